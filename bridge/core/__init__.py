@@ -1,0 +1,1 @@
+"""The promises, kept once for every protocol on either side."""

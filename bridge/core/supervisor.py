@@ -1,0 +1,415 @@
+"""The core: it stands between a host side and an engine side, and keeps the promises.
+
+Invariants:
+
+- The host has at most one search, the `Job`. It ends with exactly one `Done` or `Refusal`, by its
+  budget's last moment at the latest, and nothing about it follows.
+- The engine is asked one thing at a time. `_advance` alone asks, and only in the phase IDLE.
+- THINKING means that the engine works on the current job. A job that ends first leaves it DRAINING:
+  its next answer belongs to nobody, and if that does not come soon, the process is replaced.
+- Neither side is called back. Each leaves events in a queue, so nothing here is re-entered.
+"""
+
+import shlex
+from collections import deque
+from collections.abc import Callable
+from enum import Enum, auto
+from math import inf
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bridge.core.analysis import Analysis
+from bridge.core.budget import Budget, budget_for
+from bridge.core.engine_side import (
+    Answer,
+    Complaint,
+    EngineSide,
+    Event,
+    Failure,
+    Opened,
+    Plan,
+    Progress,
+    Ready,
+    Setup,
+)
+from bridge.core.host_side import Outcome
+from bridge.core.offer import offer_to_host
+from bridge.errors import BridgeError, Illegal, Refusal
+from bridge.games.base import Rules
+from bridge.log import Log
+from bridge.model import NO_LIMITS, Configured, Description, Done, Note, Search
+from bridge.options import Offer, Value
+from bridge.settings.adapter import Adapter
+from bridge.timers import Timers
+
+INFO_INTERVAL = 100
+_SILENT_SEARCHES = 3
+_FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
+_LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
+_AFTER_COMPLAINT = 1000
+_WARM_WAIT = 2000
+
+
+class Phase(Enum):
+    OPENING = auto()
+    IDLE = auto()
+    PREPARING = auto()
+    THINKING = auto()
+    DRAINING = auto()
+    SETTLING = auto()
+
+
+class Job(Struct):
+    search: Search
+    budget: Budget
+    analysis: Analysis
+    next_info: float
+    plan: Plan | None = None  # None until the engine has been asked
+    step: int = 0
+    result: Done | None = None  # the latest partial answer, or one that an infinite search holds
+    finished: bool = False  # the engine has nothing more to do for it
+    cancelled: bool = False
+    complaint: str | None = None
+
+
+class Core:
+    def __init__(self, adapter: Adapter, launch: Callable[[], EngineSide], timers: Timers, log: Log) -> None:
+        self.description: Description | None = None
+        self.events: deque[Outcome] = deque()
+        self.failure: str | None = None
+        self.settings = adapter.settings
+        self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
+        self._offer: Offer | None = None
+        self._setup = Setup(debug=adapter.settings.debug)
+        self._job: Job | None = None
+        self._syncing = False
+        self._failures = self._silences = self._restarts = 0
+        self._suspect = False  # the search being drained got nothing, and is not yet counted
+        self._warm = False  # this process has answered a search
+        self._since = self._slowest = 0.0
+        self._phase = Phase.OPENING
+        self._engine: EngineSide | None = None
+        self._start()
+
+    # What a host side asks.
+
+    def set_options(self, values: dict[str, Value], debug: bool = False) -> None:
+        assert self._offer
+        self._setup.options = self._offer.resolve(values)
+        self._setup.debug = debug or self.settings.debug
+
+    def sync(self, new_game: Rules | None = None) -> None:
+        """Get the engine ready now, rather than on the clock. `Configured` follows."""
+        if new_game:
+            self._setup.rules, self._setup.fresh, self._setup.history = new_game, True, None
+        self._syncing = True
+        self._advance()
+
+    def search(self, search: Search) -> None:
+        history, setup = search.history, self._setup
+        if history.tip.ending:
+            self.events.append(Done(None))
+            return
+        assert self._engine
+        budget = budget_for(search, self.settings)
+        self._job = Job(search, budget, Analysis(search, self._engine.play), search.received + INFO_INTERVAL)
+        self._failures = 0
+        setup.rules, setup.history, setup.lines, setup.elo = (
+            history.tip.rules,
+            history,
+            search.lines,
+            search.elo,
+        )
+        setup.fresh |= search.fresh
+        search.fresh = setup.fresh
+        if budget.answer <= self._timers.now:
+            self._time_up()
+            return
+        if budget.answer < inf:
+            self._timers.at(budget.answer, self._time_up)
+        self._advance()
+
+    def stop(self, by: float) -> None:
+        """End the search with the best result that can be had by then."""
+        if not (job := self._job):
+            return
+        job.cancelled = True
+        if job.result:
+            self._finish(job.result)
+            return
+        self._timers.at(min(by, job.budget.answer), self._time_up)
+        if self._phase is Phase.THINKING and self._engine:
+            self._engine.stop()
+
+    def abandon(self) -> None:
+        """End the search with no result."""
+        if self._job:
+            self._release()
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close(gently=True)
+            self._engine = None
+        self._job = None
+
+    def give_up_opening(self) -> None:
+        self._fatal("was not ready when the input ended")
+
+    # What the engine does.
+
+    def step(self) -> None:
+        while self._engine and self._engine.events:
+            self._handle(self._engine, self._engine.events.popleft())
+
+    def _handle(self, engine: EngineSide, event: Event) -> None:
+        match event:
+            case Progress():
+                self._progressed(engine, event.urgent)
+            case Answer() | Refusal():
+                self._answered(engine, event)
+            case Ready():
+                self._slowest = max(self._slowest, self._timers.now - self._since)
+                self._resume()
+            case Opened():
+                self._opened(engine, event.description)
+            case Complaint():
+                self._complained(event.text)
+            case Failure():
+                self._failed(event.reason)
+
+    def _opened(self, engine: EngineSide, description: Description) -> None:
+        if not self.description:
+            self.settings = engine.settings
+            try:
+                self._offer, self.description = offer_to_host(description, self.settings)
+            except BridgeError as error:
+                self.failure = f"{self._adapter.source}: {error}"
+                return
+            self.set_options({})
+        self._resume()
+
+    def _progressed(self, engine: EngineSide, urgent: bool) -> None:
+        job = self._job
+        if not (job and job.plan and self._phase is Phase.THINKING):
+            engine.reports()
+            return
+        if urgent or job.plan.watched is not NO_LIMITS:
+            job.analysis.digest(engine.reports())
+            if job.analysis.reached(job.plan.watched):
+                self._hurry()
+        # Each step of a series starts again from nothing, so only its result is news.
+        if not job.result:
+            self._timers.at(job.next_info, self._report)
+
+    def _report(self) -> None:
+        job, now = self._job, self._timers.now
+        assert job and self._engine
+        analysis = job.analysis
+        if self._phase is Phase.THINKING and not job.result:
+            analysis.digest(self._engine.reports())
+            if analysis.reached(job.search.limits, past=True):
+                self._hurry()
+        job.next_info = now + INFO_INTERVAL
+        if analysis.text:
+            self.events.append(Note(analysis.text))
+            analysis.text = None
+        if job.result and job.result.info:
+            self.events.append(replace(job.result.info, elapsed=int(now - job.search.received)))
+        elif analysis.changed:
+            self.events.append(analysis.info(now))
+
+    def _answered(self, engine: EngineSide, answer: Answer | Refusal) -> None:
+        job, wanted = self._job, self._phase is Phase.THINKING
+        self._timers.cancel(self._hurry, self._unmeasured, self._stalled)
+        self._phase, self._warm = Phase.SETTLING, True
+        if job and job.plan and wanted:
+            if isinstance(answer, Refusal):
+                self._release()
+                self.events.append(answer)
+            else:
+                job.analysis.digest(engine.reports())
+                try:
+                    done = job.analysis.conclude(answer, self._timers.now)
+                except Illegal as error:
+                    self._failed(str(error))
+                    return
+                self._failures = self._silences = 0
+                self._concluded(job, job.plan, done)
+        if self.settings.settle_ms:
+            self._timers.after(self.settings.settle_ms, self._resume)
+        else:
+            self._resume()
+
+    def _concluded(self, job: Job, plan: Plan, done: Done) -> None:
+        analysis = job.analysis
+        job.step += 1
+        job.finished = job.finished or not plan.partial or job.step > _LAST_STEP
+        job.finished = job.finished or analysis.reached(plan.watched) or bool(analysis.exact_mate())
+        if job.cancelled or (job.finished and not job.search.infinite):
+            self._finish(done)
+        else:
+            job.result = done
+            self._timers.at(job.next_info, self._report)
+
+    def _complained(self, text: str) -> None:
+        self._log.warning("the engine reported an error", text=text)
+        if (job := self._job) and self._phase is Phase.THINKING and not job.complaint:
+            job.complaint = text
+            if job.budget.answer == inf:
+                self._timers.after(_AFTER_COMPLAINT, self._hurry)
+
+    # Moving the engine on.
+
+    def _resume(self) -> None:
+        self._timers.cancel(self._stalled)
+        self._phase = Phase.IDLE
+        self._advance()
+
+    def _advance(self) -> None:
+        engine, timers = self._engine, self._timers
+        job = self._job if self._job and not self._job.finished else None
+        if self._phase is not Phase.IDLE or not engine or not (job or self._syncing or self._setup.rules):
+            return
+        step = engine.prepare(self._setup)
+        if step == "restart":
+            self._restart(gently=True)
+        elif step != "ready":
+            self._phase, self._since = Phase.PREPARING, timers.now
+            # An engine that is known to be quick need not be given the time to load.
+            quick = _WARM_WAIT + 4 * self._slowest if step == "wait" and self._warm else inf
+            timers.after(min(quick, self.settings.ready_ms), self._stalled)
+        elif self._syncing:
+            self._syncing = False
+            self.events.append(Configured())
+        elif job:
+            self._phase, self._setup.fresh, job.complaint = Phase.THINKING, False, None
+            job.plan = plan = engine.go(job.search, job.budget, job.step)
+            if job.cancelled:
+                engine.stop()
+            if plan.stop_at < inf:
+                timers.at(plan.stop_at, self._hurry)
+            if plan.expected_by < inf:
+                timers.at(plan.expected_by, self._unmeasured)
+
+    def _unmeasured(self) -> None:
+        job = self._job
+        assert job and job.plan and self._engine
+        job.analysis.digest(self._engine.reports())
+        if not job.analysis.measures(job.plan.watched):
+            self._hurry()
+
+    def _hurry(self) -> None:
+        """The engine has thought enough."""
+        job = self._job
+        assert job and job.plan and self._engine
+        job.plan.partial = False
+        self._engine.stop()
+        if not self._timers.is_set(self._stalled):
+            self._timers.after(self.settings.stop_ms + self.settings.grace_ms, self._stalled)
+
+    # Ending a search.
+
+    def _time_up(self) -> None:
+        job = self._job
+        assert job
+        if job.result:
+            self._finish(job.result)
+            return
+        silent = not self._last_word(job)
+        reason = "the engine did not answer in time" if job.plan else "there was no time to ask the engine"
+        fair = not job.cancelled and job.budget.answer - job.search.received >= _FAIR_CHANCE
+        counted = silent and fair and bool(job.plan or self._silences)
+        self._finish(job.analysis.fallback(reason, self._timers.now))
+        self._suspect = self._suspect or (silent and not counted and bool(job.plan))
+        if counted:
+            self._count_silence()
+
+    def _last_word(self, job: Job) -> bool:
+        """Whether the engine has favoured any move in this search."""
+        if self._phase is Phase.THINKING and self._engine:
+            job.analysis.digest(self._engine.reports())
+        if job.analysis.move:
+            self._silences = 0
+        return job.analysis.move is not None
+
+    def _count_silence(self) -> None:
+        self._silences += 1
+        if self.settings.on_failure == "fatal":
+            self._fatal("gave nothing in time")
+        elif self._silences >= _SILENT_SEARCHES:
+            self._fatal(f"gave nothing in time for {self._silences} searches in a row")
+
+    def _finish(self, done: Done) -> None:
+        job = self._job
+        assert job
+        self._release()
+        if done.info:
+            done.info.elapsed = int(self._timers.now - job.search.received)
+        if done.fallback and done.best:
+            self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
+        done.restarts, self._restarts = self._restarts, 0
+        self.events.append(done)
+
+    def _release(self) -> None:
+        self._job = self._setup.history = None
+        self._timers.cancel(self._time_up, self._report)
+        if self._phase is Phase.THINKING and self._engine:
+            self._timers.cancel(self._hurry, self._unmeasured)
+            self._phase, self._suspect = Phase.DRAINING, False
+            self._engine.stop()
+            self._timers.after(self.settings.stop_ms + self.settings.grace_ms, self._stalled)
+
+    # Repair.
+
+    def _stalled(self) -> None:
+        job = self._job
+        if self._phase is Phase.DRAINING:
+            if self._suspect:
+                self._count_silence()
+            self._replace("it was still busy with an abandoned search")
+        elif self._phase is Phase.OPENING:
+            self._failed(f"did not finish its handshake within {self.settings.handshake_ms} ms")
+        elif self._phase is Phase.PREPARING:
+            self._failed(f"was not ready within {self._timers.now - self._since:.0f} ms")
+        elif job and not job.search.infinite and (job.result or self._last_word(job)):
+            self._finish(job.result or job.analysis.fallback("the engine did not stop", self._timers.now))
+        else:
+            complaint = job and job.complaint
+            self._failed(f"gave no move after the error {complaint!r}" if complaint else "did not stop")
+
+    def _failed(self, reason: str) -> None:
+        if self._job:
+            self._last_word(self._job)
+        # What becomes of an abandoned search is not held against the next one.
+        self._failures += self._phase is not Phase.DRAINING
+        if not self.description or self._failures > 1 or self.settings.on_failure == "fatal":
+            self._fatal(reason + (" on the second try" if self._failures > 1 else ""))
+        else:
+            self._replace(f"it {reason}")
+
+    def _replace(self, why: str) -> None:
+        if self._engine and not self.failure:
+            self._log.warning(f"restarting the engine: {why}", state=self._engine.link.postmortem(False))
+            self._restarts += 1
+            self._restart(gently=False)
+
+    def _restart(self, gently: bool) -> None:
+        assert self._engine
+        self._engine.close(gently)
+        self._timers.cancel(self._hurry, self._unmeasured, self._resume)
+        self._start()
+
+    def _start(self) -> None:
+        self._phase, self._warm, self._suspect, self._engine = Phase.OPENING, False, False, None
+        try:
+            self._engine = self._launch()
+        except BridgeError as error:
+            self.failure = str(error)
+        else:
+            self._timers.after(self.settings.handshake_ms, self._stalled)
+
+    def _fatal(self, reason: str) -> None:
+        if self._engine and not self.failure:
+            state = self._engine.link.postmortem(with_stdout=self._phase is Phase.OPENING)
+            self.failure = f"the engine `{shlex.join(self._adapter.command)}` {reason}; {state}"

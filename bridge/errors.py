@@ -1,0 +1,58 @@
+"""Errors, named by whose fault they are, and help for wording them."""
+
+from collections.abc import Iterable
+
+
+class BridgeError(Exception):
+    """Something that a person can put right. It is shown as a message, never as a traceback."""
+
+
+class ConfigError(BridgeError):
+    """A mistake in a flag, an adapter, a translation table or a grammar."""
+
+
+class EngineError(BridgeError):
+    """The engine cannot be used."""
+
+
+class Refusal(BridgeError):
+    """A request that cannot be served. `code` and `path` are those of SEI's error event."""
+
+    code = "internal"
+
+    def __init__(self, message: str, path: str | None = None) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+class Invalid(Refusal):
+    code = "invalid"
+
+
+class Unsupported(Refusal):
+    code = "unsupported"
+
+
+class Illegal(Refusal):
+    code = "illegal"
+
+
+def printable(text: str) -> str:
+    """Escape whatever could act on a terminal or break a line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(text: str, limit: int = 120) -> str:
+    """Someone else's text, short enough and safe to stand in a message."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    import difflib
+
+    by_case = {candidate.lower(): candidate for candidate in known}
+    close = difflib.get_close_matches(name.lower()[:100], by_case, n=1, cutoff=0)
+    return f"the nearest valid name is {by_case[close[0]]!r}" if close else "there are none"

@@ -1,0 +1,179 @@
+"""Shogi as docs/shogi-for-sei.md spells it. `rsshogi` knows the moves."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rsshogi.core import Board, Move
+
+from bridge.errors import Illegal, quoted
+from bridge.games.base import Ending, Game, Position, Rules
+from bridge.games.notation import Feen, read_board, write_board, write_feen
+
+_FILES, _RANKS = "abcdefghi", "123456789"
+_CELLS = {f"{9 - x}{_FILES[8 - y]}": _FILES[x] + _RANKS[y] for x in range(9) for y in range(9)}
+_SQUARES = {cell: square for square, cell in _CELLS.items()}
+_USI = re.compile(r"([rbgsnlp])[*@]([1-9][a-i])|[1-9][a-i][1-9][a-i]\+?")  # Sjaak II drops with @
+_PMN = re.compile(r"(?:([A-Za-z])\*|([a-i][1-9])[-+])([a-i][1-9])(=\+[A-Za-z])?(?:/[A-Za-z])?")
+_ROW = r"(?:[1-9]|[kgKG]|\+?[rbsnlpRBSNLP]){1,9}"
+_HELD = r"([1-9][0-9]?)?([rbgsnlpRBGSNLP])"
+_SFEN = re.compile(rf"((?:{_ROW}/){{8}}{_ROW}) ([bwBW]) (-|(?:{_HELD}){{1,14}})(?: (?P<ply>[0-9]{{1,16}}))?")
+_SET = Counter(K=2, R=2, B=2, G=4, S=4, N=4, L=4, P=18)
+_MAX_PLY = 9999  # engines keep the counter in a small integer
+
+
+@lru_cache(maxsize=16384)
+def _read_move(text: str) -> tuple[str, Move] | None:
+    match = _USI.fullmatch(text.lower())
+    if not match or match[0][:2] == match[0][2:4]:
+        return None
+    usi = f"{match[1].upper()}*{match[2]}" if match[1] else match[0]
+    return usi, Move.from_usi(usi)
+
+
+class ShogiPosition(Position):
+    # A library board carries its whole history, so copying one would grow with the game.
+    __slots__ = ("_sfen",)
+
+    _sfen: str
+
+    def play(self, text: str) -> ShogiPosition:
+        parsed = _read_move(text)
+        if parsed is None:
+            raise self.refuse(text, "expected a move such as 7g7f, 8h2b+ or P*5e")
+        usi, move = parsed
+        board = Board(self._sfen)
+        if not board.is_legal_move(move):
+            raise self.refuse(text)
+        pmn = self._spell(board, usi, move)
+        board.apply_move(move)
+        after = _position(self.rules, board, not self.first, self.ply + 1)
+        after.parent, after.move, after.pmn = self, usi, pmn
+        return after
+
+    def _spell(self, board: Board, usi: str, move: Move) -> str:
+        own = str.upper if self.first else str.lower
+        target = _CELLS[usi[2:4]]
+        if usi[1] == "*":
+            return f"{own(usi[0])}*{target}"
+        promoted = f"=+{board.piece_on(move.from_sq)}" if len(usi) > 4 else ""
+        if board.is_square_empty(move.to_sq):
+            return f"{_CELLS[usi[:2]]}-{target}{promoted}"
+        return f"{_CELLS[usi[:2]]}+{target}{promoted}/{own(str(board.piece_on(move.to_sq))[-1])}"
+
+    def legal(self) -> dict[str, str]:
+        board = Board(self._sfen)
+        return {self._spell(board, usi := move.to_usi(), move): usi for move in board.legal_moves()}
+
+    def any_move(self) -> str:
+        return Board(self._sfen).legal_moves()[0].to_usi()
+
+    def may_claim_win(self) -> bool:
+        """The entering-king declaration, in its 27-point form."""
+        own = str.isupper if self.first else str.islower
+        rows = self.cells()
+        camp = [
+            piece[-1].upper() for row in (rows[:3] if self.first else rows[6:]) for piece in row if own(piece)
+        ]
+        pieces = [*camp, *self._hands()[not self.first].elements()]
+        points = sum(5 if piece in "RBrb" else 1 for piece in pieces) - 1
+        entered = "K" in camp and len(camp) > 10 and not Board(self._sfen).is_in_check()
+        return entered and points >= 27 + self.first
+
+    def cells(self) -> list[list[str]]:
+        return read_board(self._sfen.split()[0])
+
+    def text(self) -> str:
+        return f"{self._sfen.rpartition(' ')[0]} {min(self.ply, _MAX_PLY)}"
+
+    def feen(self) -> str:
+        checked = ("K" if self.first else "k") if Board(self._sfen).is_in_check() else None
+        marked = (
+            ("-" * (piece == checked) + piece + "^" * (piece in ("K", "k")) for piece in row)
+            for row in self.cells()
+        )
+        return write_feen(write_board(marked), self._hands(), self.first, GAME.pairing)
+
+    def _hands(self) -> list[Counter[str]]:
+        held = _read_held(self._sfen.split()[2])
+        return [Counter(filter(own, held)) for own in (str.isupper, str.islower)]
+
+
+def _read_held(text: str) -> str:
+    return "".join(piece * int(count or 1) for count, piece in re.findall(_HELD, text))
+
+
+def _position(rules: Rules, board: Board, first: bool, ply: int) -> ShogiPosition:
+    position = ShogiPosition()
+    position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
+    position.first, position.ply, position.halfmove = first, ply, 0
+    position._sfen = board.to_sfen()
+    position.ending = None if board.legal_moves() else Ending("checkmate", not first)
+    return position
+
+
+class ShogiRules(Rules):
+    id = "sei-bridge.shogi/1"
+    size = 9
+
+    def __init__(self) -> None:
+        self.game = GAME
+
+    def start_text(self) -> str:
+        return "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1"
+
+    def read_text(self, text: str) -> Position:
+        match = _SFEN.fullmatch(" ".join(text.split()))
+        if not match:
+            raise Illegal(f"bad SFEN {quoted(text)}: expected a board of shogi pieces, b or w, and the hands")
+        rows, first = read_board(match[1]), match[2] in "bB"
+        if any(len(row) != 9 for row in rows):
+            raise Illegal("impossible position: each rank needs 9 squares")
+        held = _read_held(match[3])
+        pieces = "".join(piece[-1:] for row in rows for piece in row) + held
+        if pieces.count("K") != 1 or pieces.count("k") != 1 or Counter(pieces.upper()) - _SET:
+            raise Illegal("impossible position: it needs one king a side, and no more pieces than a set has")
+        counts = Counter(held)
+        hands = "".join(f"{counts[p] if counts[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if counts[p])
+        board, passed = (
+            Board(f"{write_board(rows)} {side} {hands or '-'} 1") for side in ("bw" if first else "wb")
+        )
+        for issue in board.validate_all().issues:
+            raise Illegal(f"impossible position: {issue.message}")
+        if passed.is_in_check():
+            raise Illegal("impossible position: the side that is not to move is in check")
+        return _position(self, board, first, max(int(match["ply"] or 1), 1))
+
+    def _read_feen(self, feen: Feen, halfmove: int, ply: int) -> Position:
+        if feen.shape != (9, 9):
+            raise Illegal("a shogi board is 9 by 9")
+        board = write_board((piece.strip("-^") for piece in row) for row in feen.rows)
+        held = "".join(f"{count}{piece}" for hand in feen.hands for piece, count in hand.items())
+        return self.read_text(f"{board} {'b' if feen.first else 'w'} {held or '-'} {ply}")
+
+
+class Shogi(Game):
+    name = "shogi"
+    pairing = "SS"
+    seats = ("Black", "White")
+    files, ranks = "987654321", "abcdefghi"
+
+    def rules(self, identifier: str) -> Rules | None:
+        return _RULES if identifier == _RULES.id else None
+
+    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
+        return [_RULES.id]
+
+    def text_of(self, pmn: str) -> str:
+        match = _PMN.fullmatch(pmn)
+        if not match:
+            raise Illegal(f"{quoted(pmn)} is no move of shogi")
+        dropped, source, target, promoted = match.groups()
+        return (f"{dropped}*" if dropped else _SQUARES[source]) + _SQUARES[target] + "+" * bool(promoted)
+
+
+GAME = Shogi()
+_RULES = ShogiRules()

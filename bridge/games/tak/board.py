@@ -1,0 +1,244 @@
+"""The rules of Tak: what may be played, and when a game ends.
+
+Square 0 is a1 and square `size` is a2. A stack is written as in TPS, from the bottom up.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from itertools import groupby
+
+from bridge.games.base import Ending, Position, Rules
+from bridge.games.notation import write_feen, write_row
+from bridge.games.tak.moves import DIRECTIONS, Move, placements, read_ptn, spreads, square_name
+
+PIECES = {3: (10, 0), 4: (15, 0), 5: (21, 1), 6: (30, 1), 7: (40, 2), 8: (50, 2)}  # stones, capstones
+LEVELS = 128
+
+
+@cache
+def edges(size: int) -> tuple[int, int, int, int, int]:
+    """The whole board, then its left, right, bottom and top edges, as sets of bits."""
+    left = sum(1 << (rank * size) for rank in range(size))
+    bottom = (1 << size) - 1
+    return (1 << size * size) - 1, left, left << (size - 1), bottom, bottom << (size * (size - 1))
+
+
+def connected(size: int, squares: int, seed: int) -> int:
+    """The part of `squares` that is joined to `seed`."""
+    _, left, right, _, _ = edges(size)
+    reached, before = seed & squares, 0
+    while reached != before:
+        before = reached
+        reached |= (
+            (reached & ~right) << 1 | (reached & ~left) >> 1 | reached << size | reached >> size
+        ) & squares
+    return reached
+
+
+@cache
+def _rays(size: int, square: int) -> list[tuple[str, list[int]]]:
+    rank, file = divmod(square, size)
+    return [
+        (
+            direction,
+            [
+                square + (up * size + right) * step
+                for step in range(1, size)
+                if 0 <= file + right * step < size and 0 <= rank + up * step < size
+            ],
+        )
+        for direction, (right, up) in DIRECTIONS.items()
+    ]
+
+
+class TakPosition(Position):
+    __slots__ = ("black", "caps", "reserves", "stacks", "walls", "white")
+
+    stacks: list[str]
+    reserves: list[int]  # White's stones and capstones, then Black's
+    white: int  # sets of squares, by the piece on top
+    black: int
+    walls: int
+    caps: int
+
+    @classmethod
+    def set_up(cls, rules: Rules, stacks: list[str], ply: int) -> TakPosition:
+        position = cls()
+        position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
+        position.first, position.ply, position.halfmove = ply % 2 == 1, ply, 0
+        position.white = position.black = position.walls = position.caps = 0
+        position.stacks = stacks[:]
+        for square, stack in enumerate(stacks):
+            position._put(square, stack)
+        stones, caps = PIECES[rules.size]
+        pieces = "".join(stacks)
+        position.reserves = []
+        for owner in "12":
+            placed_caps = pieces.count(owner + "C")
+            position.reserves += (stones - pieces.count(owner) + placed_caps, caps - placed_caps)
+        position.ending = position._judge()
+        return position
+
+    def _put(self, square: int, stack: str) -> None:
+        bit = 1 << square
+        if (self.white | self.black) & bit:
+            self.white &= ~bit
+            self.black &= ~bit
+            self.walls &= ~bit
+            self.caps &= ~bit
+        self.stacks[square] = stack
+        if not stack:
+            return
+        top = stack[-1]
+        if top == "S":
+            self.walls |= bit
+            top = stack[-2]
+        elif top == "C":
+            self.caps |= bit
+            top = stack[-2]
+        if top == "1":
+            self.white |= bit
+        else:
+            self.black |= bit
+
+    def play(self, text: str) -> TakPosition:
+        move = read_ptn(self.rules.size, text)
+        if move is None or self.ending:
+            raise self.refuse(text, f"it is no PTN move on a board of size {self.rules.size}")
+        if self.ply <= 2 and (move.kind or move.drops):
+            raise self.refuse(text, "a first turn places one of the opponent's flats")
+        after = TakPosition()
+        after.rules, after.parent, after.move = self.rules, self, move.ptn
+        after.first, after.ply, after.halfmove = not self.first, self.ply + 1, 0
+        after.white, after.black, after.walls, after.caps = self.white, self.black, self.walls, self.caps
+        after.stacks, after.reserves = self.stacks[:], self.reserves
+        white = self.first != (self.ply <= 2)
+        if problem := after._spread(move, white) if move.drops else after._place(move, white):
+            raise self.refuse(text, problem)
+        after.pmn = move.pmn[white]
+        after.ending = after._judge()
+        return after
+
+    def _place(self, move: Move, white: bool) -> str | None:
+        reserve = (0 if white else 2) + (move.kind == "C")
+        if self.stacks[move.square]:
+            return "the square is taken"
+        if not self.reserves[reserve]:
+            return "no such piece is left"
+        self.reserves = self.reserves[:]
+        self.reserves[reserve] -= 1
+        self._put(move.square, ("1" if white else "2") + move.kind)
+        return None
+
+    def _spread(self, move: Move, white: bool) -> str | None:
+        stack = self.stacks[move.square]
+        pieces = stack.rstrip("SC")
+        if not (self.white if white else self.black) >> move.square & 1:
+            return "the mover does not control that square"
+        if move.count > len(pieces):
+            return "the stack is not that high"
+        kind, hand = stack[len(pieces) :], pieces[-move.count :]
+        self._put(move.square, pieces[: -move.count])
+        for square, drop in move.drops:
+            under = self.stacks[square]
+            if (self.walls | self.caps) >> square & 1:
+                if under[-1] == "C" or kind != "C" or len(hand) != 1:
+                    return "a wall or capstone is in the way"
+                under = under[:-1]
+            dropped, hand = hand[:drop], hand[drop:]
+            self._put(square, under + dropped + ("" if hand else kind))
+        return None
+
+    def _judge(self) -> Ending | None:
+        size = self.rules.size
+        whole, left, right, bottom, top = edges(size)
+        # The player who has just moved wins a double road.
+        for white in (not self.first, self.first):
+            road = (self.white if white else self.black) & ~self.walls
+            if (road & left and road & right and connected(size, road, left) & right) or (
+                road & bottom and road & top and connected(size, road, bottom) & top
+            ):
+                return Ending("road", white)
+        reserves = self.reserves
+        if self.white | self.black != whole and (reserves[0] or reserves[1]) and (reserves[2] or reserves[3]):
+            return None
+        lead = 2 * self.flat_lead() - self.rules.halfkomi
+        return Ending("flats", lead > 0 if lead else None)
+
+    def flat_lead(self) -> int:
+        flats = ~(self.walls | self.caps)
+        return (self.white & flats).bit_count() - (self.black & flats).bit_count()
+
+    def _placeable(self) -> tuple[str, bool]:
+        """The kinds of piece that the mover may place, and whether they are White's."""
+        if self.ply <= 2:
+            return "F", not self.first
+        stones, caps = self.reserves[:2] if self.first else self.reserves[2:]
+        return "FS" * bool(stones) + "C" * bool(caps), self.first
+
+    def legal(self) -> dict[str, str]:
+        moves: dict[str, str] = {}
+        if self.ending:
+            return moves
+        size = self.rules.size
+        kinds, white = self._placeable()
+        own = 0 if self.ply <= 2 else self.white if self.first else self.black
+        blocked = self.walls | self.caps
+        for square, stack in enumerate(self.stacks):
+            if not stack:
+                moves |= placements(size, square, kinds, white)
+            elif own >> square & 1:
+                carry = min(size, len(stack.rstrip("SC")))
+                for direction, ray in _rays(size, square):
+                    room, flatten = 0, False
+                    for ahead in ray[:carry]:
+                        if blocked >> ahead & 1:
+                            flatten = stack[-1] == "C" and self.stacks[ahead][-1] == "S"
+                            break
+                        room += 1
+                    moves |= spreads(size, square, direction, carry, room, flatten)
+        return moves
+
+    def any_move(self) -> str:
+        return self._placeable()[0][0].strip("F") + square_name(self.rules.size, self.stacks.index(""))
+
+    def facts(self) -> Mapping[str, int]:
+        left = {"first_pieces": sum(self.reserves[:2]), "second_pieces": sum(self.reserves[2:])}
+        return {**super().facts(), **left}
+
+    def cells(self) -> list[list[str]]:
+        size = self.rules.size
+        return [self.stacks[rank * size : (rank + 1) * size] for rank in reversed(range(size))]
+
+    def text(self) -> str:
+        def run(full: bool, stacks: list[str]) -> str:
+            return ",".join(stacks) if full else f"x{len(stacks) if len(stacks) > 1 else ''}"
+
+        rows = (
+            ",".join(run(full, list(stacks)) for full, stacks in groupby(row, bool)) for row in self.cells()
+        )
+        return f"{'/'.join(rows)} {2 - self.first} {self.number}"
+
+    def feen(self) -> str:
+        def levels(stack: str) -> str:
+            pieces = ["F" if owner == "1" else "f" for owner in stack.rstrip("SC")]
+            if stack[-1:] in ("S", "C"):
+                pieces[-1] = stack[-1] if stack[-2] == "1" else stack[-1].lower()
+            return write_row(pieces + [""] * (LEVELS - len(pieces)))
+
+        hands = (
+            Counter(F=self.reserves[0], C=self.reserves[1]),
+            Counter(f=self.reserves[2], c=self.reserves[3]),
+        )
+        # Until a player has placed it, the flat for the opening swap is in that player's hand.
+        if self.ply <= 2:
+            hands[0]["F"] -= 1
+            hands[1]["F"] += 1
+        if self.ply == 1:
+            hands[1]["f"] -= 1
+            hands[0]["f"] += 1
+        placement = "//".join("/".join(map(levels, row)) for row in self.cells())
+        return write_feen(placement, hands, self.first, self.rules.game.pairing)

@@ -1,0 +1,1 @@
+"""SEI 1, the Sashité Engine Interface, on either side."""

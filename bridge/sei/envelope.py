@@ -1,0 +1,88 @@
+"""SEI's lines: strict I-JSON, one object each (sections 5, 6.3 and 6.5)."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from bridge.errors import Invalid, quoted
+from bridge.options import MAX_INTEGER
+
+MAX_DEPTH = 64
+
+encode = msgspec.json.Encoder().encode
+
+
+class Null:
+    """Stands for `null`, which no field of a request accepts, not even an optional one."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) != len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise Invalid(f"the key {quoted(key)} is repeated")
+            seen.add(key)
+    if None in found.values():
+        return {key: Null() if value is None else value for key, value in pairs}
+    return found
+
+
+def _in_range(number: float) -> None:
+    if not abs(number) <= MAX_INTEGER:
+        raise Invalid("a number is beyond 2^53 - 1, or is not a number")
+
+
+def _integer(text: str) -> int:
+    number = int(text[:20])
+    _in_range(number)
+    return number
+
+
+def _fraction(text: str) -> float:
+    _in_range(number := float(text))
+    return number
+
+
+# msgspec lets a repeated key through, so requests take the standard parser.
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction, parse_constant=_fraction
+).decode
+
+
+def read_request(line: bytes) -> dict[str, Any]:
+    """The request's fields, with a sound `id` and `op`. `Invalid` here is an envelope error."""
+    try:
+        request = _decode(line.decode())
+        if b"\\u" in line:
+            msgspec.json.decode(line)  # which refuses a lone surrogate
+    except UnicodeDecodeError:
+        raise Invalid("the line is not UTF-8") from None
+    except (ValueError, msgspec.DecodeError) as error:
+        raise Invalid(f"the line is not JSON ({error}): {quoted(line.decode())}") from None
+    except RecursionError:
+        raise _too_deep() from None
+    if not isinstance(request, dict):
+        raise Invalid("the line is not a JSON object")
+    if line.count(b"[") + line.count(b"{") > MAX_DEPTH:
+        _check_depth(request)
+    if type(request.get("id")) is not int or request["id"] < 0:
+        raise Invalid("`id` must be an integer from 0")
+    if not isinstance(request.get("op"), str):
+        raise Invalid("`op` must be a string")
+    return request
+
+
+def _check_depth(request: dict[str, Any]) -> None:
+    level: list[Any] = [request]
+    for _ in range(MAX_DEPTH):
+        inside = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        level = [item for item in inside if isinstance(item, dict | list)]
+    if level:
+        raise _too_deep()
+
+
+def _too_deep() -> Invalid:
+    return Invalid(f"the line is nested over {MAX_DEPTH} deep")

@@ -1,0 +1,185 @@
+"""SEI's requests, read strictly: every `invalid` before any `unsupported`, before any `illegal`."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from bridge.errors import Illegal, Invalid, Refusal, Unsupported, nearest, quoted
+from bridge.games import rules_named
+from bridge.games.base import Position
+from bridge.games.history import MAX_MOVES, Replay
+from bridge.games.notation import check_pmn, parse_feen
+from bridge.model import NO_LIMITS, Clock, Description, Limits, Natural, Positive, Search, Strict
+from bridge.options import Value
+
+T = TypeVar("T", bound=Struct)
+
+VERSION = 1
+Moves = Annotated[list[str], Meta(max_length=MAX_MOVES)]
+
+
+class Hello(Struct):
+    """The one request whose unknown fields are ignored."""
+
+    versions: Annotated[list[Positive], Meta(min_length=1)]
+
+
+class Request(Strict, frozen=True):
+    id: int
+    op: str
+
+
+class Configure(Request, frozen=True):
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class Counters(Strict, frozen=True):
+    halfmove: Natural = 0
+    ply: Positive = 1
+
+
+START = Counters()
+
+
+class Strength(Strict, frozen=True):
+    elo: int
+
+
+class SearchRequest(Request, frozen=True):
+    rules: str
+    position: str
+    moves: Moves = field(default_factory=list)
+    counters: Counters = START
+    clock: Clock | None = None
+    limits: Limits | None = None
+    fresh: bool = False
+    lines: Positive | None = None
+    strength: Strength | None = None
+    roots: Moves | None = None
+
+
+def pointer(*steps: object) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+
+
+_PROBLEM = re.compile(r"(?:(Object [\w ]+ field) `(.*?)`|(.*?))(?: - at `\$([\w.\[\]]*)`)?", re.DOTALL)
+
+
+def read(fields: dict[str, Any], kind: type[T]) -> T:
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        match = _PROBLEM.fullmatch(str(error))
+        assert match
+        about_key, key, other, where = match.groups()
+        steps = re.findall(r"\w+", where or "") + [key] * bool(about_key)
+        message = f"{about_key} {quoted(key)}" if about_key else other.replace(" | null", "")
+        raise Invalid(message, pointer(*steps)) from None
+
+
+def read_options(fields: dict[str, Any], engine: Description) -> dict[str, Value]:
+    values = read(fields, Configure).options
+    for name, value in values.items():
+        if name not in engine.options:
+            raise Invalid(f"no such option; {nearest(name, engine.options)}", pointer("options", name))
+        if problem := engine.options[name].problem(value):
+            raise Invalid(problem, pointer("options", name))
+    return values
+
+
+class SearchReader:
+    """Remembers the last game, so that a continuation costs only its new moves."""
+
+    def __init__(self, engine: Description, check_start: Callable[[Position], None]) -> None:
+        self._engine, self._check_start = engine, check_start
+        self._announced = set(engine.rules)
+        self._replay = Replay(Position.play_pmn)
+        self._start: tuple[object, Position] | None = None
+
+    def read(self, fields: dict[str, Any], received: float) -> Search:
+        request = read(fields, SearchRequest)
+        if request.clock:
+            _check_clock(request.clock)
+        if request.limits == NO_LIMITS:
+            raise Invalid("`limits` may not be empty", "/limits")
+        self._check_features(request)
+        try:
+            history = self._replay(self._start_of(request), request.moves)
+            roots = _read_roots(history.tip, request.roots) if request.roots else None
+        except Refusal:
+            # A legal move is well formed, so syntax, which comes first, matters only when something failed.
+            for name, moves in (("moves", request.moves), ("roots", request.roots or [])):
+                for index, move in enumerate(moves):
+                    check_pmn(move, f"/{name}/{index}")
+            raise
+        elo = request.strength.elo if request.strength else None
+        limits = request.limits or NO_LIMITS
+        return Search(history, received, request.clock, limits, request.fresh, request.lines or 1, elo, roots)
+
+    def _check_features(self, request: SearchRequest) -> None:
+        engine = self._engine
+        if request.lines and not (engine.lines > 1 and request.lines <= engine.lines):
+            raise Invalid(f"expected 1 to {engine.lines}" if engine.lines > 1 else _UNANNOUNCED, "/lines")
+        if request.strength:
+            if not engine.strength:
+                raise Invalid(_UNANNOUNCED, "/strength")
+            if not engine.strength[0] <= request.strength.elo <= engine.strength[1]:
+                raise Invalid("expected {} to {}".format(*engine.strength), "/strength/elo")
+        if (roots := request.roots) is not None:
+            if not (engine.roots and roots):
+                raise Invalid("`roots` may not be empty" if engine.roots else _UNANNOUNCED, "/roots")
+            if len(set(roots)) < len(roots):
+                firsts: dict[str, int] = {}
+                repeat = next(
+                    index for index, move in enumerate(roots) if firsts.setdefault(move, index) != index
+                )
+                raise Invalid("this root is repeated", f"/roots/{repeat}")
+
+    def _start_of(self, request: SearchRequest) -> Position:
+        key = (request.rules, request.position, request.counters)
+        if not self._start or self._start[0] != key:
+            try:
+                feen = parse_feen(request.position)
+                rules = rules_named(request.rules) if request.rules in self._announced else None
+                if not rules:
+                    raise Unsupported(f"{quoted(request.rules)} was not announced", "/rules")
+                start = rules.read_feen(feen, request.counters.halfmove, request.counters.ply)
+                self._check_start(start)
+            except Refusal as error:
+                error.path = error.path or "/position"
+                raise
+            self._start = key, start
+        return self._start[1]
+
+
+_UNANNOUNCED = "this feature was not announced"
+
+
+def _read_roots(position: Position, roots: list[str]) -> dict[str, str] | None:
+    legal = position.legal()
+    if not legal.keys() >= set(roots):
+        index = next(index for index, move in enumerate(roots) if move not in legal)
+        raise Illegal(
+            f"{quoted(roots[index])} is not a legal move in its canonical spelling", f"/roots/{index}"
+        )
+    return None if len(roots) == len(legal) else {move: legal[move] for move in roots}
+
+
+def _check_clock(clock: Clock) -> None:
+    if clock.own.deadline is None:
+        raise Invalid("`deadline` is required", "/clock/own/deadline")
+    if clock.opp and clock.opp.deadline is not None:
+        raise Invalid("only `own` has a `deadline`", "/clock/opp/deadline")
+    for seat, side in (("own", clock.own), ("opp", clock.opp)):
+        if not side:
+            continue
+        if side.togo and side.time is None:
+            raise Invalid("`togo` needs `time`", f"/clock/{seat}/time")
+        if side.carry is not None and not side.togo:
+            raise Invalid("`carry` needs `togo`", f"/clock/{seat}/carry")
+        for index, period in enumerate(side.next):
+            if period.carry is not None and not period.moves:
+                raise Invalid("`carry` needs `moves`", f"/clock/{seat}/next/{index}/carry")

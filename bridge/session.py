@@ -1,0 +1,132 @@
+"""One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
+
+from collections.abc import Callable
+
+from bridge.core.engine_side import EngineSide, Failure
+from bridge.core.host_side import HostSide
+from bridge.core.supervisor import Core
+from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process
+from bridge.log import Log
+from bridge.sei.host import SeiHost
+from bridge.settings.adapter import Adapter
+from bridge.settings.table import DIALECTS, Table, load_table
+from bridge.timers import Timers
+
+_FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
+
+
+class Session:
+    """After each call, `deadline` says when `tick` is due, and `status` whether the session is over."""
+
+    def __init__(
+        self, adapter: Adapter, host: Pipe, spawn: Callable[[], Process], log: Log, now: float
+    ) -> None:
+        self._adapter, self._spawn, self._log = adapter, spawn, log
+        self._timers = Timers(now)
+        self._link = Link("host", host, log)
+        self._engine: EngineSide
+        self._core = Core(adapter, self._launch, self._timers, log)
+        self._host: HostSide | None = None
+        self.status: int | None = None
+        if adapter.settings.host:
+            self._speak(adapter.host_table)
+        self._settle()
+
+    @property
+    def deadline(self) -> float:
+        return self._timers.deadline
+
+    def tick(self, now: float) -> None:
+        self._timers.now = now
+        while self.status is None and self._timers.run_next():
+            self._settle()
+
+    def host_data(self, now: float, data: bytes) -> None:
+        self._timers.now = now
+        too_long, whole = self._link.read(data)
+        if not self._host and (too_long or whole.strip()):
+            self._speak(self._dialect_of(whole.lstrip().partition(b"\n")[0]))
+        if self._host:
+            self._host.receive(too_long, whole)
+            self._settle()
+
+    def host_closed(self, now: float) -> None:
+        self.host_data(now, b"\n" if self._link.lines.partial else b"")  # a last line may lack its LF
+        if self.status is None:
+            (self._host or self._speak(None)).close()
+            self._settle()
+
+    def engine_data(self, now: float, data: bytes) -> None:
+        self._timers.now = now
+        link = self._engine.link
+        too_long, whole = link.read(data)
+        if too_long:
+            self._log.warning(f"skipped a line of over {MAX_LINE >> 20} MiB from the engine")
+        if whole:
+            if not self._core.description:
+                link.keep(whole)
+            self._engine.receive(whole[:-1].decode(errors="replace").split("\n"))
+            self._settle()
+
+    def engine_stderr(self, now: float, data: bytes) -> None:
+        self._engine.link.read_stderr(data)
+
+    def engine_ended(self, now: float, status: int | None) -> None:
+        """It has exited with this status, or with None, only closed its output."""
+        engine = self._engine
+        engine.link.status = status
+        self.engine_data(now, b"\n" if engine.link.lines.partial else b"")
+        if engine is self._engine and self.status is None:
+            engine.events.append(Failure("closed its output" if status is None else "exited"))
+            self._settle()
+
+    def close(self) -> None:
+        self._core.close()
+
+    def _settle(self) -> None:
+        if self._host:
+            self._host.step()
+            self.status = self._host.status
+            return
+        self._core.step()
+        if self._core.failure and not self._timers.is_set(self._assume_sei):
+            self._timers.after(_FIRST_LINE_WAIT, self._assume_sei)
+
+    def _launch(self) -> EngineSide:
+        link = EngineLink(self._spawn(), self._log)
+        # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
+        if self._adapter.engine_table:
+            from bridge.legacy.engine import LegacyEngine
+
+            self._engine = LegacyEngine(self._adapter, link, self._timers, self._adapter.engine_table)
+        else:
+            from bridge.sei.engine import SeiEngine
+
+            self._engine = SeiEngine(self._adapter, link, self._timers)
+        return self._engine
+
+    def _dialect_of(self, line: bytes) -> Table | None:
+        """The dialect whose handshake this is. Anything else is SEI's to answer."""
+        if line.startswith(b"{"):
+            return None
+        words = line.decode("utf-8-sig", errors="replace").lower().split()
+        tables = [*map(load_table, DIALECTS), self._adapter.engine_table]
+        return next(
+            (table for table in tables if table and table.commands.hello.lower().split() == words), None
+        )
+
+    def _assume_sei(self) -> None:
+        self._speak(None)
+
+    def _speak(self, table: Table | None) -> HostSide:
+        self._timers.cancel(self._assume_sei)
+        if table:
+            from bridge.legacy.host import LegacyHost
+
+            engine = self._adapter.engine_table
+            self._host = LegacyHost(
+                self._core, self._link, self._timers, table, engine.game if engine else None
+            )
+        else:
+            self._host = SeiHost(self._core, self._link, self._timers)
+        return self._host

@@ -1,0 +1,1 @@
+"""What users and the shipped files can set: adapters, profiles and translation tables."""

@@ -1,0 +1,157 @@
+"""Every adapter setting. docs/adapter-reference.md is generated from these definitions."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from bridge.settings.files import doc
+
+_DAY = 86_400_000
+Size = Annotated[int, Meta(ge=3, le=8)]
+Komi = Annotated[float, Meta(ge=-64, le=64, multiple_of=0.5)]
+Ms = Annotated[int, Meta(ge=0, le=_DAY)]
+OptionValues = dict[str, bool | int | float | str]
+
+
+class Profile(Struct, forbid_unknown_fields=True):
+    """What one engine can and cannot be asked."""
+
+    sizes: Annotated[
+        list[Size] | None, doc("Tak board sizes. An engine's own `size` lines replace the dialect's default.")
+    ] = None
+    komi: Annotated[
+        list[Komi] | None,
+        doc("Komis, in flats. By default those that the engine declares, else 0."),
+    ] = None
+    positions: Annotated[bool, doc("Whether a game may start from a given position.")] = True
+    limits: Annotated[
+        list[Literal["depth", "nodes", "mate", "togo", "infinite"]],
+        doc("What `go` may carry besides times. Other limits are watched in `info`, or become time."),
+    ] = field(default_factory=list)
+    roots: Annotated[bool, doc("Whether `searchmoves` works, so that `roots` may be announced.")] = False
+    hears_stop: Annotated[
+        Literal["always", "unclocked", "never"],
+        doc("When `stop` is heard in a search. `unclocked` is always, except when it was given clocks."),
+    ] = "unclocked"
+    stop_ms: Annotated[
+        Ms, doc("How long it may take to answer `stop`, or run over a `movetime`. It is stopped this early.")
+    ] = 20
+    settle_ms: Annotated[Ms, doc("How long after its answer it may lose commands.")] = 0
+    barrier: Annotated[
+        bool,
+        doc("Put `isready` or `ping` before each position, and take no move until that is answered."),
+    ] = True
+    restart_to_change: Annotated[
+        bool, doc("Whether options, size and komi are fixed once the first game has begun.")
+    ] = False
+    new_game_on_jump: Annotated[
+        bool, doc("Whether a move list that does not extend the last one needs a new game first.")
+    ] = False
+    stateless: Annotated[
+        bool, doc("Whether it keeps nothing between searches, so that `fresh` needs no restart.")
+    ] = False
+    max_history: Annotated[
+        int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
+    ] = 10_000
+    swapped_clocks: Annotated[bool, doc("Whether it takes each player's clock for the other's.")] = False
+    nodes_per_second: Annotated[
+        int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
+    ] = 100_000
+    score_scale: Annotated[float, doc("Its scores are multiplied by this to give `cp`.", gt=0, le=1e6)] = 1
+    score_view: Annotated[
+        Literal["mover", "opponent", "first"], doc("Whose advantage a positive score is.")
+    ] = "mover"
+    decisive_score: Annotated[
+        int | None,
+        doc("A score this large is a forced result: `mate`, if `mate_score` or its line gives the distance."),
+    ] = None
+    mate_score: Annotated[int | None, doc("A decisive score is this, less the half-moves to the end.")] = None
+    mate_counts_from: Annotated[
+        Literal["search", "game"], doc("Where those half-moves are counted from.")
+    ] = "search"
+    info_pattern: Annotated[
+        str | None,
+        doc(
+            "A regular expression that reads free-text `info`, with groups named `cp`, `mate`, `pv`, "
+            "`depth`, `seldepth`, `nodes` or `hashfull`."
+        ),
+    ] = None
+    defaults: Annotated[
+        OptionValues, doc("The engine's own defaults, for options that declare none. They are not sent.")
+    ] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.info_pattern is None:
+            return
+        groups = ("cp", "mate", "pv", "depth", "seldepth", "nodes", "hashfull")
+        try:
+            names = set(re.compile(self.info_pattern).groupindex)
+        except re.error as error:
+            raise ValueError(f"info_pattern: {error}") from None
+        if not names or not names <= set(groups):
+            raise ValueError(f"info_pattern: expected groups, as in (?P<cp>...), named {', '.join(groups)}")
+
+
+class Settings(Profile):
+    """An adapter."""
+
+    command: Annotated[
+        list[str] | str,
+        doc("The engine and its arguments, as a list; a string is one path. No shell is involved."),
+    ] = field(default_factory=list)
+    cwd: Annotated[str | None, doc("The engine's working folder. By default, the adapter's folder.")] = None
+    env: Annotated[dict[str, str], doc("Variables added to the engine's environment.")] = field(
+        default_factory=dict
+    )
+    engine: Annotated[
+        str | None,
+        doc("The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, or a table's `.toml` file."),
+    ] = None
+    host: Annotated[str | None, doc("The host's protocol, likewise. By default its first line decides.")] = (
+        None
+    )
+    engine_dialect: Annotated[dict[str, Any], doc("Changes to the translation table of `engine`.")] = field(
+        default_factory=dict
+    )
+    host_dialect: Annotated[dict[str, Any], doc("Changes to the translation table of `host`.")] = field(
+        default_factory=dict
+    )
+    name: Annotated[str | None, doc("The name to show instead of the engine's own.")] = None
+    rules: Annotated[list[str] | None, doc("Announce only these rules identifiers.")] = None
+    options: Annotated[
+        OptionValues, doc("Option values, set at every start. Hosts see them as the defaults.")
+    ] = field(default_factory=dict)
+    rename: Annotated[dict[str, str], doc("Options to show under another name.")] = field(
+        default_factory=dict
+    )
+    hide: Annotated[list[str], doc("Options that hosts may not see or set.")] = field(default_factory=list)
+    free_text: Annotated[
+        bool | None,
+        doc("Whether hosts see free-text options, which can name files. By default yes, except in `serve`."),
+    ] = None
+    send_roots: Annotated[
+        bool, doc("Give an SEI engine every legal move as `roots`, so that it needs no rules library.")
+    ] = False
+    debug: Annotated[bool, doc("Send `debug on` to an engine whose dialect has it.")] = False
+    margin_ms: Annotated[Ms, doc("How long before a clock's bound the answer goes out at the latest.")] = 20
+    overhead_ms: Annotated[Ms, doc("SEI's `overhead` for a legacy host's clocks, which allow no grace.")] = 50
+    think_ms: Annotated[
+        Ms,
+        doc("Thinking time for a TINUE `go` with no limit, and for a limit that cannot be kept otherwise."),
+    ] = 3000
+    handshake_ms: Annotated[Ms, doc("How long the engine may take over its handshake.")] = 10_000
+    ready_ms: Annotated[Ms, doc("How long it may take to load, or to apply options.")] = 60_000
+    grace_ms: Annotated[
+        Ms, doc("How long, beyond `stop_ms`, an engine that was told to stop may go on before a restart.")
+    ] = 200
+    on_failure: Annotated[
+        Literal["repair", "fatal"],
+        doc("`fatal` ends the bridge at the first failure, for testing an engine."),
+    ] = "repair"
+    log_level: Annotated[Literal["info", "warning", "error"], doc("The least that is logged.")] = "info"
+    log_file: Annotated[str | None, doc("Append the log to this file instead of stderr.")] = None
+    transcript: Annotated[
+        str | None, doc("Append both links and the engine's stderr to this file, as JSON Lines.")
+    ] = None
+    verbose: Annotated[bool, doc("Show the same traffic in the log, for people.")] = False

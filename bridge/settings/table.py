@@ -1,0 +1,247 @@
+"""Translation tables. The dialect pages in docs/ are generated from these definitions and the tables.
+
+A line is a template: its `{placeholders}` are filled in, and nothing else in it is special. An empty
+one means that the dialect has no such line or word.
+"""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct, field
+
+from bridge.errors import ConfigError, nearest
+from bridge.settings.files import DATA, convert, doc, merge, read_text, read_toml, resolve
+from bridge.settings.schema import Profile
+
+DIALECTS = ("tinue", "tei", "uci", "usi")
+PLACEHOLDER = re.compile(r"\{(\w*)\}")
+FACTS = ("ply", "number", "first_pieces", "second_pieces")
+
+
+def line(text: str, *placeholders: str) -> Any:
+    """A template that may use these placeholders and no others."""
+    return doc(text, extra={"placeholders": placeholders})
+
+
+class Section(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Commands(Section):
+    """Lines from the host to the engine."""
+
+    hello: Annotated[str, line("Opens the session: `hello`.")]
+    start: Annotated[str, line("A `search` from the start position.", "size")]
+    go: Annotated[str, line("Starts the `search`; the fields of `[go]` follow.")]
+    position: Annotated[str, line("A `search` from another `position`.", "position")] = ""
+    moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
+    no_moves: Annotated[str, line("Follows either when there are none.")] = ""
+    sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
+    ping: Annotated[str, line("Keeps in step instead of `sync`, and is repeated while waiting.")] = ""
+    set_option: Annotated[str, line("One changed option of a `configure`.", "name", "value")] = ""
+    new_game: Annotated[str, line("`fresh`. Without it, the engine is restarted.", "size")] = ""
+    new_game_sized: Annotated[
+        str, line("The same, once the engine has listed sizes.", "size", "halfkomi")
+    ] = ""
+    debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
+    stop: Annotated[str, line("`cancel`, or a limit that the bridge keeps.")] = ""
+    register: Annotated[str, line("Answers an engine that asks to be registered.")] = ""
+    quit: Annotated[str, line("The end of input.")] = ""
+    sync_new_game: Annotated[bool, doc("Whether `sync` follows `new_game`.")] = True
+
+
+class Replies(Section):
+    """Lines from the engine to the host."""
+
+    hello_done: Annotated[str, line("Ends the handshake.")]
+    best: Annotated[str, line("The `done` of a search.", "move")]
+    no_move: Annotated[str, line("The move of a search that has none.")]
+    name: Annotated[str, line("The engine's name.", "text")] = ""
+    version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
+    author: Annotated[str, line("Its author.", "text")] = ""
+    sizes: Annotated[str, line("The `rules` it plays.", "sizes", "halfkomis")] = ""
+    sync_done: Annotated[str, line("Answers `sync`.")] = ""
+    pong: Annotated[str, line("Answers `ping`.")] = ""
+    going: Annotated[str, line("Acknowledges `go`.")] = ""
+    info: Annotated[str, line("An `info`; the fields of `[info]` follow.")] = ""
+    text: Annotated[str, line("Free text, such as the mark of a fallback move.", "text")] = ""
+    error: Annotated[str, line("An `error`.", "text")] = ""
+    ponder: Annotated[str, line("Follows `best`, with the expected reply.", "move")] = ""
+    score: Annotated[str, line("Follows `best`, with its score.", "cp")] = ""
+    resign: Annotated[str, line("The move that is the `advice` to resign.")] = ""
+    win: Annotated[str, line("The move that claims a win.")] = ""
+    problem: Annotated[str, line("Answers a search for a checkmate problem, which SEI lacks.")] = ""
+
+
+class Go(Section):
+    """The fields of `go`, in the order written."""
+
+    first_time: Annotated[str, line("`first`'s time left.")] = ""
+    second_time: Annotated[str, line("`second`'s time left.")] = ""
+    first_inc: Annotated[str, line("`first`'s increment.")] = ""
+    second_inc: Annotated[str, line("`second`'s increment.")] = ""
+    byoyomi: Annotated[str, line("Time for each move after the main time. A fixed time is sent as this.")] = (
+        ""
+    )
+    togo: Annotated[str, line("`togo`.")] = ""
+    control: Annotated[str, line("`togo`, as the number of the period's last move.")] = ""
+    movetime: Annotated[str, line("`limits.movetime`, or a planned share of the clock.")] = ""
+    depth: Annotated[str, line("`limits.depth`.")] = ""
+    nodes: Annotated[str, line("`limits.nodes`.")] = ""
+    mate: Annotated[str, line("`limits.mate`.")] = ""
+    infinite: Annotated[str, line("An infinite search.")] = ""
+    ponder: Annotated[str, line("From a host: an infinite search, until `ponderhit` continues it.")] = ""
+    extra: Annotated[
+        dict[str, str], line("More fields for the engine, each with its value. A host's are ignored.", *FACTS)
+    ] = field(default_factory=dict)
+    roots: Annotated[str, line("`roots`.")] = ""
+    bare: Annotated[
+        Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
+    ] = "infinite"
+    time_unit: Annotated[Literal["ms", "cs", "s"], doc("The unit of every time.")] = "ms"
+    time_decimals: Annotated[int, doc("Decimal places in a time that we write.", ge=0, le=3)] = 0
+    inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
+        False
+    )
+
+
+class InfoWords(Section):
+    """The fields of `info`, in the order written. In reading, a field is known by its last word."""
+
+    depth: Annotated[str, line("`depth`.")] = ""
+    seldepth: Annotated[str, line("`seldepth`.")] = ""
+    rank: Annotated[str, line("The variation's place in `variations`.")] = ""
+    cp: Annotated[str, line("`score.cp`.")] = ""
+    mate: Annotated[str, line("`score.mate`.")] = ""
+    lower: Annotated[str, line("`score.bound`.")] = ""
+    upper: Annotated[str, line("`score.bound`.")] = ""
+    wdl: Annotated[str, line("`score.wdl`.")] = ""
+    win: Annotated[str, line("Read as `score.mate`, in half-moves.")] = ""
+    loss: Annotated[str, line("Read as a negative `score.mate`, in half-moves.")] = ""
+    draw: Annotated[str, line("Read as a certain draw.")] = ""
+    nodes: Annotated[str, line("`nodes`.")] = ""
+    nps: Annotated[str, line("Written from `nodes` and `elapsed`.")] = ""
+    hashfull: Annotated[str, line("`hashfull`.")] = ""
+    elapsed: Annotated[str, line("Written from `elapsed`, in milliseconds.")] = ""
+    pv: Annotated[str, line("The variation's `pv`.")] = ""
+    mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
+
+
+class Options(Section):
+    """How options are declared, and which have a meaning of their own. Hosts see the first of each list."""
+
+    check: Annotated[str, line("A `bool`.", "name", "default")] = ""
+    spin: Annotated[str, line("An `int`.", "name", "default", "min", "max")] = ""
+    number: Annotated[str, line("A number with no range.", "name", "default")] = ""
+    combo: Annotated[str, line("A `string` with `values`.", "name", "default", "choices")] = ""
+    choice: Annotated[str, line("One of its choices.", "value")] = "{value}"
+    string: Annotated[str, line("A free `string`.", "name", "default")] = ""
+    empty: Annotated[str, line("The empty string.")] = ""
+    spaces: Annotated[bool, doc("Whether hosts accept spaces in names and values.")] = False
+    reserved: Annotated[list[str], doc("Words that hosts do not accept as a name or value.")] = []
+    hash: Annotated[list[str], doc("SEI's option `hash`.")] = []
+    threads: Annotated[list[str], doc("SEI's option `threads`.")] = []
+    lines: Annotated[list[str], doc("The feature `lines`.")] = []
+    elo: Annotated[list[str], doc("The feature `strength`.")] = []
+    limit_strength: Annotated[list[str], doc("Switches it on.")] = []
+    halfkomi: Annotated[list[str], doc("Twice the komi of the rules identifier.")] = []
+    wdl: Annotated[list[str], doc("Switches `score.wdl` on.")] = []
+    ponder: Annotated[list[str], doc("Tells hosts that they may ponder. Never set on an engine.")] = []
+    hidden: Annotated[list[str], doc("Would change the game, so hosts never see them.")] = []
+    fixed: Annotated[dict[str, bool | int | str], doc("Hidden too, and always set so.")] = {}
+
+
+class Table(Section):
+    game: Annotated[Literal["tak", "chess", "shogi"], doc("The game.")]
+    grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
+    commands: Commands
+    replies: Replies
+    words: Annotated[dict[str, str], doc("Words to rename, in the grammar and in every line and field.")] = (
+        field(default_factory=dict)
+    )
+    go: Go = field(default_factory=Go)
+    info: InfoWords = field(default_factory=InfoWords)
+    options: Options = field(default_factory=Options)
+    checks: Annotated[
+        dict[str, Literal["should", "extension"]],
+        doc("Checks of `sei-bridge check` that the protocol only recommends, or that only `init` tries."),
+    ] = field(default_factory=dict)
+    profile: Annotated[
+        dict[str, Any], doc("The profile settings of an engine that has no profile of its own.")
+    ] = field(default_factory=dict)
+
+
+def rename_words(text: str, words: dict[str, str]) -> str:
+    return re.sub(r"(?<![\w\\{])\w+", lambda word: words.get(word[0], word[0]), text)
+
+
+def load_table(protocol: str, changes: dict[str, Any] | None = None, source: object = None) -> Table:
+    """`protocol` is a shipped dialect's name or a table's path; `changes` come from the adapter `source`."""
+    values = _read(protocol, ())
+    if changes:
+        values = merge(values, changes)
+    source = source if changes else protocol
+    table = convert(values, Table, source)
+    convert(table.profile, Profile, f"{source}: profile")
+    if changes or protocol not in DIALECTS:
+        _check_placeholders(table, source)
+        _check_words(table, values, source)
+    for section in (
+        (table.commands, table.replies, table.go, table.info, table.options) if table.words else ()
+    ):
+        for key in section.__struct_fields__:
+            if isinstance(text := getattr(section, key), str) and key not in _NOT_WORDS:
+                setattr(section, key, rename_words(text, table.words))
+    table.go.extra = {table.words.get(name, name): value for name, value in table.go.extra.items() if value}
+    return table
+
+
+_NOT_WORDS = ("bare", "time_unit", "mate_unit")
+
+
+def _read(protocol: str, through: tuple[Path, ...]) -> dict[str, Any]:
+    path = DATA / "configs" / "dialects" / f"{protocol}.toml" if protocol in DIALECTS else Path(protocol)
+    if path.resolve() in through:
+        raise ConfigError(f"{path}: extends: the table extends itself")
+    values = read_toml(path)
+    if isinstance(values.get("grammar"), str):
+        values["grammar"] = resolve(values["grammar"], path.parent)
+    if (base := values.pop("extends", None)) is None:
+        return values
+    base = protocol_named(str(base), path.parent, f"{path}: extends", DIALECTS)
+    return merge(_read(base, (*through, path.resolve())), values)
+
+
+def protocol_named(name: str, folder: Path, where: str, known: tuple[str, ...] = ("sei", *DIALECTS)) -> str:
+    if name.lower().endswith(".toml"):
+        return resolve(name, folder)
+    if name.lower() not in known:
+        raise ConfigError(f"{where}: expected {', '.join(known)} or a .toml table; {nearest(name, known)}")
+    return name.lower()
+
+
+def _check_words(table: Table, values: dict[str, Any], source: object) -> None:
+    sections = [
+        value for title, value in values.items() if title in ("commands", "replies", "go", "info", "options")
+    ]
+    texts = [text for section in sections for text in section.values() if isinstance(text, str)]
+    known = set(re.findall(r"(?<![\w{])\w+", " ".join([*texts, *table.go.extra])))
+    known |= set(re.findall(r'"(\w+)"', read_text(Path(table.grammar))))
+    for old, new in table.words.items():
+        if old not in known:
+            raise ConfigError(f"{source}: words.{old}: the dialect has no such word; {nearest(old, known)}")
+        if not re.fullmatch(r"\w[\w-]*", new):
+            raise ConfigError(f"{source}: words.{old}: expected one word of letters, digits, _ and -")
+
+
+def _check_placeholders(table: Table, source: object) -> None:
+    for title in ("commands", "replies", "go", "info", "options"):
+        section = getattr(table, title)
+        for key, hint in type(section).__annotations__.items():
+            allowed = (hint.__metadata__[0].extra or {}).get("placeholders", ())
+            for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
+                if name not in allowed:
+                    raise ConfigError(
+                        f"{source}: {title}.{key}: unknown placeholder {name!r}; {nearest(name, allowed)}"
+                    )

@@ -1,0 +1,1 @@
+"""The commands around the bridge. `run` imports none of them."""

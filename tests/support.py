@@ -1,0 +1,38 @@
+"""Where tests find real data and real programs."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+BRIDGE = [sys.executable, "-m", "bridge"]
+TAK_ENGINE = [*BRIDGE, "tak-engine"]
+
+SANKI = "sashite.sanki.kernel/1"
+CHESS = "sei-bridge.chess/1"
+SHOGI = "sei-bridge.shogi/1"
+TAK5 = "sei-bridge.tak.5x5/1"
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
+
+
+def data(name):
+    path = DATA / name
+    if not path.exists():
+        missing(path)
+    return path
+
+
+def records(name):
+    return [json.loads(line) for line in data(name).read_text().splitlines()]
+
+
+def program(name):
+    return shutil.which(name, path=f"/usr/games{os.pathsep}{os.environ['PATH']}") or missing(name)
