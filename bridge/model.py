@@ -62,6 +62,7 @@ class Search(Struct):
     lines: int = 1
     elo: int | None = None
     roots: dict[str, str] | None = None  # PMN to text; None for every legal move
+    patient: bool = False  # its time runs only once the engine has been set up for it
 
     @property
     def infinite(self) -> bool:

@@ -18,7 +18,10 @@ class Timers:
         return min(self._due.values()) if self._due else inf
 
     def at(self, when: float, action: Action) -> None:
-        self._due[action] = when
+        if when < inf:
+            self._due[action] = when
+        else:
+            self._due.pop(action, None)
 
     def after(self, delay: float, action: Action) -> None:
         self._due[action] = self.now + delay

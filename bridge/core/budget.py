@@ -19,6 +19,14 @@ class Budget(Struct):
     think: float  # the last moment to be thinking
     answer: float  # when the answer goes out, whatever the engine does
 
+    def capped(self, moment: float) -> "Budget":
+        return Budget(
+            min(self.share, moment), min(self.patience, moment), min(self.think, moment), self.answer
+        )
+
+
+UNLIMITED = Budget(inf, inf, inf, inf)
+
 
 def budget_for(search: Search, settings: Settings) -> Budget:
     def early(moment: float, lead: float, most: float) -> float:

@@ -20,7 +20,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bridge.core.analysis import Analysis
-from bridge.core.budget import Budget, budget_for
+from bridge.core.budget import UNLIMITED, Budget, budget_for
 from bridge.core.engine_side import (
     Answer,
     Complaint,
@@ -81,11 +81,14 @@ class Core:
         self.settings = adapter.settings
         self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
         self._offer: Offer | None = None
-        self._setup = Setup(debug=adapter.settings.debug)
+        self._setup = Setup()
+        self._configuration: tuple[dict[str, Value], bool] = {}, False
         self._job: Job | None = None
         self._syncing = False
+        self._wanted = False  # until then the host may still set options that loading depends on
         self._failures = self._silences = self._restarts = 0
         self._suspect = False  # the search being drained got nothing, and is not yet counted
+        self._repairing = False  # from a fault until the engine is asked again
         self._warm = False  # this process has answered a search
         self._since = self._slowest = 0.0
         self._phase = Phase.OPENING
@@ -95,15 +98,16 @@ class Core:
     # What a host side asks.
 
     def set_options(self, values: dict[str, Value], debug: bool = False) -> None:
+        """They hold from the next `sync` or `search`."""
         assert self._offer
-        self._setup.options = self._offer.resolve(values)
-        self._setup.debug = debug or self.settings.debug
+        self._configuration = self._offer.resolve(values), debug or self.settings.debug
 
     def sync(self, new_game: Rules | None = None) -> None:
         """Get the engine ready now, rather than on the clock. `Configured` follows."""
         if new_game:
             self._setup.rules, self._setup.fresh, self._setup.history = new_game, True, None
-        self._syncing = True
+        self._setup.options, self._setup.debug = self._configuration
+        self._syncing = self._wanted = True
         self._advance()
 
     def search(self, search: Search) -> None:
@@ -114,20 +118,20 @@ class Core:
         assert self._engine
         budget = budget_for(search, self.settings)
         self._job = Job(search, budget, Analysis(search, self._engine.play), search.received + INFO_INTERVAL)
-        self._failures = 0
+        self._failures, self._wanted = 0, True
         setup.rules, setup.history, setup.lines, setup.elo = (
             history.tip.rules,
             history,
             search.lines,
             search.elo,
         )
+        setup.options, setup.debug = self._configuration
         setup.fresh |= search.fresh
         search.fresh = setup.fresh
         if budget.answer <= self._timers.now:
             self._time_up()
             return
-        if budget.answer < inf:
-            self._timers.at(budget.answer, self._time_up)
+        self._timers.at(budget.answer, self._time_up)
         self._advance()
 
     def stop(self, by: float) -> None:
@@ -196,7 +200,7 @@ class Core:
             return
         if urgent or job.plan.watched is not NO_LIMITS:
             job.analysis.digest(engine.reports())
-            if job.analysis.reached(job.plan.watched):
+            if job.analysis.reached(job.plan.watched) and not job.plan.partial:
                 self._hurry()
         # Each step of a series starts again from nothing, so only its result is news.
         if not job.result:
@@ -244,8 +248,13 @@ class Core:
     def _concluded(self, job: Job, plan: Plan, done: Done) -> None:
         analysis = job.analysis
         job.step += 1
-        job.finished = job.finished or not plan.partial or job.step > _LAST_STEP
-        job.finished = job.finished or analysis.reached(plan.watched) or bool(analysis.exact_mate())
+        job.finished = (
+            not plan.partial
+            or job.step > _LAST_STEP
+            or analysis.reached(plan.watched)
+            or bool(analysis.exact_mate())
+            or (self._timers.now >= plan.expected_by and not analysis.measures(plan.watched))
+        )
         if job.cancelled or (job.finished and not job.search.infinite):
             self._finish(done)
         else:
@@ -269,9 +278,17 @@ class Core:
     def _advance(self) -> None:
         engine, timers = self._engine, self._timers
         job = self._job if self._job and not self._job.finished else None
-        if self._phase is not Phase.IDLE or not engine or not (job or self._syncing or self._setup.rules):
+        if self._phase is not Phase.IDLE or not engine or not self._wanted:
             return
         step = engine.prepare(self._setup)
+        if (
+            step != "ready"
+            and job
+            and job.search.patient
+            and not (job.plan or job.cancelled or self._repairing)
+        ):
+            job.budget = UNLIMITED
+            timers.cancel(self._time_up)
         if step == "restart":
             self._restart(gently=True)
         elif step != "ready":
@@ -283,14 +300,22 @@ class Core:
             self._syncing = False
             self.events.append(Configured())
         elif job:
-            self._phase, self._setup.fresh, job.complaint = Phase.THINKING, False, None
-            job.plan = plan = engine.go(job.search, job.budget, job.step)
-            if job.cancelled:
-                engine.stop()
-            if plan.stop_at < inf:
-                timers.at(plan.stop_at, self._hurry)
-            if plan.expected_by < inf:
-                timers.at(plan.expected_by, self._unmeasured)
+            self._ask(engine, job)
+
+    def _ask(self, engine: EngineSide, job: Job) -> None:
+        timers = self._timers
+        if job.budget is UNLIMITED:
+            job.search.received = timers.now
+            job.budget = budget_for(job.search, self.settings)
+            if not job.cancelled:
+                timers.at(job.budget.answer, self._time_up)
+        self._phase, self._setup.fresh, self._repairing, job.complaint = Phase.THINKING, False, False, None
+        job.plan = plan = engine.go(job.search, job.budget, job.step)
+        if job.cancelled:
+            engine.stop()
+        timers.at(plan.stop_at, self._hurry)
+        if not plan.partial:
+            timers.at(plan.expected_by, self._unmeasured)
 
     def _unmeasured(self) -> None:
         job = self._job
@@ -391,7 +416,7 @@ class Core:
     def _replace(self, why: str) -> None:
         if self._engine and not self.failure:
             self._log.warning(f"restarting the engine: {why}", state=self._engine.link.postmortem(False))
-            self._restarts += 1
+            self._restarts, self._repairing = self._restarts + 1, True
             self._restart(gently=False)
 
     def _restart(self, gently: bool) -> None:

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from bridge.games.base import Position
 from bridge.model import Clock, Period, Side
+from bridge.settings.schema import Profile
 from bridge.settings.table import Go
 
 LONGEST = 2**31 - 1  # engines overflow beyond it, and some search for ever on 0
@@ -38,7 +39,7 @@ def time_left(clock: Clock, side: Side) -> int:
 
 
 def to_legacy(
-    clock: Clock, position: Position, go: Go, says_togo: bool, swapped: bool, waited: float
+    clock: Clock, position: Position, go: Go, settings: Profile, waited: float
 ) -> dict[str, int] | None:
     """The closest true picture that the dialect can give, or None if the bridge must plan the move."""
     own, overhead = clock.own, clock.overhead
@@ -47,7 +48,7 @@ def to_legacy(
         return None
     if own.togo:
         per_move = own.togo == 1 and not own.remaining
-        if per_move or not says_togo or not (go.togo or go.control):
+        if per_move or "togo" not in settings.limits or not (go.togo or go.control):
             return None
         fields = {"togo": clamp(own.togo)} if go.togo else {"control": clamp(position.number + own.togo - 1)}
     elif own.next:
@@ -56,11 +57,12 @@ def to_legacy(
             return None
         fields["byoyomi"] = clamp(overtime.time + overtime.inc - overhead)
 
-    sides = dict(zip(SEATS[position.first != swapped], (own, clock.opp or own), strict=True))
+    opp = own if settings.clocks == "mirrored" else clock.opp or own
+    sides = dict(zip(SEATS[position.first != (settings.clocks == "swapped")], (own, opp), strict=True))
     has_inc = "byoyomi" not in fields and any(side.inc > overhead for side in sides.values())
-    for place, (seat, side) in enumerate(sides.items()):
+    for seat, side in sides.items():
         left = time_left(clock, side) - (side.inc if go.inc_in_advance and has_inc else 0)
-        fields[f"{seat}_time"] = clamp(left - overhead - (0 if place else waited))
+        fields[f"{seat}_time"] = clamp(left - overhead - (waited if side is own else 0))
         if has_inc:
             fields[f"{seat}_inc"] = clamp(side.inc - overhead)
     return fields

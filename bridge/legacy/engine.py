@@ -45,6 +45,7 @@ class LegacyEngine(EngineSide):
         self._info_prefix = f"{table.replies.info} " if table.replies.info else "\n"
         self._handshake = Handshake(table)
         self._reader: InfoReader | None = None  # once the handshake is over
+        self._chooser: go.GoChooser
         self._values: dict[str, str | None] = {}
         self._applied: tuple[object, ...] | None = None
         self._debug = False
@@ -110,6 +111,7 @@ class LegacyEngine(EngineSide):
             self.events.append(Failure(f"does not fit {self.adapter.source}: {error}"))
             return
         self._reader = InfoReader(self._table.info, self.settings, self._grammar.fills("info", "fields"))
+        self._chooser = go.GoChooser(self._table, self.settings, self._reader.reported)
         self._values = self._handshake.initial()
         self.events.append(Opened(description))
 
@@ -192,9 +194,8 @@ class LegacyEngine(EngineSide):
             self._expect()
 
     def go(self, search: Search, budget: Budget, step: int) -> Plan:
-        assert self._reader
         now, settings, commands = self.timers.now, self.settings, self._commands
-        fields, plan = go.choose(search, budget, step, now, self._table, settings, self._reader.reported)
+        fields, plan = self._chooser.choose(search, budget, step, now)
         barrier = self._probes() if settings.barrier and (self._has_pong or not commands.ping) else []
         history = search.history.recent(settings.max_history) if settings.positions else search.history
         self.link.send(*barrier, write_position(history, commands), go.write(fields, search, self._table))

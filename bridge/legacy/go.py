@@ -17,76 +17,75 @@ _COUNTED = ("depth", "nodes", "mate")
 _NUMBERS = (*clocks.TIMES, "togo", "control", *_COUNTED)
 _ORDER = (*clocks.TIMES[:5], "togo", "control", "movetime", *_COUNTED)
 _FIRST_STEP = 100
+_FIRST_REPORT = 1000
 
 
-def choose(
-    search: Search,
-    budget: Budget,
-    step: int,
-    now: float,
-    table: Table,
-    settings: Settings,
-    reported: set[str],
-) -> tuple[dict[str, int], Plan]:
-    """One kind of limit for the engine, and the plan for enforcing the others. No field means infinite.
+class GoChooser:
+    """Picks one kind of limit for an engine, and plans how the bridge enforces the others."""
 
-    `reported` names the limits that the engine's `info` could show.
-    """
-    go, clock, limits = table.go, search.clock, search.limits
-    plan = Plan()
-    share, patience, think = budget.share, budget.patience, budget.think
-    counted = (
-        {name: value for name in _COUNTED if (value := getattr(limits, name))}
-        if limits is not NO_LIMITS
-        else {}
-    )
-    hears = settings.hears_stop != "never"
-    understood = (name for name in counted if name in settings.limits and getattr(go, name))
-    sent = next(understood, None) if counted and (hears or think == inf) else None
+    def __init__(self, table: Table, settings: Settings, reported: set[str]) -> None:
+        """`reported` names the limits that the engine's `info` could show."""
+        self._go, self._info, self._settings, self._reported = table.go, table.info, settings, reported
+        self._hears = settings.hears_stop != "never"
 
-    watched = {}
-    for name, value in counted.items():
-        if name == sent:
-            continue
-        as_time = search.received + (
-            value * 1000 / settings.nodes_per_second if name == "nodes" else settings.think_ms
-        )
-        if name in reported:
-            watched[name] = value
-        # Without another end to the search, or with a rate to go by, the limit becomes time.
-        if name == "nodes" or (think == inf and not sent):
-            if name in reported:
-                plan.expected_by = min(plan.expected_by, max(as_time, now + _FIRST_STEP * 10))
-            else:
-                share, patience, think = (min(moment, as_time) for moment in (share, patience, think))
-    if watched:
-        plan.watched = Limits(**watched)
+    def choose(self, search: Search, budget: Budget, step: int, now: float) -> tuple[dict[str, int], Plan]:
+        """The fields of the `go`, where none at all means an infinite search."""
+        plan = Plan()
+        if counted := {name: value for name in _COUNTED if (value := getattr(search.limits, name))}:
+            understood = [
+                name for name in counted if name in self._settings.limits and getattr(self._go, name)
+            ]
+            sent = understood[0] if understood and (self._hears or budget.think == inf) else None
+            budget = self._watch(search, counted, sent, budget, plan)
+            if self._hears:
+                plan.expected_by = max(plan.expected_by, now + _FIRST_REPORT)
+            if sent:
+                plan.stop_at = budget.share
+                value = mate_from_plies(counted[sent], self._info) if sent == "mate" else counted[sent]
+                return {sent: min(value, clocks.LONGEST)}, plan
 
-    if sent:
-        plan.stop_at = share
-        value = counted[sent]
-        return {
-            sent: min(mate_from_plies(value, table.info) if sent == "mate" else value, clocks.LONGEST)
-        }, plan
-    if clock:
-        # Engines overspend raw clocks, so one that will not hear `stop` gets them only with room to spare.
-        roomy = think - now > clocks.time_left(clock, clock.own) / 4 + clock.own.inc
-        position, waited = search.history.tip, now - search.received
-        if (settings.hears_stop == "always" or roomy) and (
-            fields := clocks.to_legacy(
-                clock, position, go, "togo" in settings.limits, settings.swapped_clocks, waited
-            )
-        ):
-            plan.stop_at = patience
+        if not self._hears and (budget.share == inf or plan.watched is not NO_LIMITS):
+            if budget.share - now > 2 * (ms := _FIRST_STEP << step):
+                plan.partial, plan.stop_at = True, min(now + 2 * ms + _FIRST_REPORT, budget.think)
+                return clocks.fixed_time(ms, self._go), plan
+            plan = Plan()
+        elif fields := self._clocks(search, budget, plan, now):
+            plan.stop_at = budget.patience
             return fields, plan
-    if share < inf:
-        # After a restart the share may be gone, though the clock is not.
-        plan.stop_at = max(share, min(think, now + (share - search.received) / 2))
-        return clocks.fixed_time(plan.stop_at - now, go), plan
-    if hears:
-        return {} if go.infinite and "infinite" in settings.limits else clocks.fixed_time(inf, go), plan
-    plan.partial = True
-    return clocks.fixed_time(_FIRST_STEP << step, go), plan
+        if budget.share < inf:
+            # After a restart the share may be gone, though the clock is not.
+            plan.stop_at = max(budget.share, min(budget.think, now + (budget.share - search.received) / 2))
+            return clocks.fixed_time(plan.stop_at - now, self._go), plan
+        infinite = self._go.infinite and "infinite" in self._settings.limits
+        return {} if infinite else clocks.fixed_time(inf, self._go), plan
+
+    def _watch(
+        self, search: Search, counted: dict[str, int], sent: str | None, budget: Budget, plan: Plan
+    ) -> Budget:
+        """Plan for the limits that are not sent. One that cannot be watched either becomes time."""
+        settings = self._settings
+        if watched := {
+            name: value for name, value in counted.items() if name != sent and name in self._reported
+        }:
+            plan.watched = Limits(**watched)
+        for name, value in counted.items():
+            # Only `nodes` has a rate to go by. The others matter if nothing else ends the search.
+            if name != sent and (name == "nodes" or (budget.think == inf and not sent)):
+                ms = value * 1000 / settings.nodes_per_second if name == "nodes" else settings.think_ms
+                if name in watched:
+                    plan.expected_by = min(plan.expected_by, search.received + ms)
+                else:
+                    budget = budget.capped(search.received + ms)
+        return budget
+
+    def _clocks(self, search: Search, budget: Budget, plan: Plan, now: float) -> dict[str, int] | None:
+        if not (clock := search.clock):
+            return None
+        # Engines overspend raw clocks, so one that will not hear `stop` gets them only with room to spare.
+        roomy = budget.think - now > clocks.time_left(clock, clock.own) / 4 + clock.own.inc
+        if not ((roomy and plan.watched is NO_LIMITS) or self._settings.hears_stop == "always"):
+            return None
+        return clocks.to_legacy(clock, search.history.tip, self._go, self._settings, now - search.received)
 
 
 def write(fields: dict[str, int], search: Search, table: Table) -> str:

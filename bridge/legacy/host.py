@@ -209,7 +209,8 @@ class LegacyHost(HostSide):
             self._reader.clocks.forget()
         self._reader.limit(search, fields)
         if not search.clock:
-            search.received = self.timers.now  # only a clock runs while the command waits its turn
+            # Only a clock runs while the command waits its turn.
+            search.received, search.patient = self.timers.now, True
         if features.get("limit_strength"):
             search.elo = int(features["elo"])
         if roots:

@@ -163,7 +163,8 @@ class SeiEngine(EngineSide):
             if history.tip.ending:
                 self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
                 return Plan()
-        clock, limits, start = search.clock, search.limits, history.start
+        clock, limits = search.clock, search.limits
+        counters = Counters(history.start.halfmove, history.start.ply)
         if clock and (waited := int(now - search.received)):
             deadline, remaining = (
                 max((left or 0) - waited, 0) for left in (clock.own.deadline, clock.own.remaining)
@@ -178,7 +179,7 @@ class SeiEngine(EngineSide):
             rules=history.tip.rules.id,
             position=self._feen(history),
             moves=history.pmn,
-            counters=START if start is start.rules.start else Counters(start.halfmove, start.ply),
+            counters=START if counters == START else counters,
             clock=clock,
             limits=None if limits == NO_LIMITS else limits,
             fresh=search.fresh,

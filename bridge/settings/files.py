@@ -26,6 +26,12 @@ def doc(text: str, **constraints: Any) -> msgspec.Meta:
     return msgspec.Meta(description=text, **constraints)
 
 
+def docs_of(kind: type) -> dict[str, msgspec.Meta]:
+    """What `doc` says of each field that this class itself declares."""
+    hints = kind.__annotations__.items()
+    return {key: hint.__metadata__[-1] for key, hint in hints if hasattr(hint, "__metadata__")}
+
+
 def read_text(path: Path) -> str:
     try:
         with open(path, encoding="utf-8-sig") as file:

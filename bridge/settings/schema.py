@@ -54,7 +54,10 @@ class Profile(Struct, forbid_unknown_fields=True):
     max_history: Annotated[
         int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
     ] = 10_000
-    swapped_clocks: Annotated[bool, doc("Whether it takes each player's clock for the other's.")] = False
+    clocks: Annotated[
+        Literal["plain", "swapped", "mirrored"],
+        doc("For an engine that reads the wrong player's clock. `mirrored` gives both the mover's."),
+    ] = "plain"
     nodes_per_second: Annotated[
         int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
     ] = 100_000

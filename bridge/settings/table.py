@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct, field
 
 from bridge.errors import ConfigError, nearest
-from bridge.settings.files import DATA, convert, doc, merge, read_text, read_toml, resolve
+from bridge.settings.files import DATA, convert, doc, docs_of, merge, read_text, read_toml, resolve
 from bridge.settings.schema import Profile
 
 DIALECTS = ("tinue", "tei", "uci", "usi")
@@ -238,8 +238,8 @@ def _check_words(table: Table, values: dict[str, Any], source: object) -> None:
 def _check_placeholders(table: Table, source: object) -> None:
     for title in ("commands", "replies", "go", "info", "options"):
         section = getattr(table, title)
-        for key, hint in type(section).__annotations__.items():
-            allowed = (hint.__metadata__[0].extra or {}).get("placeholders", ())
+        for key, meta in docs_of(type(section)).items():
+            allowed = (meta.extra or {}).get("placeholders", ())
             for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
                 if name not in allowed:
                     raise ConfigError(

@@ -13,6 +13,7 @@ from bridge.errors import ConfigError, EngineError, printable
 from bridge.model import Description
 from bridge.options import Option
 from bridge.settings.adapter import Adapter, shipped_profile
+from bridge.settings.files import docs_of
 from bridge.settings.schema import Profile, Settings
 from bridge.shell.relay import run_tool
 from bridge.tools.check import adapter_detected
@@ -98,7 +99,7 @@ async def _examine(examination: Examination) -> tuple[Description, dict[str, Any
         "new_game_on_jump": "takeback" not in works,
     }
     if results["clock"].status == "fail":
-        found["swapped_clocks"] = await examination.takes_swapped_clocks()
+        found["clocks"] = "swapped" if await examination.takes_swapped_clocks() else "mirrored"
     return probe.description, found
 
 
@@ -118,16 +119,11 @@ def _write(adapter: Adapter, engine: Description, found: dict[str, Any]) -> str:
     }
     values = {"command": None, "cwd": os.getcwd(), "engine": None} | found | given
     values["command"] = [find_program(adapter), *arguments]
+    docs = docs_of(Profile) | docs_of(Settings)
     shipped = shipped_profile(adapter.protocol, engine.name)
     lines = [printable(f"# An adapter for {engine.name}. Run it with: sei-bridge run THIS-FILE.toml")]
     for key, value in values.items():
-        hint = next(kind.__annotations__[key] for kind in (Settings, Profile) if key in kind.__annotations__)
-        lines += [
-            "",
-            *textwrap.wrap(
-                hint.__metadata__[0].description, 100, initial_indent="# ", subsequent_indent="# "
-            ),
-        ]
+        lines += ["", *(f"# {line}" for line in textwrap.wrap(docs[key].description or "", 100))]
         if key in shipped and key not in given:
             # The profile rests on more than a few seconds of trying.
             lines.append(

@@ -190,7 +190,7 @@ async def mate(engine: LegacyProbe) -> None:
     require(after.ending, f"it played {after.move}, which does not mate")
 
 
-@check("must", workaround="swapped_clocks = true")
+@check("must", workaround='clocks = "mirrored"')
 async def clock(engine: LegacyProbe) -> None:
     """go with clocks: each player moves within its own time."""
     engine.needs("first_time")

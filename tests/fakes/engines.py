@@ -1,0 +1,413 @@
+"""Fake engines on a fake clock. They share no protocol code with the bridge, only the games' rules.
+
+A fake records every line that a real engine would not survive. It plays random moves, and gives each
+search a score of its own, so that a test can tell which search a move or a score came from.
+"""
+
+import json
+from dataclasses import dataclass, field
+from math import inf
+
+from bridge.errors import Refusal
+from bridge.games import game_named, rules_named
+from bridge.games.notation import parse_feen
+from tests.fakes.world import Process
+
+FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal")
+GAMES = {"uci": "chess", "usi": "shogi", "tei": "tak", "tinue": "tak"}
+WRONG = {
+    *("unknown command", "blank line", "unknown option", "bad value", "second hello", "sized new game"),
+    *("other size", "no new game", "illegal move", "unreadable move", "finished", "busy", "zero clock"),
+}
+
+
+@dataclass
+class Manner:
+    """How an engine behaves. `quirks` says what it does about each thing that it cannot take."""
+
+    protocol: str
+    name: str = "Unknown"
+    options: dict = field(default_factory=lambda: {"Level": (3, range(10))})
+    sizes: tuple = (3, 4, 5, 6, 7, 8)
+    quirks: dict = field(default_factory=dict)
+    deaf_under: tuple = ()
+    overrun_ms: float = 0
+    settle_ms: float = 0
+    fixed_by_first_game: bool = False
+    ends_when_solved: bool = False
+
+
+def _dies(*things):
+    return dict.fromkeys(things, "dies")
+
+
+_STRICT = (
+    "unknown command",
+    "unknown option",
+    "bad value",
+    "sized new game",
+    "other size",
+    "no new game",
+    "unreadable move",
+)
+REAL = {
+    "tiltak": Manner(
+        "tei",
+        "Tiltak",
+        {"HalfKomi": (0, (0, 4)), "MultiPV": (1, range(1, 17)), "Hash": (16, range(1, 32769))},
+        (4, 5, 6),
+        _dies(
+            *_STRICT,
+            "blank line",
+            "second hello",
+            "flat prefix",
+            "mark",
+            "finished",
+            "depth",
+            "bare go",
+            "busy",
+        ),
+        deaf_under=("clock", "nodes"),
+    ),
+    "taktician": Manner(
+        "tei",
+        "Taktician",
+        {},
+        quirks=_dies(*_STRICT, "illegal move", "finished")
+        | dict.fromkeys(("movestogo", "depth", "nodes", "infinite"), "silent")
+        | {"zero clock": "endless", "bare go": "endless"},
+        deaf_under=("movetime", "clock", "endless"),
+    ),
+    "topaz": Manner(
+        "tei",
+        "Topaz",
+        {"HalfKomi": (0, range(13)), "Threads": (1, range(1, 9)), "MultiPV": (1, range(1, 9))},
+        (5, 6),
+        _dies("sized new game", "other size")
+        | {"no new game": "silent", "finished": "silent", "flat prefix": "misread", "mark": "misread"},
+        overrun_ms=100,
+        fixed_by_first_game=True,
+        ends_when_solved=True,
+    ),
+    "cataklysm": Manner(
+        "tei",
+        "cataklysm",
+        {"HalfKomi": (0, range(-20, 21))},
+        quirks=_dies(*_STRICT, "blank line", "second hello", "bare startpos", "tps", "jump", "illegal move")
+        | _dies("finished", "movestogo", "depth", "nodes"),
+    ),
+    "syntaks": Manner(
+        "tei",
+        "syntaks 0.1.0",
+        {"HalfKomi": (4, (4,)), "Hash": (64, range(1, 131073)), "MultiPV": (1, range(1, 2049))},
+        (6,),
+        {"mark": "misread"},
+        settle_ms=10,
+        ends_when_solved=True,
+    ),
+}
+
+
+@dataclass
+class Searched:
+    position: object
+    began: float
+    options: dict
+    score: int
+    move: object = None
+
+
+class Thinker(Process):
+    """What every fake does between being asked and answering."""
+
+    def __init__(self, world, fault_rate):
+        super().__init__(world, world.rng.choice([0, 1, 30, 300]))
+        self.fault_rate, self.search, self.deaf, self.values = fault_rate, None, False, {}
+        if self.rng.random() < fault_rate / 8:
+            self.later(
+                self.rng.choice([0, 50, 2000]), lambda: self.strike(self.rng.choice(["crash", "hang"]))
+            )
+
+    def strike(self, fault):
+        self.world.faults.append(fault)
+        self.frozen = fault == "hang"
+        if fault == "crash":
+            self.die()
+
+    def think(self, position, ms, roots=None):
+        rng, world = self.rng, self.world
+        self.search = search = Searched(position, world.now, dict(self.values), 100 + len(world.searches))
+        world.searches.append(search)
+        moves = roots or list(position.legal().values()) or [None]
+        search.move = moves[0] and position.play(rng.choice(moves))
+        self.fault = fault = rng.choice(FAULTS) if rng.random() < self.fault_rate else None
+        if fault in ("crash", "hang"):
+            self.later(rng.random() * min(ms, 200), lambda: self.strike(fault))
+        elif fault:
+            world.faults.append(fault)
+        self.deaf |= fault == "deaf"
+        ms += rng.choice([30, 300, 3000]) * (fault in ("delay", "deaf"))
+        for depth, delay in enumerate(sorted(rng.sample([0, 2, 40, 150, 400], rng.randrange(4))), 1):
+            if delay < ms and search.move:
+                self.later(delay, lambda depth=depth: self.search is search and self.progress(depth))
+        if ms < inf:
+            self.later(ms, lambda: self.search is search and self.finish())
+
+    def progress(self, depth):
+        position, pv = self.search.position, []
+        while len(pv) < 3 and not position.ending:
+            position = self.search.move if not pv else position.play(position.any_move())
+            pv.append(position)
+        if self.fault == "garble":
+            pv.insert(self.rng.randrange(len(pv) + 1), pv[0])
+        self.say(*[self.info(depth, pv)] * (300 if self.fault == "flood" else 1))
+
+    def interrupt(self):
+        if (search := self.search) and not self.deaf:
+            self.later(self.rng.random() * 10, lambda: self.search is search and self.finish())
+
+    def finish(self):
+        if self.fault == "garble":
+            self.say("\x1b[0m#? \ufffd", "", "info depth", '{"ev":')
+        answer = self.answer(self.search.move if self.fault != "illegal" else None)
+        self.search, self.deaf = None, False
+        self.say(*[answer] * (2 if self.fault == "repeat" and self.repeats_at_once else 1), whole=True)
+        if self.fault == "repeat" and not self.repeats_at_once:
+            self.say(answer)
+
+
+class LegacyEngine(Thinker):
+    def __init__(self, world, manner, fault_rate=0):
+        super().__init__(world, fault_rate)
+        self.manner, self.protocol, self.tinue = manner, manner.protocol, manner.protocol == "tinue"
+        self.game = game_named(GAMES[self.protocol])
+        self.repeats_at_once = self.protocol == "usi"  # it has no barrier; see docs/promises.md
+        self.values = {name: default for name, (default, _) in manner.options.items()}
+        self.greeted, self.size, self.position, self.moves, self.queue, self.idle_from = (
+            False,
+            None,
+            None,
+            None,
+            [],
+            0,
+        )
+
+    def trip(self, thing):
+        """True if the command goes no further."""
+        reaction = self.manner.quirks.get(thing)
+        if reaction or thing in WRONG:
+            self.world.abuses.append(thing)
+        if reaction == "dies":
+            self.die()
+        return reaction in ("dies", "silent")
+
+    def read(self, line):
+        word, *rest = line.split() or [""]
+        if self.search and self.deaf:
+            self.queue.append(line)
+        elif word in ("isready", "ping"):
+            self.say({"ping": "pong"}.get(word, "ready" if self.tinue else "readyok"))
+        elif word == "stop":
+            self.interrupt()
+        elif word == "quit":
+            self.status = 0
+        elif self.search or self.world.now < self.idle_from:
+            self.trip("busy")
+        elif word == self.protocol:
+            if not (self.greeted and self.trip("second hello")):
+                self.greet()
+        elif word == f"{self.protocol}newgame":
+            self.new_game(rest)
+        elif word in ("setoption", "position", "go"):
+            getattr(self, f"on_{word}")(rest)
+        else:
+            self.trip("unknown command" if word else "blank line")
+
+    def greet(self):
+        self.greeted = True
+        lines = [f"id name {self.manner.name}"]
+        for name, (default, values) in self.manner.options.items():
+            span = f"min {min(values)} max {max(values)}"
+            kind = (
+                f"spin default {default} {span}"
+                if len(values) != 2
+                else f"combo default {default} var {values[0]} var {values[1]}"
+            )
+            lines.append(f"option {name} range {span}" if self.tinue else f"option name {name} type {kind}")
+        self.say(*lines, "ready" if self.tinue else f"{self.protocol}ok")
+
+    def new_game(self, words):
+        if words[:1] == ["size"]:
+            if self.trip("sized new game"):
+                return
+            words = words[1:]
+        size = int(words[0]) if words else 0
+        if words and size not in self.manner.sizes:
+            self.trip("other size")
+            size = self.manner.sizes[-1]
+        if self.size and self.manner.fixed_by_first_game:
+            size = self.size
+        self.size, self.moves = size, None
+
+    def on_setoption(self, words):
+        name, value = (words[0], words[-1]) if self.tinue else (words[1], words[-1])
+        if name not in self.values:
+            self.trip("unknown option")
+        elif not value.lstrip("-").isdigit() or int(value) not in self.manner.options[name][1]:
+            self.trip("bad value")
+        elif not (self.size and self.manner.fixed_by_first_game):
+            self.values[name] = int(value)
+
+    def on_position(self, words):
+        self.position = None
+        if self.tinue:
+            start = " ".join(words[1:4]).strip('"]') if words[0] == "[TPS" else None
+            self.size, moves = (start.count("/") + 1, words[4:]) if start else (int(words[0]), words[1:])
+        else:
+            split = words.index("moves") if "moves" in words else len(words)
+            start, moves = " ".join(words[1:split]), words[split + 1 :]
+            things = {
+                "no new game": self.size is None,
+                "tps": start,
+                "bare startpos": split == len(words) and not start,
+                "jump": self.moves is not None and moves[: len(self.moves)] != self.moves,
+            }
+            if any(self.trip(thing) for thing, applies in things.items() if applies):
+                return
+        board = (self.size or self.manner.sizes[-1], self.values.get("HalfKomi", 0))
+        rules = rules_named(self.game.identifiers([board])[0])
+        position, self.moves = rules.start, moves
+        try:
+            position = rules.read_text(start) if start else position
+            for move in moves:
+                if any(
+                    self.trip(thing) for thing, sign in (("flat prefix", "F"), ("mark", "'")) if sign in move
+                ):
+                    return
+                position = position.play(move)
+        except Refusal as error:
+            if self.trip("unreadable move" if "no PTN move" in str(error) else "illegal move"):
+                return
+        self.position = position
+
+    def on_go(self, words):
+        split = words.index("searchmoves") if "searchmoves" in words else len(words)
+        roots, words = words[split + 1 :], words[:split]
+        fields = {word: int(value) for word, value in zip(words, words[1:], strict=False) if value.isdigit()}
+        if not self.position:
+            self.trip("no new game")
+            return
+        names = {"usi": "btime wtime binc", "tinue": "time1 time2 inc1"}.get(
+            self.protocol, "wtime btime winc"
+        ).split()
+        left = fields.get(names[not self.position.first])
+        things = [word for word in ("depth", "nodes", "movestogo", "infinite") if word in words]
+        things += ["finished"] * bool(self.position.ending) + ["bare go"] * (not words)
+        things += ["zero clock"] * (0 in (fields.get("movetime"), left) and not fields.get("byoyomi"))
+        if max(fields.values(), default=0) >= 2**31 or any(self.trip(thing) for thing in things):
+            return
+        if "movetime" in fields or "byoyomi" in fields:
+            kind, ms = "movetime", fields.get("movetime") or fields.get("byoyomi", 0)
+            ms += self.rng.random() * self.manner.overrun_ms
+        elif left is not None:
+            kind, ms = "clock", left / 5 + fields.get(names[2], 0) / 2
+        elif "depth" in fields or "nodes" in fields:
+            kind, ms = "nodes" if "nodes" in fields else "depth", self.rng.random() * 200
+        else:
+            kind, ms = "infinite", inf
+            if self.manner.ends_when_solved and self.rng.random() < 0.2:
+                ms = 50
+        if any(self.manner.quirks.get(thing) == "endless" for thing in things):
+            kind, ms = "endless", inf
+        self.deaf = kind in self.manner.deaf_under
+        self.think(self.position, ms, roots)
+
+    def info(self, depth, pv):
+        return f"info depth {depth} score cp {self.search.score} nodes {depth * 1000} pv {' '.join(p.move for p in pv)}"
+
+    def answer(self, after):
+        move = after.move if after else "z9"
+        return f"move {move} {self.search.score}" if self.tinue else f"bestmove {move}"
+
+    def finish(self):
+        super().finish()
+        self.idle_from = self.world.now + self.manner.settle_ms
+        queue, self.queue = self.queue, []
+        for line in queue:
+            if self.running:
+                self.read(line)
+
+
+class SeiEngine(Thinker):
+    repeats_at_once = False
+
+    def __init__(self, world, rules, fault_rate=0):
+        super().__init__(world, fault_rate)
+        self.rules, self.last_id, self.re, self.waiting = rules, -1, None, []
+        self.values = {"Level": 3}
+
+    def emit(self, re, **fields):
+        self.say(json.dumps({"re": re, "ev": "done", **fields}))
+
+    def read(self, line):
+        request = json.loads(line)
+        if request["id"] <= self.last_id:
+            self.world.abuses.append("id")
+        self.last_id = request["id"]
+        if request["op"] == "ping":
+            self.emit(request["id"])
+        elif self.search:
+            self.waiting.append(request)
+            self.interrupt()
+        else:
+            self.process(request)
+
+    def process(self, request):
+        if request["op"] == "hello":
+            option = {"type": "int", "default": 3, "min": 0, "max": 9}
+            rules = {name: {} for name in self.rules}
+            self.emit(
+                request["id"],
+                version=1,
+                engine={"name": "X"},
+                rules=rules,
+                features={"roots": {}},
+                options={"level": option},
+            )
+        elif request["op"] != "search":
+            self.values = (
+                {"Level": request["options"].get("level", 3)} if "options" in request else self.values
+            )
+            self.emit(request["id"])
+        else:
+            position = rules_named(request["rules"]).read_feen(
+                parse_feen(request["position"]), **request.get("counters", {})
+            )
+            for move in request.get("moves", ()):
+                position = position.play_pmn(move)
+            if position.ending or request["rules"] not in self.rules:
+                self.world.abuses.append("finished")
+            limits, clock = request.get("limits", {}), request.get("clock")
+            times = [
+                limits.get("movetime", inf),
+                self.rng.random() * 200 if limits.keys() - {"movetime"} else inf,
+            ]
+            times += [max(clock["own"]["deadline"] - clock.get("overhead", 0), 0) / 5] if clock else []
+            self.re = request["id"]
+            self.think(
+                position, min(times), [position.play_pmn(root).move for root in request.get("roots", ())]
+            )
+
+    def info(self, depth, pv):
+        variation = {"pv": [after.pmn for after in pv], "score": {"cp": self.search.score}}
+        return json.dumps({"re": self.re, "ev": "info", "depth": depth, "variations": [variation]})
+
+    def answer(self, after):
+        return json.dumps({"re": self.re, "ev": "done", "best": after.pmn if after else "..."})
+
+    def finish(self):
+        super().finish()
+        while self.waiting and not self.search:
+            self.process(self.waiting.pop(0))
+        if self.waiting:
+            self.interrupt()

@@ -1,0 +1,85 @@
+"""A fake clock, and processes that live on it."""
+
+import heapq
+from itertools import count
+
+
+class World:
+    def __init__(self, rng):
+        self.rng, self.now = rng, 0.0
+        self.session = None
+        self.processes = []
+        self.faults = []  # what engines did wrong on purpose
+        self.abuses = []  # what they were asked that a real one would not survive
+        self.searches = []  # one for each `go`, in any process
+        self._events, self._order = [], count()
+
+    def at(self, when, action):
+        heapq.heappush(self._events, (when, next(self._order), action))
+
+    def run(self, until, stop=lambda: False):
+        while not stop() and not (self.session and self.session.status is not None):
+            timer = self.session.deadline if self.session else float("inf")
+            due = min(timer, self._events[0][0] if self._events else timer)
+            if due > until:
+                self.now = until
+                return
+            self.now = max(self.now, due)
+            if due == timer:
+                self.session.tick(self.now)
+            else:
+                heapq.heappop(self._events)[2]()
+
+
+class Process:
+    """Both of its pipes keep their order, but take time and cut lines anywhere."""
+
+    backlog = 0
+
+    def __init__(self, world, start_ms=0):
+        self.world, self.rng = world, world.rng
+        self.said, self.status, self.ended, self.frozen = [], None, False, False
+        self._in, self._out = world.now + start_ms, world.now
+        assert all(process.ended for process in world.processes), "two engines at once"
+        world.processes.append(self)
+
+    def write(self, data):
+        assert not self.ended, "a write to an engine that was ended"
+        self._in = max(self._in, self.world.now + self.rng.random() / 4)
+        lines = data.decode().split("\n")[:-1]
+        self.later(
+            self._in - self.world.now, lambda: [self.read(line) for line in lines if self.running], self._in
+        )
+
+    def end(self, gently):
+        self.ended = True
+
+    @property
+    def running(self):
+        return not (self.ended or self.frozen or self.status is not None)
+
+    def later(self, ms, action, when=None):
+        self.world.at(when or self.world.now + ms, lambda: self.running and action())
+
+    def say(self, *lines, whole=False):
+        self.said += lines
+        data = "".join(f"{line}\n" for line in lines).encode()
+        cut = len(data) if whole or self.rng.random() < 0.9 else self.rng.randrange(len(data))
+        for part in filter(None, (data[:cut], data[cut:])):
+            self._deliver("engine_data", part)
+
+    def die(self, status=101):
+        self.status = status
+        self._deliver("engine_stderr", b"panicked\n")
+        self._deliver("engine_ended", status)
+
+    def _deliver(self, handler, value):
+        world = self.world
+        self._out = max(self._out, world.now + self.rng.random() / 2)
+        world.at(
+            self._out,
+            lambda: self.ended or not world.session or getattr(world.session, handler)(world.now, value),
+        )
+
+    def read(self, line):
+        raise NotImplementedError

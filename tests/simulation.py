@@ -1,0 +1,436 @@
+"""Seeded random hosts against misbehaving engines, with SEI's execution rules and our promises as invariants.
+
+A long run: python -m tests.simulation 100000
+"""
+
+import json
+import random
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from math import inf
+from multiprocessing import Pool
+
+from bridge.games import game_named, rules_named
+from bridge.session import Session
+from bridge.settings.adapter import Adapter
+from tests.fakes.engines import GAMES, REAL, LegacyEngine, Manner, SeiEngine
+from tests.fakes.world import World
+from tests.rig import Quiet
+from tests.support import CHESS, SANKI, SHOGI
+
+TAK = game_named("tak")
+PLAYED = {"chess": [SANKI, CHESS], "shogi": [SHOGI], "tak": TAK.identifiers([(5, 0), (6, 0)])}
+PAIRS = [
+    (host, engine, game)
+    for game in PLAYED
+    for own in [["sei", *(d for d in GAMES if GAMES[d] == game)]]
+    for host in own
+    for engine in own
+]
+FOREVER = 400_000  # longer than any search that has an end
+EPSILON = 1e-6
+
+
+@cache
+def adapter_for(engine, careful):
+    """A `careful` one has a profile, where the other gets the safe subset."""
+    profile = {"hears_stop": "always", "roots": True, "limits": ["depth", "nodes", "togo", "infinite"]}
+    return Adapter(None, {"engine": engine, "command": ["engine"], **(profile if careful else {})})
+
+
+@dataclass
+class Asked:
+    op: str
+    at: float
+    position: object = None
+    bound: float = inf  # from receipt
+    infinite: bool = False
+    roots: list = field(default_factory=list)
+    level: int = 3
+    refused: bool = False
+    short: bool = False
+    stopped_at: float = inf
+    infos: list = field(default_factory=list)
+
+
+class Host:
+    """Asks at random, and checks each line at the moment that it is written."""
+
+    backlog = 0
+
+    def __init__(self, world, identifiers, hostile):
+        self.world, self.rng, self.identifiers = world, world.rng, identifiers
+        self.hostile = hostile  # whether it asks for what the engine may not play
+        self.pending, self.free_at, self.fatal, self.level = [], 0, None, 3
+        self.counts, self.closed = Counter(), False
+        self.new_game()
+
+    def new_game(self):
+        self.rules = rules_named(self.rng.choice(self.identifiers))
+        self.game = [self.rules.start]
+
+    def move_on(self):
+        rng = self.rng
+        if rng.random() < 0.1:
+            self.new_game()
+        elif rng.random() < 0.15:
+            del self.game[rng.randrange(1, len(self.game) + 1) :]
+        elif rng.random() < 0.05 and not self.game[-1].ending:
+            self.game = [self.rules.shared(self.rules.read_text(self.game[-1].text()))]
+        for _ in range(rng.choice([0, 1, 2, 2, 2, 30 if self.rules.size < 5 else 5])):
+            if not self.game[-1].ending:
+                self.game.append(self.game[-1].play(rng.choice(list(self.game[-1].legal().values()))))
+
+    def send(self, *lines):
+        self.world.session.host_data(self.world.now, "".join(f"{line}\n" for line in lines).encode())
+
+    def write(self, data):
+        for line in data.decode().split("\n")[:-1]:
+            assert not self.fatal, "a line after the fatal error"
+            self.read(line)
+
+    def interrupt(self):
+        for asked in self.pending:
+            asked.stopped_at = min(asked.stopped_at, self.world.now)
+
+    def ended(self, asked, best, fallback, pvs):
+        """A search's result. `pvs` holds each variation's moves and `cp`."""
+        world = self.world
+        self.counts["fallbacks" if fallback else "answers"] += 1
+        turn = max(asked.at, self.free_at)  # a request cannot be answered before those ahead of it
+        assert world.now <= max(asked.at + asked.bound, turn) + EPSILON, "promise 3: past the deadline"
+        assert world.now <= self.stopped_by(asked.stopped_at, turn) + EPSILON, "promise 3: slow to stop"
+        assert (best is None) == bool(asked.position.ending), "promise 2: a move if and only if there is one"
+        if best is None:
+            return
+        assert not asked.infinite or asked.stopped_at < inf, "an infinite search ended by itself"
+        assert not asked.roots or best.pmn in asked.roots, "promise 2: outside roots"
+        own = self.own_searches(asked)
+        assert fallback or best.pmn in [search.move.pmn for search in own], (
+            "promise 4: not this search's move"
+        )
+        assert not pvs or pvs[0][0][0].pmn == best.pmn, "promise 2: the move does not head the variation"
+        self.check_scores(asked, pvs)
+        unhurried = (
+            asked.bound - (turn - asked.at) > 3000 and asked.stopped_at > world.now and not asked.short
+        )
+        assert world.faults or not (fallback and unhurried), "a fallback with no cause"
+
+    def stopped_by(self, stopped_at, turn):
+        return max(stopped_at, turn) + 1000
+
+    def own_searches(self, asked):
+        own = [
+            search
+            for search in self.world.searches
+            if search.began >= asked.at and search.position.text() == asked.position.text()
+        ]
+        return [
+            search
+            for search in own
+            if search.options.get("Level", asked.level) == asked.level
+            and search.position.rules.halfkomi == asked.position.rules.halfkomi
+        ]
+
+    def check_scores(self, asked, pvs):
+        scores = [search.score for search in self.own_searches(asked)]
+        assert all(cp in scores for _, cp in pvs), "promises 2 and 4: a score that is not this search's"
+
+
+def follow(position, moves, play):
+    return [position := getattr(position, play)(move) for move in moves]
+
+
+class SeiHost(Host):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.id, self.by_id, self.hello = 0, {}, None
+
+    def stopped_by(self, stopped_at, turn):
+        return max(stopped_at + (1000 if self.closed else 50), turn)
+
+    def request(self, asked, **fields):
+        self.id += self.rng.choice([1, 1, 7])
+        self.by_id[self.id] = asked
+        if asked.op != "ping":
+            self.interrupt()
+            self.pending.append(asked)
+        self.send(json.dumps({"id": self.id, "op": asked.op, **fields}))
+        assert asked.op != "ping" or self.id not in self.by_id, "rule 3: ping must be answered at its receipt"
+
+    def open(self):
+        self.request(Asked("hello", 0), versions=[1])
+
+    def act(self):
+        rng, now = self.rng, self.world.now
+        op = rng.choice(["search"] * 6 + ["ping", "cancel", "cancel", "configure", "dance"])
+        if op == "search" and self.hello:
+            self.search()
+        elif op == "configure" and self.hello:
+            options = {
+                name: option.get("values", [option.get("min", 0) + 1, option.get("max")])[-1]
+                for name, option in self.hello["options"].items()
+                if rng.random() < 0.5
+            }
+            self.level = options.get("level", 3)
+            self.request(Asked(op, now), options=options)
+        elif op in ("ping", "cancel", "dance"):
+            self.request(Asked(op, now, refused=op == "dance"))
+
+    def search(self):
+        rng = self.rng
+        self.move_on()
+        start, tip = self.game[0], self.game[-1]
+        asked = Asked("search", self.world.now, tip, level=self.level)
+        asked.refused = self.rules.id not in self.hello["rules"] or (
+            start is not self.rules.start and "cataklysm" in self.hello["engine"]["name"]
+        )
+        fields = {
+            "rules": self.rules.id,
+            "position": start.feen(),
+            "moves": [after.pmn for after in self.game[1:]],
+        }
+        fields |= {"counters": {"halfmove": start.halfmove, "ply": start.ply}, "fresh": rng.random() < 0.15}
+        limits = {
+            name: rng.choice(values)
+            for name, values in {
+                "depth": [1, 3],
+                "nodes": [1, 2000],
+                "movetime": [0, 40, 300, 5000],
+                "mate": [3],
+            }.items()
+            if rng.random() < 0.2
+        }
+        if limits:
+            fields["limits"], asked.bound = limits, max(limits.get("movetime", inf), 30)
+        if rng.random() < 0.5:
+            left, inc, overhead = (
+                rng.choice([0, 90, 700, 8000, 2**40]),
+                rng.choice([0, 100, 5000]),
+                rng.choice([0, 50]),
+            )
+            own = {"deadline": min(left + rng.choice([0, inc]), 20_000), "remaining": left, "inc": inc}
+            own |= rng.choice(
+                [
+                    {},
+                    {},
+                    {"togo": rng.choice([1, 9]), "time": left},
+                    {"next": [{"time": 0, "inc": 400, "moves": 1}]},
+                ]
+            )
+            fields["clock"] = {"own": own, "overhead": overhead}
+            asked.bound = min(asked.bound, own["deadline"] - overhead)
+        asked.infinite = not limits and "clock" not in fields
+        features = self.hello["features"]
+        if "roots" in features and not tip.ending and rng.random() < 0.3:
+            fields["roots"] = asked.roots = list(tip.legal())[-3:]
+        if "lines" in features and rng.random() < 0.2:
+            fields["lines"] = 2
+        self.request(asked, **fields)
+
+    def read(self, line):
+        event = json.loads(line)
+        if "re" not in event:
+            assert (event["ev"], event["code"]) == ("error", "internal")
+            self.fatal = event["message"]
+            return
+        asked = self.by_id.get(event["re"])
+        assert asked, "rules 4 and 6: an event for a request that is not pending"
+        assert asked.op == "ping" or asked is self.pending[0], "rules 2 and 5: out of order"
+        pvs = [
+            (follow(asked.position, v["pv"], "play_pmn"), v["score"]["cp"])
+            for v in event.get("variations", ())
+        ]
+        if event["ev"] == "info":
+            assert len(asked.infos) < 2 or self.world.now - asked.infos[-1] >= 100 - EPSILON, (
+                "too many info events"
+            )
+            self.check_scores(asked, pvs if asked.infos else [])
+            asked.infos.append(self.world.now)
+            return
+        del self.by_id[event["re"]]
+        assert (event["ev"] == "error") == asked.refused, "rule 7: refused if and only if it should be"
+        if asked.op == "hello":
+            self.hello = event
+        elif asked.op == "search" and not asked.refused:
+            best = event["best"] and asked.position.play_pmn(event["best"])
+            self.ended(asked, best, "x_seibridge_fallback" in event, pvs)
+        if asked.op != "ping":
+            self.pending.pop(0)
+            self.free_at = self.world.now
+
+
+class LegacyHost(Host):
+    def __init__(self, dialect, *arguments):
+        super().__init__(*arguments)
+        self.dialect, self.tinue = dialect, dialect == "tinue"
+        self.marked, self.board, self.syncs, self.hello, self.errors = False, None, 0, False, []
+
+    def open(self):
+        self.send(self.dialect)
+
+    def act(self):
+        rng = self.rng
+        action = rng.choice(["go"] * 5 + ["stop", "stop", "isready", "setoption", "junk"])
+        if not self.hello:
+            return
+        if action == "go":
+            self.go()
+        elif action == "stop":
+            self.interrupt()
+            self.send("stop")
+        elif action == "setoption":
+            self.level = rng.randrange(10)
+            self.send(
+                f"setoption level {self.level}" if self.tinue else f"setoption name Level value {self.level}"
+            )
+        elif action == "isready" and not self.tinue:
+            self.syncs += 1
+            self.send("isready")
+        else:
+            self.send("", "nonesuch 1")
+
+    def go(self):
+        rng = self.rng
+        self.move_on()
+        if self.rules.id == SANKI:
+            return self.new_game()
+        start, moves = self.game[0], " ".join(after.move for after in self.game[1:])
+        lines, given = [], start is not self.rules.start
+        if self.tinue:
+            lines += [
+                f"setoption halfkomi {self.rules.halfkomi}",
+                f"position {f'[TPS {json.dumps(start.text())}]' if given else self.rules.size} {moves}",
+            ]
+        else:
+            if self.board != self.rules or rng.random() < 0.1:
+                tak = self.dialect == "tei"
+                lines += [f"setoption name HalfKomi value {self.rules.halfkomi}"] * tak + [
+                    f"{self.dialect}newgame {self.rules.size if tak else ''}"
+                ]
+            word = {"uci": "fen", "usi": "sfen", "tei": "tps"}[self.dialect]
+            lines.append(f"position {f'{word} {start.text()}' if given else 'startpos'} moves {moves}")
+        self.board = self.rules
+        left, time = rng.choice([-5, 0, 90, 700, 8000]), rng.choice([0, 40, 300, 5000])
+        clocks = f"time1 {left} time2 {left} inc1 9" if self.tinue else f"wtime {left} btime {left}"
+        go, bound = rng.choice(
+            [(clocks, left), (f"movetime {time}", inf), ("depth 2", inf), ("infinite", inf)]
+        )
+        self.interrupt()
+        self.pending.append(
+            Asked("search", self.world.now, self.game[-1], bound, go == "infinite", level=self.level)
+        )
+        self.pending[-1].short = go in ("movetime 0", "movetime 40", "movetime 300")
+        self.send(*lines, f"go {go}")
+
+    def read(self, line):
+        word, *rest = line.split()
+        if line in ("ready", f"{self.dialect}ok"):
+            self.hello = True
+        elif line == "readyok":
+            self.syncs -= 1
+            self.free_at = self.world.now
+        elif "error" in line:
+            self.errors.append(line)
+            self.fatal = line if "the engine `" in line else None
+        elif "fallback" in line:
+            self.marked = True
+        elif word == "info" and "pv" in rest and "time" in rest:  # not a TINUE engine's free text
+            asked = self.pending[0]
+            cp = rest[rest.index("score") + (1 if self.tinue else 2)]
+            self.check_scores(
+                asked, [(follow(asked.position, rest[rest.index("pv") + 1 :], "play"), int(cp))]
+            )
+        elif word in ("bestmove", "move"):
+            assert self.pending, "promise 4: a move that nobody asked for"
+            asked = self.pending.pop(0)
+            no_move = rest[0] in ("(none)", "--", "x", "resign")
+            if not (
+                no_move
+                and self.hostile
+                and any("does not play" in error or "only from" in error for error in self.errors)
+            ):
+                self.ended(asked, None if no_move else asked.position.play(rest[0]), self.marked, [])
+            self.marked, self.free_at = False, self.world.now
+
+
+def converse(seed, real=None):
+    """One conversation; `real` names a TEI engine to imitate, without faults. Gives counts of what happened."""
+    rng = random.Random(seed)
+    world = World(rng)
+    if real:
+        protocol, engine = rng.choice(["sei", "sei", "tei", "tinue"]), "tei"
+        identifiers = TAK.identifiers([(size, half) for size in (3, 5, 6, 6, 8) for half in (0, 4, 4, 3)])
+        adapter, start = adapter_for("tei", False), lambda: LegacyEngine(world, REAL[real])
+    else:
+        protocol, engine, game = rng.choice(PAIRS)
+        identifiers, rate = PLAYED[game], rng.choice([0, 0.1, 0.3, 0.6])
+        adapter = adapter_for(engine, rng.random() < 0.5)
+
+        def start():
+            return (
+                SeiEngine(world, identifiers, rate)
+                if engine == "sei"
+                else LegacyEngine(world, Manner(engine), rate)
+            )
+
+    arguments = (world, identifiers, bool(real))
+    host = SeiHost(*arguments) if protocol == "sei" else LegacyHost(protocol, *arguments)
+    world.session = session = Session(adapter, host, start, Quiet(), 0)
+    host.open()
+    for _ in range(rng.randrange(3, 14)):
+        if rng.random() < 0.5:
+            world.run(world.now + rng.choice([0, 1, 20, 200, 1500]))
+        else:
+            timed = [asked for asked in host.pending if asked.bound < inf or asked.op != "search"]
+            world.run(world.now + (FOREVER if timed else 4000), lambda: host.hello and not host.pending)
+            assert host.fatal or not any(asked in host.pending for asked in timed), (
+                "rule 4: a request without an end"
+            )
+        if session.status is None:
+            host.act()
+
+    if session.status is None:
+        world.run(
+            world.now + FOREVER,
+            lambda: (
+                not any(a.op != "search" or a.stopped_at < inf for a in host.pending)
+                and not getattr(host, "syncs", 0)
+                and host.hello
+            ),
+        )
+    if session.status is None:
+        assert not getattr(host, "syncs", 0), "an isready without an answer"
+        host.interrupt()
+        host.closed = True
+        session.host_closed(world.now)
+        world.run(world.now + 2000)
+    session.close()
+    assert session.status == bool(host.fatal), f"exit status {session.status}"
+    assert host.fatal or not host.pending, "rule 4: a request without an end"
+    assert world.faults or not host.fatal, f"promise 5: fatal with no cause: {host.fatal}"
+    assert not world.abuses, f"promise 1: {world.abuses}"
+    assert all(process.ended for process in world.processes), "promise 6: a process is left"
+    assert not real or all(process.status in (None, 0) for process in world.processes), "the engine died"
+    return (
+        host.counts
+        + Counter(world.faults)
+        + Counter(fatal=int(bool(host.fatal)), processes=len(world.processes))
+    )
+
+
+def attempt(seed):
+    try:
+        return converse(seed)
+    except Exception as error:
+        print(f"seed {seed}: {error!r}", flush=True)
+        return Counter(violations=1)
+
+
+if __name__ == "__main__":
+    with Pool() as pool:
+        total = sum(pool.imap_unordered(attempt, range(int(sys.argv[1])), 200), Counter())
+    print(f"{sys.argv[1]} conversations, {total['violations']} violations:", dict(sorted(total.items())))
+    sys.exit(bool(total["violations"]))

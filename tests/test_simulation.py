@@ -1,0 +1,116 @@
+"""The quick run of the simulation, proof that it notices faults, and the fakes against the recordings."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from bridge.core import supervisor
+from bridge.core.analysis import Analysis
+from bridge.core.supervisor import Core, Phase
+from tests.fakes.engines import FAULTS, REAL, LegacyEngine
+from tests.fakes.world import World
+from tests.simulation import converse
+from tests.support import data
+
+
+def test_no_conversation_breaks_a_promise():
+    seen = sum(map(converse, range(1500)), Counter())
+    assert min(seen[what] for what in (*FAULTS, "fatal", "fallbacks", "answers")) > 30
+
+
+def no_draining(monkeypatch):
+    release = Core._release
+
+    def broken(core):
+        release(core)
+        if core._phase is Phase.DRAINING:
+            core._resume()
+
+    monkeypatch.setattr(Core, "_release", broken)
+
+
+def no_deadline(monkeypatch):
+    budget_for = supervisor.budget_for
+
+    def broken(search, settings):
+        budget = budget_for(search, settings)
+        budget.answer += 60
+        return budget
+
+    monkeypatch.setattr(supervisor, "budget_for", broken)
+
+
+def options_lost_at_a_restart(monkeypatch):
+    restart = Core._restart
+
+    def broken(core, gently):
+        core._setup.options = {}
+        restart(core, gently)
+
+    monkeypatch.setattr(Core, "_restart", broken)
+
+
+def variations_not_headed_by_the_move(monkeypatch):
+    info = Analysis.info
+    monkeypatch.setattr(Analysis, "info", lambda analysis, now, best=None: info(analysis, now))
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "noticed"),
+    [
+        (no_draining, "promise 1: .'busy|promises? (2 and )?4"),
+        (no_deadline, "promise 3: past the deadline"),
+        (options_lost_at_a_restart, "not this search's"),
+        (variations_not_headed_by_the_move, "does not head"),
+    ],
+)
+def test_the_simulation_notices_a_broken_core(monkeypatch, sabotage, noticed):
+    sabotage(monkeypatch)
+    for seed in range(1500):
+        try:
+            converse(seed)
+        except Exception as error:
+            if re.search(noticed, str(error)):
+                return
+    pytest.fail("the simulation noticed nothing")
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_tei_engines_survive_whatever_a_host_asks(name):
+    assert sum((converse(seed, name) for seed in range(300)), Counter())["answers"] > 100
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_the_fakes_die_and_answer_where_the_recordings_do(name):
+    differing = []
+    for file in sorted(data(f"tak/transcripts/{name}").iterdir()):
+        world = World(random.Random(0))
+        engine = LegacyEngine(world, REAL[name])
+        world.run(400)
+        text = file.read_text()
+        for line in text.split("\n"):
+            if line.startswith("> "):
+                engine.write(f"{line[2:]}\n".encode())
+            elif line.startswith("< bestmove"):
+                moves = sum(said.startswith("bestmove") for said in engine.said)
+                world.run(
+                    world.now + 6000,
+                    lambda n=moves: sum(said.startswith("bestmove") for said in engine.said) > n,
+                )
+            elif pause := re.search(r"(?:paused|within) (\d+) ms", line):
+                world.run(world.now + int(pause[1]))
+            world.run(world.now + 20 * line.startswith("<"))
+        world.run(world.now + 1)
+        died = bool(re.search(r"# exit status [1-9]", text))
+        if (bool(engine.status), sum(said.startswith("bestmove") for said in engine.said)) != (
+            died,
+            text.count("< bestmove"),
+        ):
+            differing.append(file.stem)
+    assert differing == UNLIKE[name]
+
+
+# Where a fake is not like its recording.
+UNLIKE = {name: [] for name in REAL}
