@@ -15,7 +15,7 @@ from bridge import __version__
 from bridge.errors import BridgeError, ConfigError, EngineError, printable, quoted
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.settings.files import read_value
+from bridge.settings.files import merge, read_value
 from bridge.settings.schema import Settings
 
 SELF = [sys.executable, "-P", "-m", "bridge"]  # -P: a folder named `bridge` must not stand in for us
@@ -177,9 +177,12 @@ def flags_of(args: argparse.Namespace) -> dict[str, Any]:
                 raise ConfigError(f"--{flag} {quoted(name)}: expected a name, then = and a value")
         return {name.strip(): value.strip() for name, _, value in items}
 
-    flags = {key: read_value(text) for key, text in pairs("set").items()}
-    if options := pairs("option"):
-        flags["options"] = options
+    flags: dict[str, Any] = {"options": options} if (options := pairs("option")) else {}
+    for key, text in pairs("set").items():
+        value = read_value(text)
+        for step in reversed(key.split(".")):
+            value = {step: value}
+        flags = merge(flags, value)
     for key in ("command", "engine", "host", "transcript", "verbose"):
         if value := getattr(args, key, None):
             flags[key] = value

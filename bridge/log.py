@@ -43,10 +43,10 @@ class Log:
         other._context = {"session": session}
         return other
 
-    def without_errors(self) -> "Log":
-        """For a command that shows a fatal error itself."""
+    def warnings_only(self) -> "Log":
+        """For a command that has its own output, and shows a fatal error itself."""
         other = copy(self)
-        other._levels = self._levels[:-1]
+        other._levels = tuple(level for level in self._levels if level == "warning")
         return other
 
     def info(self, event: str, **fields: object) -> None:

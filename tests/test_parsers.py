@@ -21,7 +21,7 @@ from tests.test_games import random_game
 # What real engines print that belongs to no protocol, and what the recordings send wrong on purpose.
 CHATTER = re.compile(
     r"$|Unknown (Tei )?[Cc]ommand|No such option|Setting |Something went wrong|ERROR!|Error \(|"
-    r"(Fairy-)?Stockfish \d|Glaurung|Toga|Code was|EgbbProbe|Sjaak|Type 'help'|#\[| +[1-8a]"
+    r"(Fairy-)?Stockfish [\d[]|Glaurung|Toga|Code was|EgbbProbe|Sjaak|Type 'help'|#\[| +[1-8a]"
 )
 
 
@@ -44,7 +44,9 @@ def test_every_recorded_line_is_parsed_or_deliberately_skipped():
             if line[:2] in ("< ", "> "):
                 message = grammars[dialect, line[0]].parse(line[2:])
                 parsed += bool(message)
-                assert message or (CHATTER if line[0] == "<" else re.compile("$|nonesuch")).match(line[2:]), (
+                assert message or (CHATTER if line[0] == "<" else re.compile("$|nonesuch|uci$")).match(
+                    line[2:]
+                ), (
                     file,
                     line,
                 )

@@ -235,7 +235,7 @@ def test_python_chess_gets_what_stockfish_itself_says(round_trip):
 
 
 def test_python_chess_configures_analyses_and_ponders(round_trip):
-    round_trip.configure({"Hash": 8, "Skill Level": 19, "UCI_ShowWDL": True})
+    round_trip.configure({"Hash": 8, "Move Overhead": 19, "UCI_ShowWDL": True})
     lines = round_trip.analyse(chess.Board(), chess.engine.Limit(depth=7), multipv=3)
     assert len({line["pv"][0] for line in lines}) == 3 and all(line["wdl"] for line in lines)
     with round_trip.analysis(chess.Board()) as analysis:
@@ -256,13 +256,11 @@ def xboard_game(peer, identifier, opening, spell, read):
     peer.send("xboard", "protover 2")
     while "done=1" not in peer.read():
         pass
-    peer.send("new", *opening, "easy", "force", "level 0 0:03 0")
+    peer.send("new", *opening, "easy", "level 0 0:03 0")
 
     def engine(game):
-        peer.send(*(f"usermove {spell(after)}" for after in game[1:][-1:]), "time 300", "otim 300", "go")
-        after = game[-1].play(read(peer.until("move")[-1].split()[1]))
-        peer.send("force")
-        return after
+        peer.send("time 300", "otim 300", f"usermove {spell(game[-1])}" if game[1:] else "go")
+        return game[-1].play(read(peer.until("move")[-1].split()[1]))
 
     return play_game(identifier, engine, random_mover(3))
 
@@ -307,9 +305,8 @@ def test_uci2wb_plays_shogi_through_usi_to_sei_to_usi(tmp_path):
         return f"{source.upper()}@{target}" if operator == "*" else source + target + "+" * len(promotes)
 
     def read(move):
-        return rules_named(SHOGI).game.text_of(
-            re.sub(r"^(\w\d)", r"\1-", move).replace("@", "*").replace("+", "=+P").rstrip("=")
-        )
+        pmn = re.sub(r"^(\w\d)", r"\1-", move.rstrip("=")).replace("@", "*").replace("+", "=+P")
+        return rules_named(SHOGI).game.text_of(pmn)
 
     with Peer([program("uci2wb"), "-s", tmp_path / "engine"]) as peer:
         assert xboard_game(peer, SHOGI, ["variant shogi"], spell, read).ending.first_wins

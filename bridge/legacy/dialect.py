@@ -3,7 +3,8 @@
 from functools import lru_cache
 from pathlib import Path
 
-from bridge.errors import ConfigError
+from bridge.errors import ConfigError, nearest
+from bridge.games import game_named
 from bridge.legacy.grammar import Grammar
 from bridge.options import MAX_INTEGER
 from bridge.settings.table import PLACEHOLDER, Table
@@ -20,6 +21,12 @@ def _grammar(path: str, words: tuple[tuple[str, str], ...], role: str) -> Gramma
 
 def check_dialect(table: Table, source: str) -> None:
     """Find the mistakes in a user's dialect now, rather than when an engine first says something."""
+    facts = game_named(table.game).facts
+    for name in PLACEHOLDER.findall(" ".join(table.go.extra.values())):
+        if name not in facts:
+            raise ConfigError(
+                f"{source}: go.extra: unknown placeholder {name!r} in {table.game}; {nearest(name, facts)}"
+            )
     samples = {"size": 5, "halfkomi": 0, "name": "x", "value": "1", "move": "a1", "text": "x"}
     for role, title, keys in (
         (

@@ -65,19 +65,22 @@ def pointer(*steps: object) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
 
 
-_PROBLEM = re.compile(r"(?:(Object [\w ]+ field) `(.*?)`|(.*?))(?: - at `\$([\w.\[\]]*)`)?", re.DOTALL)
+_ABOUT_KEY = re.compile(r"(Object [\w ]+ field) `(.*)`", re.DOTALL)
 
 
 def read(fields: dict[str, Any], kind: type[T]) -> T:
     try:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
-        match = _PROBLEM.fullmatch(str(error))
-        assert match
-        about_key, key, other, where = match.groups()
-        steps = re.findall(r"\w+", where or "") + [key] * bool(about_key)
-        message = f"{about_key} {quoted(key)}" if about_key else other.replace(" | null", "")
-        raise Invalid(message, pointer(*steps)) from None
+        # msgspec gives the place only in its message, where an unknown key can look like anything.
+        problem, where = str(error), ""
+        about = _ABOUT_KEY.fullmatch(problem)
+        if " - at `$" in problem and not (about and about[2] in fields):
+            problem, _, where = problem.rpartition(" - at `$")
+        steps = re.findall(r"\w+", where)
+        if about := _ABOUT_KEY.fullmatch(problem):
+            raise Invalid(f"{about[1]} {quoted(about[2])}", pointer(*steps, about[2])) from None
+        raise Invalid(problem.replace(" | null", ""), pointer(*steps)) from None
 
 
 def read_options(fields: dict[str, Any], engine: Description) -> dict[str, Value]:

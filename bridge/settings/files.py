@@ -48,7 +48,9 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
+        _refuse_control_characters(values, path, "")
+        return values
     except RecursionError:
         raise ConfigError(f"{path}: the values are nested too deeply") from None
     except ValueError as error:
@@ -66,14 +68,14 @@ def read_value(text: str) -> Any:
         return text
 
 
-def refuse_control_characters(value: object, source: object, key: str) -> None:
+def _refuse_control_characters(value: object, source: object, key: str) -> None:
     """In double quotes, "C:\\temp\\new" is valid TOML for a tab and a line feed."""
     if isinstance(value, str) and re.search(r"[\x00-\x1f]", value):
         raise ConfigError(f"{source}: {key}: {quoted(value)} has a control character; {_BACKSLASH}")
     if isinstance(value, list | dict):
         for name, item in value.items() if isinstance(value, dict) else (("", item) for item in value):
-            refuse_control_characters(name, source, key)
-            refuse_control_characters(item, source, f"{key}.{name}".strip("."))
+            _refuse_control_characters(name, source, key)
+            _refuse_control_characters(item, source, f"{key}.{name}".strip("."))
 
 
 def resolve(path: str, folder: Path) -> str:
@@ -90,11 +92,9 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 def convert(values: Mapping[str, Any], kind: type[T], source: object) -> T:
     try:
-        converted = msgspec.convert(values, kind)
+        return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         raise ConfigError(f"{source}: {_explain(str(error), kind)}") from None
-    refuse_control_characters(values, source, "")
-    return converted
 
 
 def _explain(message: str, kind: type) -> str:

@@ -48,6 +48,6 @@ class Client:
 @asynccontextmanager
 async def open_client(adapter: Adapter, log: Log) -> AsyncIterator[Client]:
     client = Client()
-    async with open_relay(adapter.with_settings(host=SEI), client, log.without_errors()) as client.relay:
+    async with open_relay(adapter.with_settings(host=SEI), client, log.warnings_only()) as client.relay:
         client.description = read_hello(await client.ask("hello", versions=[VERSION]))
         yield client

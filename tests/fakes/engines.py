@@ -17,7 +17,16 @@ FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illega
 GAMES = {"uci": "chess", "usi": "shogi", "tei": "tak", "tinue": "tak"}
 WRONG = {
     *("unknown command", "blank line", "unknown option", "bad value", "second hello", "sized new game"),
-    *("other size", "no new game", "illegal move", "unreadable move", "finished", "busy", "zero clock"),
+    *(
+        "other size",
+        "no new game",
+        "illegal move",
+        "unreadable move",
+        "finished",
+        "busy",
+        "zero clock",
+        "no position",
+    ),
 }
 
 
@@ -35,6 +44,7 @@ class Manner:
     settle_ms: float = 0
     fixed_by_first_game: bool = False
     ends_when_solved: bool = False
+    answers_quit: bool = False
 
 
 def _dies(*things):
@@ -66,6 +76,7 @@ REAL = {
             "depth",
             "bare go",
             "busy",
+            "no position",
         ),
         deaf_under=("clock", "nodes"),
     ),
@@ -74,7 +85,7 @@ REAL = {
         "Taktician",
         {},
         quirks=_dies(*_STRICT, "illegal move", "finished")
-        | dict.fromkeys(("movestogo", "depth", "nodes", "infinite"), "silent")
+        | dict.fromkeys(("movestogo", "depth", "nodes", "infinite", "no position"), "silent")
         | {"zero clock": "endless", "bare go": "endless"},
         deaf_under=("movetime", "clock", "endless"),
     ),
@@ -94,7 +105,9 @@ REAL = {
         "cataklysm",
         {"HalfKomi": (0, range(-20, 21))},
         quirks=_dies(*_STRICT, "blank line", "second hello", "bare startpos", "tps", "jump", "illegal move")
-        | _dies("finished", "movestogo", "depth", "nodes"),
+        | _dies("finished", "movestogo", "depth", "nodes")
+        | {"busy": "stops"},
+        answers_quit=True,
     ),
     "syntaks": Manner(
         "tei",
@@ -103,6 +116,7 @@ REAL = {
         (6,),
         {"mark": "misread"},
         settle_ms=10,
+        answers_quit=True,
         ends_when_solved=True,
     ),
 }
@@ -199,6 +213,8 @@ class LegacyEngine(Thinker):
             self.world.abuses.append(thing)
         if reaction == "dies":
             self.die()
+        elif reaction == "stops":
+            self.finish()
         return reaction in ("dies", "silent")
 
     def read(self, line):
@@ -210,8 +226,10 @@ class LegacyEngine(Thinker):
         elif word == "stop":
             self.interrupt()
         elif word == "quit":
+            if self.search and self.manner.answers_quit:
+                self.finish()
             self.status = 0
-        elif self.search or self.world.now < self.idle_from:
+        elif self.search or (self.manner.settle_ms and self.world.now < self.idle_from):
             self.trip("busy")
         elif word == self.protocol:
             if not (self.greeted and self.trip("second hello")):
@@ -220,7 +238,7 @@ class LegacyEngine(Thinker):
             self.new_game(rest)
         elif word in ("setoption", "position", "go"):
             getattr(self, f"on_{word}")(rest)
-        else:
+        elif self.greeted or self.manner.name != "Tiltak":
             self.trip("unknown command" if word else "blank line")
 
     def greet(self):
@@ -295,8 +313,9 @@ class LegacyEngine(Thinker):
         roots, words = words[split + 1 :], words[:split]
         fields = {word: int(value) for word, value in zip(words, words[1:], strict=False) if value.isdigit()}
         if not self.position:
-            self.trip("no new game")
-            return
+            if self.trip("no new game" if self.size is None else "no position"):
+                return
+            self.on_position(["startpos", "moves"])
         names = {"usi": "btime wtime binc", "tinue": "time1 time2 inc1"}.get(
             self.protocol, "wtime btime winc"
         ).split()

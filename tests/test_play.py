@@ -1,0 +1,165 @@
+"""`sei-bridge play`, and the command line as a whole."""
+
+import io
+import re
+import shlex
+import signal
+import sys
+
+import chess.pgn
+import psutil
+import pytest
+
+from bridge import __version__
+from bridge.games import rules_named
+from bridge.games.base import Ending
+from bridge.tools.play import _venue_ending
+from bridge.tools.records import Played, write_pgn
+from bridge.tools.screen import draw
+from tests.hosts import PATIENCE, LegacyHost, Peer, call
+from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program
+from tests.test_check import tampered
+from tests.test_games import random_game
+from tests.test_process import all_gone
+
+MINIMAL = f"sei:{shlex.join([sys.executable, str(ROOT / 'docs/examples/minimal_engine.py')])}"
+
+
+def test_with_no_arguments_it_shows_a_game(tmp_path):
+    result = call("play", cwd=tmp_path)
+    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (0, "", [])
+    position = rules_named(TAK5).start
+    for ptn, pmn in re.findall(r"^ *\d+\.+ +(\S+) +(\S+)", result.stdout, re.M):
+        position = position.play(ptn)
+        assert position.pmn == pmn
+    assert "\n".join(line.rstrip() for line in draw(position, 1000, False)) in result.stdout
+    assert "Result: " in result.stdout and (position.ending or "repetition" in result.stdout)
+
+
+def test_a_tak_match_changes_seats_and_saves_games_that_replay(tmp_path):
+    flags = ["--games=2", "--size=4", "--time=2+0.1", "--set=send_roots=true"]
+    result = call("play", "tak-engine", MINIMAL, *flags, cwd=tmp_path)
+    assert re.findall("White: (.*)", result.stdout) == ["sei-bridge tak-engine", "Minimal"]
+    assert "   2  sei-bridge tak-engine (0 fallbacks, 0 restarts)" in result.stdout
+    games = re.split(r"(?=\[Event)", (tmp_path / "games.ptn").read_text())[1:]
+    with LegacyHost(TAK_ENGINE, "tinue") as engine:
+        for game in games:
+            engine.send("position " + game.replace("\n", " "), "go")
+            assert engine.until("move")[1].startswith("error the game is over")
+    assert len(games) == 2
+
+
+def test_a_chess_game_loads_in_python_chess(tmp_path):
+    result = call(
+        "play",
+        f"uci:{program('stockfish')}",
+        f"uci:{program('ethereal-chess')}",
+        "--movetime=0.06",
+        "--save",
+        tmp_path / "x.pgn",
+    )
+    game = chess.pgn.read_game(io.StringIO((tmp_path / "x.pgn").read_text()))
+    assert result.returncode == 0 and not game.errors
+    assert game.end().board().result(claim_draw=True) == game.headers["Result"]
+
+
+def test_the_score_counts_restarts(tmp_path):
+    once = tmp_path / "once"
+    script = f"if [ -e {once} ]; then exec {shlex.join(TAK_ENGINE)}; fi; touch {once}; exec " + shlex.join(
+        map(str, tampered([("in", "^go.*", "EXIT")], TAK_ENGINE))
+    )
+    result = call(
+        "play",
+        "tinue:" + shlex.join(["/bin/sh", "-c", script]),
+        "--size=3",
+        "--time=20",
+        "--set=options.max_depth=1",
+        cwd=tmp_path,
+    )
+    assert "tak-engine A (0 fallbacks, 1 restart)" in result.stdout
+
+
+def test_our_pgn_is_python_chesss():
+    for seed in range(15):
+        positions = list(random_game(rules_named(SANKI), seed, 400))
+        text = write_pgn(Played(('a "b"\n', "c\\"), 1, positions, Ending("time", True)))
+        game = chess.pgn.read_game(io.StringIO(text))
+        assert [word for word in text.split("\n\n")[1].split()[:-1] if "." not in word] == [
+            n.san() for n in game.mainline()
+        ]
+        assert game.end().board().fen() == positions[-1].text()
+
+
+def test_a_shogi_game_is_saved_as_a_move_list(tmp_path):
+    engine = f"usi:{program('fairy-stockfish')}"
+    assert call("play", engine, engine, "--movetime=0.03", cwd=tmp_path).returncode == 0
+    position = rules_named(SHOGI).start
+    for move in (tmp_path / "games.usi").read_text().split("startpos moves")[1].split():
+        position = position.play(move)
+    assert position.ply > 15
+
+
+def test_perpetual_check_loses_at_shogi():
+    positions, seen = [rules_named(SHOGI).read_text("4k4/9/9/9/9/9/9/9/K4R3 b - 1")], {}
+    for move in ["", *["4i5i", "5a4a", "5i4i", "4a5a"] * 3]:
+        positions += [positions[-1].play(move)] if move else []
+        seen.setdefault(positions[-1].feen(), []).append(len(positions) - 1)
+    assert _venue_ending(positions, seen) == Ending("perpetual check", False)
+
+
+def test_a_board_fits_a_narrow_terminal():
+    position = rules_named(TAK5).read_text("x5/x5/x2,121212121212C,x2/x5/x5 1 9")
+    assert max(map(len, draw(position, 30, False))) <= 30 and "~12C" in draw(position, 30, False)[3]
+
+
+def test_ctrl_c_keeps_the_finished_games_and_leaves_no_process(tmp_path):
+    with Peer([*BRIDGE, "play", "--size=3", "--games=99", "--save", tmp_path / "x.ptn"]) as peer:
+        peer.until("Result:")
+        peer.until("Game")
+        children = psutil.Process(peer.process.pid).children()
+        peer.process.send_signal(signal.SIGINT)
+        assert peer.process.wait(PATIENCE) == 130 and peer.until("Score") and peer.stderr == ""
+        assert len(children) == 2 and all_gone(children) and "[Result" in (tmp_path / "x.ptn").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (["uci:/no/such"], "/no/such"),
+        (["missing.toml"], "missing.toml: No such file"),
+        (["stockfish"], "PROTOCOL:COMMAND"),
+        (["uci:stockfish"], "no game in common"),
+        (["--size=9"], "no game in common with size 9"),
+        (["--time=fast"], "--time"),
+        (["--komi=0.3"], "komi"),
+        (["--save=/no/such/x"], "cannot write"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, told):
+    result = call("play", *arguments)
+    assert result.returncode and result.stderr.count("\n") == 1 and told in result.stderr
+
+
+@pytest.mark.parametrize("command", ["run", "play", "init", "launcher", "check", "serve", "tak-engine"])
+def test_help_has_examples(command):
+    assert f"examples:\n  sei-bridge {command}" in call(command, "--help").stdout
+
+
+def test_version():
+    assert call("--version").stdout == f"sei-bridge {__version__}\n"
+
+
+def test_run_imports_only_what_it_needs():
+    script = "read x; echo uciok; read x"
+    result = call(
+        "run",
+        "--engine=uci",
+        "--",
+        "/bin/sh",
+        "-c",
+        script,
+        input="uci\n",
+        env={"PYTHONPROFILEIMPORTTIME": "1"},
+    )
+    assert "bridge.legacy.host" in result.stderr
+    assert not re.search(r"bridge\.tools|trio_websocket|rsshogi|games\.tak|structlog", result.stderr)
