@@ -1,4 +1,4 @@
-"""An engine that takes no time: instant_engine.py SCRIPT.json. It replays prepared answers, one for each search."""
+"""An engine that takes no time: instant_engine.py SCRIPT.json. It replays prepared answers."""
 
 import json
 import os

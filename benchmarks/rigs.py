@@ -25,6 +25,13 @@ _scratch = tempfile.TemporaryDirectory()
 _files = count()
 
 
+def verdict(what, value, target, unit="x"):
+    print(
+        f"  {what:66}{value:7.2f} {unit:3} target {target:<5} {'met' if value <= target else 'MISSED'}",
+        flush=True,
+    )
+
+
 @cache
 def game(identifier, plies, seed):
     """Random moves that do not end the game, with enough after `plies` for the last variation."""
@@ -71,10 +78,11 @@ def instant_engine(protocol, asked, infos, singly=False):
         else:
             counts = "score cp 31 nodes 90211 nps 820100 hashfull 3 tbhits 0 time 110"
             moves = " ".join(after.move for after in pv)
+            ponder = f" ponder {pv[1].move}" if protocol in ("uci", "usi") else ""
             lines = [
                 f"info depth {n} seldepth {n + 5} multipv 1 {counts} pv {moves}" for n in range(1, infos + 1)
             ]
-            lines.append(f"move {pv[0].move} 31" if protocol == "tinue" else f"bestmove {pv[0].move}")
+            lines.append(f"move {pv[0].move} 31" if protocol == "tinue" else f"bestmove {pv[0].move}{ponder}")
         answers.append([f"{line}\n" for line in lines] if singly else ["\n".join(lines) + "\n"])
     return scripted({"replies": replies(protocol, rules.id), "answers": answers})
 

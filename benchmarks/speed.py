@@ -10,31 +10,36 @@ from statistics import median, quantiles
 import psutil
 
 from benchmarks import rigs
-from benchmarks.rigs import CHESS, SANKI, SHOGI, Legacy, Page, Sei, bridged, game, instant_engine, searches
+from benchmarks.rigs import (
+    CHESS,
+    SANKI,
+    SHOGI,
+    Legacy,
+    Page,
+    Sei,
+    bridged,
+    game,
+    instant_engine,
+    searches,
+    verdict,
+)
 
 GAMES, PLIES = 6, 200
 TAK5, TAK8 = "sei-bridge.tak.5x5/1", "sei-bridge.tak.8x8/1"
 SEED = int(sys.argv[1]) if sys.argv[1:] else 0
 
 
-def verdict(what, value, target, unit="x"):
-    print(
-        f"  {what:58}{value:7.2f} {unit:3} target {target:<5} {'met' if value <= target else 'MISSED'}",
-        flush=True,
-    )
-
-
 def asked_in(identifier, plies=PLIES):
     return searches([game(identifier, plies, 100 * SEED + number) for number in range(GAMES)], plies)
 
 
-def race(entrants):
-    """Each entrant is a host with its searches. They take turns, move by move, in a random order."""
+def race(entrants, turn=PLIES // 2):
+    """Each entrant is a host with its searches. They take turns of so many searches, in a random order."""
     times, rng = {name: [] for name in entrants}, random.Random(SEED)
-    for index in range(len(next(iter(entrants.values()))[1])):
+    for index in range(0, len(next(iter(entrants.values()))[1]), turn):
         for name in rng.sample(list(entrants), len(entrants)):
             host, asked = entrants[name]
-            times[name].append(host.search(*asked[index]))
+            times[name] += [host.search(*search) for search in asked[index : index + turn]]
     for host, _ in entrants.values():
         host.close()
     return times
@@ -51,8 +56,8 @@ def against_the_peers():
     names = ("trio relay", "PolyGlot", "python-chess", "sei-bridge")
     print(f"  {'info lines':22}" + "".join(f"{name:>17}" for name in names))
     asked, medians = asked_in(SANKI), {}
-    for infos, singly in ((1, False), (20, False), (200, False), (20, True)):
-        engine = instant_engine("uci", asked, infos, singly)
+    for infos, variant in ((1, ""), (20, ""), (200, ""), (20, "one write each"), (20, "cold caches")):
+        engine = instant_engine("uci", asked, infos, singly=variant == "one write each")
         hosts = (
             rigs.relayed(engine),
             rigs.PolyGlot(engine),
@@ -60,13 +65,15 @@ def against_the_peers():
             Sei(bridged("uci", engine)),
         )
         entrants = {"direct": Legacy(engine, "uci"), **dict(zip(names, hosts, strict=True))}
-        times = race({name: (host, asked) for name, host in entrants.items()})
+        times = race(
+            {name: (host, asked) for name, host in entrants.items()}, 1 if "cold" in variant else PLIES // 2
+        )
         figures = {name: added(times, name) for name in names}
-        medians[infos, singly] = {name: middle for name, (middle, _) in figures.items()}
+        medians[infos, variant] = {name: middle for name, (middle, _) in figures.items()}
         row = "".join(f"{f'{middle:.0f} ({tail:.0f})':>17}" for middle, tail in figures.values())
-        print(f"  {f'{infos}, one write each' if singly else infos:<22}{row}", flush=True)
+        print(f"  {f'{infos}, {variant}'.strip(', '):<22}{row}", flush=True)
     for infos, peer, target in ((1, "python-chess", 0.5), (20, "PolyGlot", 0.5), (200, "PolyGlot", 0.1)):
-        row = medians[infos, False]
+        row = medians[infos, ""]
         verdict(f"{infos} info lines, against {peer}", row["sei-bridge"] / row[peer], target)
 
 
@@ -175,7 +182,8 @@ def cost_of_being_there():
 
 if __name__ == "__main__":
     print(
-        f"{platform.machine()}, {psutil.cpu_count()} cores, {platform.system()}, CPython {platform.python_version()}, seed {SEED}"
+        f"{platform.machine()}, {psutil.cpu_count()} cores, {platform.system()}, "
+        f"CPython {platform.python_version()}, seed {SEED}"
     )
     for part in (against_the_peers, other_paths, long_games, cost_of_being_there):
         part()

@@ -213,6 +213,7 @@ def run(args: argparse.Namespace) -> NoReturn:
         from bridge.shell.relay import run_on_stdio
 
         gc.freeze()
+        gc.set_threshold(20_000)  # a search makes no cycles, so collecting often would only add pauses
         gc.enable()
         status = trio.run(run_on_stdio, adapter, log, started)
     finally:

@@ -66,7 +66,8 @@ class Session:
             if not self._core.description:
                 link.keep(whole)
             self._engine.receive(whole[:-1].decode(errors="replace").split("\n"))
-            self._settle()
+            if self._engine.events:
+                self._settle()
 
     def engine_stderr(self, now: float, data: bytes) -> None:
         self._engine.link.read_stderr(data)

@@ -59,7 +59,8 @@ def test_paths_resolve_against_the_file(tmp_path, monkeypatch):
 def test_the_engine_gets_its_folder_and_environment(tmp_path):
     (tmp_path / "work").mkdir()
     script = 'read x; echo "id name $WHO in ${PWD##*/}"; echo uciok; read x'
-    text = f"\ufeffcommand = ['/bin/sh', '-c', '{script}']\r\nengine = 'uci'\r\ncwd = 'work'\r\n[env]\r\nWHO = 'Me'\r\n"
+    text = f"\ufeffcommand = ['/bin/sh', '-c', '{script}']\r\nengine = 'uci'\r\n"
+    text += "cwd = 'work'\r\n[env]\r\nWHO = 'Me'\r\n"
     assert call("run", write(tmp_path, text), input="uci\n").stdout.startswith("id name Me in work\n")
 
 

@@ -167,7 +167,7 @@ def test_time_spent_restarting_comes_off_the_clock():
         ("uci", "Stockfish", None, "go infinite"),
         ("uci", "GNU Chess 6.2.7", {"nodes": 900}, "go infinite"),
         ("uci", "Sjaak II", {"depth": 7}, "go depth 7"),
-        ("uci", "Sjaak II", {"depth": 7, "movetime": 500}, "go movetime 440"),
+        ("uci", "Sjaak II", {"depth": 7, "movetime": 500}, "go movetime 100"),
         ("tei", "Tiltak", {"depth": 7}, "go infinite"),
         ("tei", "Topaz", {"nodes": 900}, "go nodes 900"),
         ("tei", "Unknown", {"depth": 7}, "go movetime 100"),

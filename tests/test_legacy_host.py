@@ -373,7 +373,8 @@ def test_legacy_to_sei_to_legacy_keeps_the_meaning(data):
         lines, names = [f"setoption Deep_Thought {value}"], ("time1", "time2", "inc1", "inc2")
     else:
         word = {"uci": "fen", "usi": "sfen", "tei": "tps"}[dialect]
-        position = f"position {f'{word} {start.text()}' if cut else 'startpos'} {'moves' if moves or dialect == 'tei' else ''} {moves}"
+        position = f"position {word} {start.text()}" if cut else "position startpos"
+        position += f" moves {moves}" if moves or dialect == "tei" else ""
         lines = [f"setoption name Deep Thought value {value}"]
         names = ("btime", "wtime", "binc", "winc") if dialect == "usi" else ("wtime", "btime", "winc", "binc")
     if dialect == "tei":

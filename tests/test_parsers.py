@@ -7,11 +7,13 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lark import UnexpectedInput
 
 from bridge.errors import Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
 from bridge.legacy.dialect import grammar_of
+from bridge.legacy.parser import Message, field_name, message_name
 from bridge.link import Lines
 from bridge.settings.table import DIALECTS, load_table
 from tests.rig import RULES, STOCKFISH, Rig, sei_engine
@@ -66,12 +68,15 @@ def test_every_recorded_handshake_gives_sound_options():
             assert rig.done()["ev"] == "done" and rig.sent() == []
 
 
-WORDS = """tinue tei uci usi teinewgame ucinewgame usinewgame isready readyok ready ping pong uciok teiok usiok id name ver
-    option setoption value type spin check combo string range button default min max var <empty> size halfkomi HalfKomi
-    MultiPV UCI_Elo UCI_LimitStrength Hash debug position startpos fen sfen tps moves go ponder ponderhit stop infinite
-    wtime btime winc time1 time2 control movestogo byoyomi movetime depth nodes mate searchmoves info score cp wdl pv
-    multipv lowerbound solved win resign bestmove move error true 0 1 5 -1 + 1.5 1e999 nan ² 99999999999999999999999
-    a1 e5 e2e4 7g7f x5/x5/x5/x5/x5 [TPS [Size "5"] [Komi " { } 1. --"""
+WORDS = """
+    tinue tei uci usi teinewgame ucinewgame usinewgame isready readyok ready ping pong uciok teiok usiok
+    id name ver option setoption value type spin check combo string range button default min max var
+    <empty> size halfkomi HalfKomi MultiPV UCI_Elo UCI_LimitStrength Hash debug position startpos fen
+    sfen tps moves go ponder ponderhit stop infinite wtime btime winc time1 time2 control movestogo
+    byoyomi movetime depth nodes mate searchmoves info score cp wdl pv multipv lowerbound solved win
+    resign bestmove move error true 0 1 5 -1 + 1.5 1e999 nan ² 99999999999999999999999 a1 e5 e2e4 7g7f
+    x5/x5/x5/x5/x5 [TPS [Size "5"] [Komi " { } 1. --
+"""
 NONSENSE = st.lists(
     st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_size=9).map(" ".join), max_size=8
 )
@@ -97,6 +102,24 @@ LINES = st.builds(
 )
 
 
+@pytest.mark.parametrize("role", ["host", "engine"])
+@pytest.mark.parametrize("dialect", DIALECTS)
+@given(lines=LINES)
+def test_our_run_of_larks_table_agrees_with_lark(dialect, role, lines):
+    grammar = grammar_of(load_table(dialect), role)
+    for line in filter(str.isprintable, lines):
+        expected = None
+        with suppress(UnexpectedInput):
+            tree = grammar.lark.parse(line.strip())
+            expected = Message(message_name(tree.data), {})
+            for token in filter(None, tree.children):
+                name = field_name(token.type)
+                expected.fields[name] = (
+                    f"{expected.fields[name]}\n{token}" if name in expected.fields else token
+                )
+        assert grammar.parse(line) == expected
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 @given(lines=LINES)
 def test_nothing_from_a_legacy_host_hurts(dialect, lines):
@@ -120,8 +143,11 @@ def test_nothing_from_a_legacy_engine_hurts(dialect, greeting, lines):
         assert "re" not in event or event["best"] in rules_named(RULES[dialect]).start.legal()
 
 
-KEYS = """rules position moves counters halfmove ply clock own opp overhead deadline remaining inc togo time carry next
-    limits depth nodes movetime mate fresh lines strength elo roots options hash versions pv score cp wdl variations best"""
+KEYS = """
+    rules position moves counters halfmove ply clock own opp overhead deadline remaining inc togo time
+    carry next limits depth nodes movetime mate fresh lines strength elo roots options hash versions pv
+    score cp wdl variations best
+"""
 JSON = st.recursive(
     st.none()
     | st.booleans()

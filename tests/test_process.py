@@ -155,7 +155,8 @@ def test_a_terminal_will_do_too_and_is_left_as_it_was():
 
 
 def test_the_traffic_can_be_seen(tmp_path):
-    script = r"read x; printf 'red \033[31m\n' >&2; printf 'id name A\033]0;title\007\nbanner \033[1m\nuciok\n'; read x"
+    script = r"read x; printf 'red \033[31m\n' >&2; "
+    script += r"printf 'id name A\033]0;title\007\nbanner \033[1m\nuciok\n'; read x"
     result = call(
         "run",
         "--engine=uci",

@@ -82,6 +82,10 @@ def test_real_tei_engines_survive_whatever_a_host_asks(name):
     assert sum((converse(seed, name) for seed in range(300)), Counter())["answers"] > 100
 
 
+def moves_of(engine):
+    return sum(said.startswith("bestmove") for said in engine.said)
+
+
 @pytest.mark.parametrize("name", REAL)
 def test_the_fakes_die_and_answer_where_the_recordings_do(name):
     differing = []
@@ -94,17 +98,14 @@ def test_the_fakes_die_and_answer_where_the_recordings_do(name):
             if line.startswith("> "):
                 engine.write(f"{line[2:]}\n".encode())
             elif line.startswith("< bestmove"):
-                moves = sum(said.startswith("bestmove") for said in engine.said)
-                world.run(
-                    world.now + 6000,
-                    lambda n=moves: sum(said.startswith("bestmove") for said in engine.said) > n,
-                )
+                before = moves_of(engine)
+                world.run(world.now + 6000, lambda engine=engine, before=before: moves_of(engine) > before)
             elif pause := re.search(r"(?:paused|within) (\d+) ms", line):
                 world.run(world.now + int(pause[1]))
             world.run(world.now + 20 * line.startswith("<"))
         world.run(world.now + 1)
         died = bool(re.search(r"# exit status [1-9]", text))
-        if (bool(engine.status), sum(said.startswith("bestmove") for said in engine.said)) != (
+        if (bool(engine.status), moves_of(engine)) != (
             died,
             text.count("< bestmove"),
         ):

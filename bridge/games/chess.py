@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import cast
 
 import rust_chess
+from msgspec import Struct
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Game, Position, Rules
@@ -30,10 +31,26 @@ _DARK_SQUARES = 0xAA55AA55AA55AA55
 _MAX_COUNTER = 9999  # engines keep FEN's counters in small integers
 
 
+class _Move(Struct, frozen=True):
+    uci: str
+    move: rust_chess.Move
+    pmn: tuple[
+        tuple[str, ...], ...
+    ]  # Black's, then White's; each as a quiet move, a capture and a special one
+
+
 @lru_cache(maxsize=8192)
-def _read_move(text: str) -> tuple[str, rust_chess.Move] | None:
-    text = text.lower()
-    return (text, rust_chess.Move.from_uci(text)) if _UCI.fullmatch(text) else None
+def _read_move(text: str) -> _Move | None:
+    if not _UCI.fullmatch(uci := text.lower()):
+        return None
+    promotions = ("=" + uci[4:], "=" + uci[4:].upper()) if uci[4:] else ("", "")
+    pmn = tuple(tuple(f"{uci[:2]}{operator}{uci[2:4]}{end}" for operator in "-+~") for end in promotions)
+    return _Move(uci, rust_chess.Move.from_uci(uci), pmn)
+
+
+def _kind(board: rust_chess.Board, move: rust_chess.Move) -> int:
+    """Which of a move's spellings is the canonical one."""
+    return 1 + board.is_en_passant(move) if board.is_capture(move) else 2 * board.is_castling(move)
 
 
 def _index(square: str) -> tuple[int, int]:
@@ -62,11 +79,12 @@ def _attacked(rows: list[list[str]], square: str, by_white: bool) -> bool:
 
 
 class ChessPosition(Position):
-    __slots__ = ("_board", "_captured", "_seen")
+    __slots__ = ("_board", "_held", "_seen")
 
     rules: ChessRules
+    parent: ChessPosition | None
     _board: rust_chess.Board
-    _captured: str
+    _held: str  # the pieces in both hands, of a position that has no parent
     _seen: tuple[int, ...]  # positions since the last irreversible move, where repetition ends a game
 
     def play(self, text: str) -> ChessPosition:
@@ -74,36 +92,32 @@ class ChessPosition(Position):
         parsed = _read_move(text)
         if parsed is None or self.ending:
             raise self.refuse(text, "expected a move such as e2e4 or e7e8q")
-        uci, move = parsed
+        move = parsed.move
         if not board.is_legal_move(move):
-            if uci in _KING_ONTO_ROOK and board.get_piece_type_on(move.source) == rust_chess.KING:
-                return self.play(_KING_ONTO_ROOK[uci])
+            if parsed.uci in _KING_ONTO_ROOK and board.get_piece_type_on(move.source) == rust_chess.KING:
+                return self.play(_KING_ONTO_ROOK[parsed.uci])
             raise self.refuse(text)
         after = ChessPosition()
-        after.rules, after.parent, after.move = self.rules, self, uci
-        after.pmn = self._spell(uci, move)
+        after.rules, after.parent, after.move = self.rules, self, parsed.uci
+        after.pmn = parsed.pmn[self.first][_kind(board, move)]
         after.first, after.ply = not self.first, self.ply + 1
         after._board = board.make_move_new(move, False)
-        after._captured = self._captured
         if board.is_zeroing(move):
             after.halfmove, after._seen = 0, ()
-            if board.is_capture(move):
-                taken = str(board.get_piece_type_on(move.dest) or "p")
-                after._captured += taken.lower() if self.first else taken.upper()
         else:
             after.halfmove, after._seen = self.halfmove + 1, self._seen
         after.ending = after._judge()
         return after
 
-    def _spell(self, uci: str, move: rust_chess.Move) -> str:
-        board = self._board
-        if board.is_capture(move):
-            operator = "~" if board.is_en_passant(move) else "+"
-        else:
-            operator = "~" if board.is_castling(move) else "-"
-        if len(uci) == 4:
-            return f"{uci[:2]}{operator}{uci[2:]}"
-        return f"{uci[:2]}{operator}{uci[2:4]}={uci[4].upper() if self.first else uci[4]}"
+    def _captured(self) -> str:
+        position, captured = self, ""
+        while before := position.parent:
+            move = rust_chess.Move.from_uci(position.move)
+            if before._board.is_capture(move):
+                piece = str(before._board.get_piece_type_on(move.dest) or "p")
+                captured += piece.lower() if before.first else piece.upper()
+            position = before
+        return captured + position._held
 
     def _judge(self) -> Ending | None:
         board = self._board
@@ -126,7 +140,7 @@ class ChessPosition(Position):
 
     def _moves(self) -> Iterable[rust_chess.Move]:
         self._board.reset_move_generator()
-        return cast(Iterable[rust_chess.Move], self._board.generate_legal_moves())
+        return cast("Iterable[rust_chess.Move]", self._board.generate_legal_moves())
 
     def _en_passant(self) -> str | None:
         if self._board.en_passant is None:
@@ -136,7 +150,9 @@ class ChessPosition(Position):
     def legal(self) -> dict[str, str]:
         if self.ending:
             return {}
-        return {self._spell(uci := move.get_uci(), move): uci for move in self._moves()}
+        board, first = self._board, self.first
+        moves = filter(None, (_read_move(move.get_uci()) for move in self._moves()))
+        return {parsed.pmn[first][_kind(board, parsed.move)]: parsed.uci for parsed in moves}
 
     def any_move(self) -> str:
         return next(iter(self._moves())).get_uci()
@@ -174,7 +190,8 @@ class ChessPosition(Position):
                 _attacked(rows, file + rook[1], right.islower()) for file in crossed
             )
             mark(rook, "-" if blocked else "+")
-        hands = (Counter(filter(held, self._captured)) for held in (str.islower, str.isupper))
+        captured = self._captured()
+        hands = (Counter(filter(held, captured)) for held in (str.islower, str.isupper))
         return write_feen(write_board(marked), hands, self.first, GAME.pairing)
 
 
@@ -186,7 +203,7 @@ def _piece(rows: list[list[str]], square: str) -> str:
 def _insufficient(board: rust_chess.Board) -> bool:
     """Sanki's test. The library's own misses several bishops of one colour."""
     squares = board.get_piece_type_bitboard
-    if any(int(squares(kind)) for kind in (rust_chess.PAWN, rust_chess.ROOK, rust_chess.QUEEN)):
+    if int(squares(rust_chess.PAWN)) or int(squares(rust_chess.ROOK)) or int(squares(rust_chess.QUEEN)):
         return False
     knights, bishops = int(squares(rust_chess.KNIGHT)), int(squares(rust_chess.BISHOP))
     if knights:
@@ -257,7 +274,7 @@ class ChessRules(Rules):
             (file + passed for file in "abcdefgh" if _piece(feen.rows, file + rank) == pawn), "-"
         )
         position = self._set_up(rows, feen.first, "".join(marked) or "-", en_passant, halfmove, ply)
-        position._captured = captured
+        position._held = captured
         return position
 
     def shared(self, position: Position) -> Position:
@@ -272,7 +289,7 @@ class ChessRules(Rules):
         position.rules, position.parent, position.move, position.pmn = self, None, "", ""
         position.first, position.halfmove, position.ply = first, halfmove, ply
         position._board = _load(f"{write_board(rows)} {'w' if first else 'b'} {rights} {en_passant}")
-        position._captured, position._seen = "", ()
+        position._held, position._seen = "", ()
         position.ending = position._judge()
         return position
 

@@ -19,10 +19,10 @@ from bridge.errors import ConfigError
 from bridge.games.base import Position
 from bridge.games.history import History
 from bridge.legacy import go
-from bridge.legacy.dialect import fill, grammar_of, key
-from bridge.legacy.grammar import Message
+from bridge.legacy.dialect import fill, grammar_of
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
+from bridge.legacy.parser import Message
 from bridge.legacy.position import write_position
 from bridge.link import EngineLink
 from bridge.model import Search
@@ -231,9 +231,6 @@ class LegacyEngine(EngineSide):
         reader, history = self._reader, self._history
         if not (reader and history):
             return
-        pv, pattern = key(self._table.info.pv), reader.pattern
-        for age, line in enumerate(reversed(lines)):
-            # The last few lines give the counts. Before them, only variations still matter.
-            wanted = age < 3 or (pattern.search(line[:4000]) if pattern else pv in line.lower())
-            if wanted and (message := self._grammar.parse(line)):
+        for line in reader.worth_reading(lines):
+            if message := self._grammar.parse(line):
                 yield reader.read(message, history.tip)

@@ -4,7 +4,7 @@ from bridge.core.engine_side import Setup
 from bridge.errors import ConfigError
 from bridge.games import game_named
 from bridge.legacy.dialect import fill, number, read_fields
-from bridge.legacy.grammar import Message
+from bridge.legacy.parser import Message
 from bridge.model import Description
 from bridge.options import RESERVED, Option, Value, checked, find, snake_case, write
 from bridge.settings.adapter import Adapter

@@ -9,9 +9,10 @@ from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy.dialect import fill, first_word, grammar_of
 from bridge.legacy.go import GoReader, read_roots
-from bridge.legacy.grammar import MAX_LINE, Message
+from bridge.legacy.grammar import MAX_LINE
 from bridge.legacy.info import as_number, write_info
 from bridge.legacy.menu import Menu
+from bridge.legacy.parser import Message
 from bridge.legacy.position import PositionReader
 from bridge.link import Link
 from bridge.model import Configured, Description, Done, Info, Note, Search

@@ -1,11 +1,12 @@
 """`info` lines and scores: read from an engine, and written for a host."""
 
 import re
+from collections.abc import Iterator
 
 from bridge.core.engine_side import Report
 from bridge.games.base import Position
 from bridge.legacy.dialect import key, number, read_fields
-from bridge.legacy.grammar import Message
+from bridge.legacy.parser import Message
 from bridge.model import Info, Score
 from bridge.options import MAX_INTEGER
 from bridge.settings.schema import Settings
@@ -46,10 +47,24 @@ class InfoReader:
     def __init__(self, words: InfoWords, settings: Settings, structured: bool) -> None:
         self._words, self._settings = words, settings
         self._keys = [(name, key(getattr(words, name))) for name in _KEYS if getattr(words, name)]
+        self._pv = key(words.pv) if structured else ""
         self.pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
         shown = {name for name, _ in self._keys} if structured else set()
         shown |= set(self.pattern.groupindex) if self.pattern else set()
         self.reported = shown | ({"mate"} if "cp" in shown and settings.decisive_score else set())
+
+    def worth_reading(self, lines: list[str]) -> Iterator[str]:
+        """Newest first: the last few lines, for their counts or text, then only those with a variation."""
+        pv, pattern = self._pv, self.pattern
+        for age, line in enumerate(reversed(lines)):
+            if (
+                age < (3 if pv else 1)
+                or (pv and pv in line.lower())
+                or (pattern and pattern.search(line[:_MAX_PATTERN_TEXT]))
+            ):
+                yield line
+            elif not (pv or pattern):
+                return
 
     def read(self, message: Message, root: Position) -> Report:
         fields = message.fields

@@ -6,6 +6,7 @@ search a score of its own, so that a test can tell which search a move or a scor
 
 import json
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import inf
 
 from bridge.errors import Refusal
@@ -311,7 +312,7 @@ class LegacyEngine(Thinker):
     def on_go(self, words):
         split = words.index("searchmoves") if "searchmoves" in words else len(words)
         roots, words = words[split + 1 :], words[:split]
-        fields = {word: int(value) for word, value in zip(words, words[1:], strict=False) if value.isdigit()}
+        fields = {word: int(value) for word, value in pairwise(words) if value.isdigit()}
         if not self.position:
             if self.trip("no new game" if self.size is None else "no position"):
                 return
@@ -321,6 +322,7 @@ class LegacyEngine(Thinker):
         ).split()
         left = fields.get(names[not self.position.first])
         things = [word for word in ("depth", "nodes", "movestogo", "infinite") if word in words]
+        things = things if self.manner.name != "Tiltak" else [word for word in things if word == words[0]]
         things += ["finished"] * bool(self.position.ending) + ["bare go"] * (not words)
         things += ["zero clock"] * (0 in (fields.get("movetime"), left) and not fields.get("byoyomi"))
         if max(fields.values(), default=0) >= 2**31 or any(self.trip(thing) for thing in things):
@@ -342,7 +344,8 @@ class LegacyEngine(Thinker):
         self.think(self.position, ms, roots)
 
     def info(self, depth, pv):
-        return f"info depth {depth} score cp {self.search.score} nodes {depth * 1000} pv {' '.join(p.move for p in pv)}"
+        moves = " ".join(after.move for after in pv)
+        return f"info depth {depth} score cp {self.search.score} nodes {depth * 1000} pv {moves}"
 
     def answer(self, after):
         move = after.move if after else "z9"

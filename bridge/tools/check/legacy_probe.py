@@ -12,9 +12,9 @@ from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy import clocks, go
 from bridge.legacy.dialect import grammar_of
-from bridge.legacy.grammar import Message
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
+from bridge.legacy.parser import Message
 from bridge.legacy.position import write_position
 from bridge.log import Log
 from bridge.model import Search
