@@ -357,7 +357,7 @@ class LegacyHost(Host):
 
 
 def converse(seed, real=None):
-    """One conversation; `real` names a TEI engine to imitate, without faults. Gives counts of what happened."""
+    """One conversation; `real` names a TEI engine to imitate, without faults. Gives counts of events."""
     rng = random.Random(seed)
     world = World(rng)
     if real:

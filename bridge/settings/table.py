@@ -163,6 +163,10 @@ class Table(Section):
     go: Go = field(default_factory=Go)
     info: InfoWords = field(default_factory=InfoWords)
     options: Options = field(default_factory=Options)
+    loses: Annotated[
+        dict[Literal["engine", "host"], list[str]],
+        doc("What cannot be carried when the engine, or the host, speaks this dialect. Only for its page."),
+    ] = field(default_factory=dict)
     checks: Annotated[
         dict[str, Literal["should", "extension"]],
         doc("Checks of `sei-bridge check` that the protocol only recommends, or that only `init` tries."),

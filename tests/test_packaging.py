@@ -1,0 +1,61 @@
+"""The installed product, away from the checkout, and the docs that describe it."""
+
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+
+from tests.hosts import SeiHost, play_game, random_mover
+from tests.support import ROOT, TAK5, program
+
+
+def run(*command, cwd=None):
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installation_works_in_an_empty_environment_from_any_folder(source, tmp_path):
+    copy, venv, elsewhere = tmp_path / "copy", tmp_path / "venv", tmp_path / "elsewhere"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    if source == "wheel":
+        run(sys.executable, "-m", "build", copy)
+        (package,) = (copy / "dist").glob("*.whl")
+    else:
+        for words in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test"):
+            run(program("git"), *words.split(), cwd=copy)
+        package = f"git+{copy.as_uri()}"
+    run(sys.executable, "-m", "venv", venv)
+    run(venv / "bin/pip", "install", package)
+    shutil.rmtree(copy)
+    (elsewhere / "bridge").mkdir(parents=True)
+    (elsewhere / "bridge/__init__.py").write_text("raise SystemExit('this is not the package')")
+
+    command = venv / "bin/sei-bridge"
+    shown = subprocess.run(
+        [command, "play", "--size=3"], cwd=elsewhere, env={}, capture_output=True, text=True
+    )
+    assert shown.returncode == 0 and "Result: " in shown.stdout
+    with SeiHost([command, "run", "--engine", "tinue", "--", command, "tak-engine"], cwd=elsewhere) as host:
+        assert play_game(TAK5, partial(host.move, limits={"depth": 2}), random_mover(0)).ending
+
+
+def test_the_generated_pages_are_current():
+    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text() == text, "run: python docs/generate.py"
+
+
+def test_the_docs_show_the_minimal_engine_that_the_tests_run():
+    assert (ROOT / "docs/examples/minimal_engine.py").read_text() in (
+        ROOT / "docs/sei-engines.md"
+    ).read_text()
+
+
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"]\(([^)#:]+)[)#]", page.read_text())]
+    assert len(links) > 20 and not [(page, link) for page, link in links if not (page.parent / link).exists()]
