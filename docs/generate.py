@@ -1,4 +1,4 @@
-"""Writes the reference pages from the definitions and tables that the bridge runs on: python docs/generate.py"""
+"""Writes the reference pages from the definitions that the bridge runs on: python docs/generate.py"""
 
 import json
 from pathlib import Path
@@ -84,9 +84,10 @@ def adapter_reference():
 def table_reference():
     parts = [
         "# Translation tables",
-        "The keys of a dialect's table; [Adding a dialect](new-dialect.md) shows them in use. A line is a template, "
-        "which may use the placeholders listed with it. A line or word that is left out does not exist in the dialect. "
-        "`extends`, a shipped dialect's name or another table's path, gives the values to start from.",
+        "The keys of a dialect's table; [Adding a dialect](new-dialect.md) shows them in use. A line is a "
+        "template, which may use the placeholders listed with it. A line or word that is left out does not "
+        "exist in the dialect. `extends`, a shipped dialect's name or another table's path, gives the values "
+        "to start from.",
         keys(Table),
     ]
     for title, struct in SECTIONS.items():
@@ -98,7 +99,8 @@ def dialect(name):
     found = load_table(name)
     parts = [
         f"# {name.upper()}",
-        f"For {found.game}. The rules for clocks, limits and options are in [Translation](../translation.md).",
+        f"For {found.game.capitalize()}. Clocks, limits and options are explained in "
+        "[Translation](../translation.md).",
     ]
     for role, heading in (
         ("engine", "With an engine that speaks it"),

@@ -16,11 +16,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
 
-from msgspec import Struct
-from msgspec.structs import replace
-
 from bridge.core.analysis import Analysis
-from bridge.core.budget import UNLIMITED, Budget, budget_for
+from bridge.core.budget import UNLIMITED, budget_for
 from bridge.core.engine_side import (
     Answer,
     Complaint,
@@ -28,25 +25,22 @@ from bridge.core.engine_side import (
     Event,
     Failure,
     Opened,
-    Plan,
     Progress,
     Ready,
     Setup,
 )
 from bridge.core.host_side import Outcome
+from bridge.core.job import INFO_INTERVAL, Job
 from bridge.core.offer import offer_to_host
 from bridge.errors import BridgeError, Illegal, Refusal
 from bridge.games.base import Rules
 from bridge.log import Log
-from bridge.model import NO_LIMITS, Configured, Description, Done, Note, Search
+from bridge.model import NO_LIMITS, Configured, Description, Done, Search
 from bridge.options import Offer, Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
-INFO_INTERVAL = 100
 _SILENT_SEARCHES = 3
-_FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
-_LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 _AFTER_COMPLAINT = 1000
 _WARM_WAIT = 2000
 
@@ -58,19 +52,6 @@ class Phase(Enum):
     THINKING = auto()
     DRAINING = auto()
     SETTLING = auto()
-
-
-class Job(Struct):
-    search: Search
-    budget: Budget
-    analysis: Analysis
-    next_info: float
-    plan: Plan | None = None  # None until the engine has been asked
-    step: int = 0
-    result: Done | None = None  # the latest partial answer, or one that an infinite search holds
-    finished: bool = False  # the engine has nothing more to do for it
-    cancelled: bool = False
-    complaint: str | None = None
 
 
 class Core:
@@ -207,21 +188,13 @@ class Core:
             self._timers.at(job.next_info, self._report)
 
     def _report(self) -> None:
-        job, now = self._job, self._timers.now
+        job = self._job
         assert job and self._engine
-        analysis = job.analysis
         if self._phase is Phase.THINKING and not job.result:
-            analysis.digest(self._engine.reports())
-            if analysis.reached(job.search.limits, past=True):
+            job.analysis.digest(self._engine.reports())
+            if job.analysis.reached(job.search.limits, past=True):
                 self._hurry()
-        job.next_info = now + INFO_INTERVAL
-        if analysis.text:
-            self.events.append(Note(analysis.text))
-            analysis.text = None
-        if job.result and job.result.info:
-            self.events.append(replace(job.result.info, elapsed=int(now - job.search.received)))
-        elif analysis.changed:
-            self.events.append(analysis.info(now))
+        self.events += job.news(self._timers.now)
 
     def _answered(self, engine: EngineSide, answer: Answer | Refusal) -> None:
         job, wanted = self._job, self._phase is Phase.THINKING
@@ -239,27 +212,14 @@ class Core:
                     self._failed(str(error))
                     return
                 self._failures = self._silences = 0
-                self._concluded(job, job.plan, done)
+                if job.take(done, job.plan, self._timers.now):
+                    self._finish(done)
+                else:
+                    self._timers.at(job.next_info, self._report)
         if self.settings.settle_ms:
             self._timers.after(self.settings.settle_ms, self._resume)
         else:
             self._resume()
-
-    def _concluded(self, job: Job, plan: Plan, done: Done) -> None:
-        analysis = job.analysis
-        job.step += 1
-        job.finished = (
-            not plan.partial
-            or job.step > _LAST_STEP
-            or analysis.reached(plan.watched)
-            or bool(analysis.exact_mate())
-            or (self._timers.now >= plan.expected_by and not analysis.measures(plan.watched))
-        )
-        if job.cancelled or (job.finished and not job.search.infinite):
-            self._finish(done)
-        else:
-            job.result = done
-            self._timers.at(job.next_info, self._report)
 
     def _complained(self, text: str) -> None:
         self._log.warning("the engine reported an error", text=text)
@@ -343,8 +303,7 @@ class Core:
             return
         silent = not self._last_word(job)
         reason = "the engine did not answer in time" if job.plan else "there was no time to ask the engine"
-        fair = not job.cancelled and job.budget.answer - job.search.received >= _FAIR_CHANCE
-        counted = silent and fair and bool(job.plan or self._silences)
+        counted = silent and job.fair and bool(job.plan or self._silences)
         self._finish(job.analysis.fallback(reason, self._timers.now))
         self._suspect = self._suspect or (silent and not counted and bool(job.plan))
         if counted:

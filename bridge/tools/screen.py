@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 
 from bridge.errors import printable
 from bridge.games.base import Position
@@ -42,7 +43,10 @@ class Screen:
         """Add a line, above the live board of `position`."""
         columns, rows = shutil.get_terminal_size()
         board = draw(position, columns, self._colour) if position and self._live else []
-        self._show([printable(text)], board if len(board) < rows else [])
+        lines = (
+            textwrap.wrap(printable(text), max(columns, 20), subsequent_indent="      ") if self._live else []
+        )
+        self._show(lines or [printable(text)], board if len(board) < rows else [])
 
     def keep(self, position: Position) -> None:
         """Leave a board on the screen for good."""

@@ -14,11 +14,12 @@ _POLL_EVERY = 64
 def evaluate(position: TakPosition) -> int:
     """For the side to move, in hundredths of a flat."""
     size = position.rules.size
-    _, left, _, bottom, _ = edges(size)
+    _, left, right, bottom, top = edges(size)
     value = 100 * position.flat_lead() - 50 * position.rules.halfkomi
     for sign, own in ((1, position.white), (-1, position.black)):
         road = own & ~position.walls
         value += sign * (60 * (own & position.caps).bit_count() + 30 * (own & position.walls).bit_count())
+        value += sign * 15 * (road & ~(left | right | bottom | top)).bit_count()
         while road:
             group = connected(size, road, road & -road)
             road ^= group

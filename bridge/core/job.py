@@ -1,0 +1,55 @@
+"""One search of the host's, through however many tries and steps the engine needs for it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bridge.core.analysis import Analysis
+from bridge.core.budget import Budget
+from bridge.core.engine_side import Plan
+from bridge.model import Done, Info, Note, Search
+
+INFO_INTERVAL = 100
+_FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
+_LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
+
+
+class Job(Struct):
+    search: Search
+    budget: Budget
+    analysis: Analysis
+    next_info: float
+    plan: Plan | None = None  # None until the engine has been asked
+    step: int = 0
+    result: Done | None = None  # the latest partial answer, or one that an infinite search holds
+    finished: bool = False  # the engine has nothing more to do for it
+    cancelled: bool = False
+    complaint: str | None = None
+
+    @property
+    def fair(self) -> bool:
+        """Whether the engine can be blamed for giving nothing."""
+        return not self.cancelled and self.budget.answer - self.search.received >= _FAIR_CHANCE
+
+    def take(self, done: Done, plan: Plan, now: float) -> bool:
+        """Take in an answer of the engine's. True if it is the host's answer, and due now."""
+        analysis = self.analysis
+        self.result, self.step = done, self.step + 1
+        self.finished = (
+            not plan.partial
+            or self.step > _LAST_STEP
+            or analysis.reached(plan.watched)
+            or bool(analysis.exact_mate())
+            or (now >= plan.expected_by and not analysis.measures(plan.watched))
+        )
+        return self.cancelled or (self.finished and not self.search.infinite)
+
+    def news(self, now: float) -> list[Info | Note]:
+        """What the host has not yet been told."""
+        analysis = self.analysis
+        news: list[Info | Note] = [Note(analysis.text)] if analysis.text else []
+        self.next_info, analysis.text = now + INFO_INTERVAL, None
+        if self.result and self.result.info:
+            news.append(replace(self.result.info, elapsed=int(now - self.search.received)))
+        elif analysis.changed:
+            news.append(analysis.info(now))
+        return news
