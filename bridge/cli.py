@@ -8,17 +8,12 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any, NoReturn
 
 from bridge import __version__
-from bridge.errors import BridgeError, ConfigError, EngineError, printable, quoted
-from bridge.log import Log
-from bridge.settings.adapter import Adapter
-from bridge.settings.files import merge, read_value
-from bridge.settings.schema import Settings
+from bridge.errors import BridgeError, ConfigError, EngineError, printable
+from bridge.flags import adapter_named, adapter_of, log_of
 
-SELF = [sys.executable, "-P", "-m", "bridge"]  # -P: a folder named `bridge` must not stand in for us
 _PROTOCOLS = "sei, tinue, tei, uci, usi, or a table's .toml file"
 _ENGINE_USAGE = "[options] (ADAPTER.toml | --engine PROTOCOL -- COMMAND...)"
 
@@ -42,22 +37,22 @@ def build_parser() -> argparse.ArgumentParser:
         parser.add_argument(
             "--set", action="append", default=[], metavar="KEY=VALUE", help="any adapter setting"
         )
+        parser.add_argument(
+            "--option", action="append", default=[], metavar="NAME=VALUE", help="set an engine option"
+        )
         parser.add_argument("--transcript", metavar="FILE", help="append all traffic to FILE as JSON Lines")
         parser.add_argument("-v", "--verbose", action="store_true", help="show all traffic on stderr")
         return parser
 
     def with_engine(parser: argparse.ArgumentParser, host: bool = True) -> argparse.ArgumentParser:
         parser.add_argument(
-            "adapter", nargs="?", metavar="ADAPTER.toml", help="an adapter file; flags override it"
+            "adapter", nargs="*", metavar="ADAPTER.toml", help="an adapter file; flags override it"
         )
         parser.add_argument("--engine", metavar="PROTOCOL", help=f"what the engine speaks: {_PROTOCOLS}")
         if host:
             parser.add_argument(
                 "--host", metavar="PROTOCOL", help="what the host speaks (default: its first line says)"
             )
-        parser.add_argument(
-            "--option", action="append", default=[], metavar="NAME=VALUE", help="set an engine option"
-        )
         return with_settings(parser)
 
     parser = argparse.ArgumentParser(
@@ -167,38 +162,6 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def flags_of(args: argparse.Namespace) -> dict[str, Any]:
-    """The adapter settings that the command line gives."""
-
-    def pairs(flag: str) -> dict[str, str]:
-        items = [item.partition("=") for item in getattr(args, flag, ())]
-        for name, equals, _ in items:
-            if not equals:
-                raise ConfigError(f"--{flag} {quoted(name)}: expected a name, then = and a value")
-        return {name.strip(): value.strip() for name, _, value in items}
-
-    flags: dict[str, Any] = {"options": options} if (options := pairs("option")) else {}
-    for key, text in pairs("set").items():
-        value = read_value(text)
-        for step in reversed(key.split(".")):
-            value = {step: value}
-        flags = merge(flags, value)
-    for key in ("command", "engine", "host", "transcript", "verbose"):
-        if value := getattr(args, key, None):
-            flags[key] = value
-    return flags
-
-
-def adapter_of(args: argparse.Namespace, **flags: Any) -> Adapter:
-    if args.adapter and not args.adapter.lower().endswith(".toml") and not args.command:
-        raise ConfigError(f"{quoted(args.adapter)} is not a .toml adapter; an engine's command goes after --")
-    return Adapter(Path(args.adapter) if args.adapter else None, flags_of(args) | flags)
-
-
-def log_of(settings: Settings) -> Log:
-    return Log(settings.log_level, settings.log_file, settings.transcript, settings.verbose)
-
-
 def run(args: argparse.Namespace) -> NoReturn:
     from bridge.shell.spawn import kill, spawn
 
@@ -233,6 +196,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         if hasattr(signal, name):  # until trio takes over, so that `finally` runs
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
+        if hasattr(args, "adapter"):
+            args.adapter = adapter_named(args.adapter)
         if args.command and args.name in ("play", "tak-engine"):
             raise ConfigError(f"`{args.name}` takes no command after --; see sei-bridge {args.name} --help")
         if args.name == "run":

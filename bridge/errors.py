@@ -54,5 +54,11 @@ def nearest(name: str, known: Iterable[str]) -> str:
     import difflib
 
     by_case = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.lower()[:100], by_case, n=1, cutoff=0)
-    return f"the nearest valid name is {by_case[close[0]]!r}" if close else "there are none"
+    if close := difflib.get_close_matches(name.lower()[:100], by_case, n=1):
+        return f"the nearest valid name is {by_case[close[0]]!r}"
+    names = list(by_case.values())
+    return (
+        f"the valid names are {', '.join(names[:50])}{', ...' * (len(names) > 50)}"
+        if names
+        else "there are none"
+    )

@@ -5,6 +5,7 @@ That thread also does structlog's import, which takes as long as SEI allows for 
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import MutableMapping
@@ -83,7 +84,7 @@ class _Writer:
     def __init__(self, file: str | None, transcript: str | None, verbose: bool) -> None:
         self._verbose = verbose
         self._transcript = _append(transcript) if transcript else None
-        self._file = _append(file or os.dup(2))
+        self._file = _append(file or (os.dup(2) if sys.__stderr__ else os.devnull))
         self._queue: SimpleQueue[tuple[int, dict[str, Any]] | None] = SimpleQueue()
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None

@@ -86,8 +86,7 @@ def table_reference():
         "# Translation tables",
         "The keys of a dialect's table; [Adding a dialect](new-dialect.md) shows them in use. A line is a "
         "template, which may use the placeholders listed with it. A line or word that is left out does not "
-        "exist in the dialect. `extends`, a shipped dialect's name or another table's path, gives the values "
-        "to start from.",
+        "exist in the dialect.",
         keys(Table),
     ]
     for title, struct in SECTIONS.items():

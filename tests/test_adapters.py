@@ -81,6 +81,41 @@ def test_options_can_be_set_renamed_and_hidden():
     assert rig.sent() == [f"setoption name {value}" for value in values]
 
 
+def test_an_adapter_that_sets_the_strength_does_not_offer_it():
+    rig = Rig("uci", STOCKFISH, options={"UCI_LimitStrength": True, "UCI_Elo": 1500})
+    assert (
+        "strength" not in rig.hello["features"]
+        and "setoption name UCI_Elo value 1500" in rig.processes[0].lines
+    )
+
+
+def test_a_dialect_keeps_its_profiles_when_extended(tmp_path):
+    table = write(tmp_path, 'extends = "tei"', "mine.toml")
+    assert Adapter(None, {"command": "x", "engine": str(table)}).settings_for("Tiltak").sizes == [4, 5, 6]
+
+
+def test_a_dialect_that_cannot_say_a_position_is_given_none():
+    rig = Rig("tinue", engine_dialect={"commands": {"position": ""}})
+    rig.search(start="x5/x5/x5/x5/2,1,x3 1 2")
+    assert rig.done()["code"] == "unsupported"
+
+
+def test_a_flag_that_looks_like_a_number_can_be_text():
+    script = "read x; echo id author $N; echo uciok; read x"
+    result = call(
+        "run",
+        "--engine=uci",
+        "--set=name=2024",
+        "--set=env.N=1",
+        "--",
+        "/bin/sh",
+        "-c",
+        script,
+        input="uci\n",
+    )
+    assert result.stdout.startswith("id name 2024\nid author 1\n")
+
+
 def test_sizes_and_komi_can_be_given():
     assert list(Rig("tinue", sizes=[6], komi=[2]).hello["rules"]) == ["sei-bridge.tak.6x6.komi2/1"]
 
@@ -90,6 +125,9 @@ def test_sizes_and_komi_can_be_given():
     [
         ({"options": {"Hsah": 1}}, "no option 'Hsah'; the nearest valid name is 'Hash'"),
         ({"options": {"Hash": 0}}, "options.Hash: expected 1 to"),
+        ({"options": {"name": "Mine"}}, "`name` goes above"),
+        ({"options": {"MultiPV": 3}}, "the host chooses it"),
+        ({"options": {"UCI_Chess960": True}}, "cannot be set here"),
         ({"hide": ["x"]}, "hide: the engine has no option"),
         ({"rename": {"Threads": "hash"}}, "two options"),
         ({"rules": ["sashite.sanki.kernel/2"]}, SANKI),
@@ -111,7 +149,10 @@ def test_a_setting_that_does_not_fit_the_engine_is_fatal(settings, told):
         (PLAIN + "info_pattern = '('", "info_pattern: missing )"),
         (PLAIN + "info_pattern = '(?P<score>.)'", "named cp, mate"),
         (PLAIN + "roots = yes", "line 3"),
-        (PLAIN + "[options]\nA = [1]", "options"),
+        (PLAIN + "[env]\nA = 'x'\nB = 1", "env.B: expected a string"),
+        (PLAIN + "[options]\nsizes = [5]", "`sizes` goes above"),
+        (PLAIN + "protocol = 'uci'", "the valid names are sizes"),
+        ('command = ["stockfish --x"]\nengine = "uci"', "as a list"),
         (
             PLAIN + "[engine_dialect.go]\nmove_time = 'x'",
             "'go.move_time'; the nearest valid name is 'movetime'",
@@ -144,7 +185,13 @@ def test_a_mistake_in_an_adapter(tmp_path, text, told):
     ("name", "old", "new", "told"),
     [
         ("spar.lark", "-> best", "-> bset", "nearest valid name is 'best'"),
-        ("spar.lark", "MOVES", "LINE", "the terminal LINE names no field"),
+        ("spar.lark", '"played" RECORD', '"played" MOVES', "`position` has no field MOVES; expected SIZE"),
+        ("spar.lark", '"setting" NAME', '"setting"', "`spin` needs the field NAME"),
+        ("spar.lark", "-> hello_done", "-> pong", "as `hello_done`, but as `pong`"),
+        ("spar.toml", '"played {moves}"', '"moved {moves}"', "commands.moves"),
+        ("spar.toml", '"choose {move}"', '"choose z"', "must carry {move}"),
+        ("spar.toml", '"greet"', '""', "commands.hello"),
+        ("spar.toml", '"for"', '"for="', "go.movetime: a field is a word"),
         ("spar.lark", '"halt"', '"halt', "line 9"),
         ("spar.lark", "SIZE: /\\d/", "", "SIZE"),
         ("spar.lark", "SIZE: /\\d/", "SIZE: /(/", "spar.lark"),
@@ -235,3 +282,15 @@ def test_a_launcher_overwrites_nothing_unasked(tmp_path):
     assert call("launcher", "-o", adapter, adapter, "--force").returncode == 1
     assert call("launcher", "-o", existing, adapter, "--force").returncode == 0
     assert existing.read_text().startswith("#!/bin/sh")
+
+
+def test_a_launcher_does_not_take_its_engines_place(tmp_path):
+    script = write(tmp_path, "pass", "engine.py")
+    assert call("launcher", "-o", script, "--force", "--engine=sei", "--", "python3", script).returncode == 1
+    assert (
+        call(
+            "launcher", "-o", tmp_path / "cat", write(tmp_path, 'command = "cat"\nengine = "uci"')
+        ).returncode
+        == 1
+    )
+    assert script.read_text() == "pass" and not (tmp_path / "cat").exists()

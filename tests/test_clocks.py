@@ -204,7 +204,7 @@ def test_a_limit_that_was_not_sent_is_watched(limits, short, enough):
     rig.search("a1 e5", limits=limits)
     rig.sent()
     rig.engine(f"info {short} pv c3")
-    rig.wait(5000)
+    rig.wait(900)
     assert rig.sent() == []
     rig.engine(f"info {enough} pv c3")
     assert rig.sent() == ["stop"]
@@ -251,3 +251,16 @@ def test_an_engine_that_cannot_be_stopped_gets_doubling_times():
     rig.request("cancel")
     done, _ = rig.events()
     assert (done["best"], done["depth"]) == ("F*c3A", 4) and "x_seibridge_fallback" not in done
+
+
+def test_an_engine_that_falls_silent_short_of_a_watched_limit_is_stopped():
+    rig = named("uci", "Toga II")
+    rig.search(limits={"nodes": 10**9})
+    rig.sent()
+    for nodes in range(1, 6):
+        rig.wait(900)
+        rig.engine(f"info depth 63 score cp 0 nodes {nodes} pv e2e4")
+    rig.wait(13_000)
+    assert rig.sent() == []
+    rig.wait(500)
+    assert rig.sent() == ["stop"]

@@ -380,10 +380,50 @@ def test_an_engine_that_knows_only_sanki_plays_on_where_sanki_ends():
     shuffle = "startpos moves" + " g1f3 g8f6 f3g1 f6g8"
     assert len(ask(shuffle, "e2-e4")[0]) == 4
     shuffle += " g1f3 g8f6 f3g1 f6g8"
-    assert ask(shuffle, "e2-e4") == ([], None)
-    assert ask(f"{shuffle} e2e4 e7e5", "a2-a3") == (["e2-e4", "e7-e5"], None)
+    assert ask(shuffle, "e2-e4") == ([], {"ply": 9})
+    assert ask(f"{shuffle} e2e4 e7e5", "a2-a3") == (["e2-e4", "e7-e5"], {"ply": 9})
     assert ask("fen 4k3/8/8/8/8/8/8/R3K3 w - - 30 50", "a1-a2") == ([], {"halfmove": 30, "ply": 99})
     assert ask("fen 4k3/8/8/8/8/8/8/R3K3 w - - 120 400", "a1-a2") == ([], None)
     rig.host("position fen 4k3/8/8/8/8/8/8/4K3 w - - 0 1", "go depth 1")
     mark, move = rig.replies()
     assert "fallback" in mark and move.startswith("bestmove e1")
+
+
+def test_an_engine_that_takes_a_repetition_for_the_end_is_not_shown_one():
+    rig, shuffle = Rig("tei", ["id name Tiltak"]), " e5- a1+ e4+ a2-"
+    for moves, told in (
+        ("a1 e5" + shuffle, "startpos moves a1 e5" + shuffle),
+        ("a1 e5" + shuffle * 2, "tps x4,1/x5/x5/x5/2,x4 1 6 moves"),
+        ("a1 e5" + shuffle * 2 + " c3 c4", "tps x4,1/x5/x5/x5/2,x4 1 6 moves c3 c4"),
+    ):
+        rig.search(moves, limits={"movetime": 100})
+        assert f"position {told}" in rig.sent() and finish(rig, "b2")["best"] == "F*b2A"
+
+
+def test_an_sei_engine_that_freezes_in_its_first_search_is_noticed():
+    rig = Rig("sei", sei_engine())
+    rig.attentive = False
+    rig.search(limits={"depth": 5})
+    rig.wait(2000)
+    assert len(rig.processes) == 2
+
+
+def test_a_safety_net_is_no_sign_of_life():
+    rig = Rig("sei", sei_engine())
+    for _ in range(3):
+        rig.search(limits={"movetime": 200})
+        reply(rig, rig.requests()[-1], "info", variations=[{"pv": ["f*c3A"], "score": {"cp": 0}}])
+        rig.wait(600)
+    *moves, error = rig.events()
+    assert [done["best"] for done in moves] == ["f*c3A"] * 3 and "3 searches" in error["message"]
+
+
+def test_an_sei_engine_gets_its_whole_bounded_stop():
+    rig = Rig("sei", sei_engine(), host="tinue")
+    rig.host("position 5", "go time1 1000 control 1")
+    search = rig.requests()[-1]
+    rig.wait(880)
+    assert rig.requests()[-1]["op"] == "cancel"
+    rig.wait(49)
+    reply(rig, search, best="f*c3A")
+    assert rig.replies() == ["ready", "move c3"]

@@ -139,7 +139,7 @@ def test_a_komi_tag_that_is_not_played_is_pointed_out():
 def test_a_tinue_search():
     rig = facing("tinue")
     fields = "time1 9000 time2 8000 inc1 10 inc2 20 control 40 stones1 3 stones2 3 matchscore -1 gamesleft 2"
-    search = searched(rig, "position 5 a1 e5 c3", f"go {fields} depth 5 movetime 1020")
+    search = searched(rig, "position 5 a1 e5 c3", f"go {fields} depth 5 movetime 1050")
     assert search["clock"] == {
         "own": {"remaining": 8000, "deadline": 8000, "inc": 20, "togo": 39, "time": 8000},
         "opp": {"remaining": 9000, "inc": 10, "togo": 38, "time": 9000},
@@ -158,13 +158,13 @@ def test_a_tinue_search():
 @pytest.mark.parametrize(
     ("host", "go", "expected"),
     [
-        ("tinue", "go", {"limits": {"movetime": 2980}}),
+        ("tinue", "go", {"limits": {"movetime": 2950}}),
         ("tinue", "go infinite", {}),
         ("tei", "go", {}),
         ("tei", "go depth 3 nodes 5 infinite", {}),
         ("uci", "go mate 2", {"limits": {"mate": 3}}),
         ("uci", "go depth 0 nodes -1", {"limits": {"depth": 1, "nodes": 1}}),
-        ("uci", "go btime 100", {"limits": {"movetime": 2980}}),
+        ("uci", "go btime 100", {"limits": {"movetime": 2950}}),
         (
             "uci",
             "go searchmoves e2e4 e2e5 d2d4 depth 2",
@@ -214,6 +214,9 @@ def test_go_fields(host, go, expected):
         ("tinue", ["setoption halfkomi 3"], "komi 1.5", "move x"),
         ("tei", ["position tps x5/x5/x5/x5/x4 1 1"], "bad TPS", "bestmove --"),
         ("tei", ["teinewgame size 7 halfkomi 4", "position startpos"], "komi 2", "bestmove --"),
+        ("tei", ["teinewgame 6x6", "position startpos"], "malformed", "bestmove --"),
+        ("tei", ["setoption name HalfKomi value 2.5"], "whole number", "bestmove --"),
+        ("uci", ["position startpos moves e2e5", "ucinewgame"], "'e2e5'", "bestmove (none)"),
         ("tei", ["position nonsense"], "malformed", "bestmove --"),
         ("tei", ["position startpos moves " + "a1 " * 100_000], "KiB long", "bestmove --"),
         ("uci", ["position fen 4k3/8/8/8/8/8/8/4K3 w K - 0 1"], "castling", "bestmove (none)"),
@@ -274,6 +277,16 @@ def test_uci_features_and_scores():
         "info depth 3 multipv 2 score mate -2 upperbound time 0 pv d2d4",
         "bestmove e2e4 ponder e7e5",
     ]
+
+
+def test_a_new_game_keeps_a_position_only_if_it_has_not_been_searched():
+    rig = Rig("uci", host="uci")
+    rig.host("position startpos moves e2e4", "ucinewgame", "go depth 1")
+    assert "position startpos moves e2e4" in rig.sent()
+    rig.engine("info string good luck", "bestmove e7e5")
+    assert rig.replies() == ["info string good luck", "bestmove e7e5"]
+    rig.host("ucinewgame", "go depth 1")
+    assert "position startpos" in rig.sent()
 
 
 def test_a_bad_ponder_move_is_dropped():

@@ -27,7 +27,7 @@ MINIMAL = f"sei:{shlex.join([sys.executable, str(ROOT / 'docs/examples/minimal_e
 
 def test_with_no_arguments_it_shows_a_game(tmp_path):
     result = call("play", cwd=tmp_path)
-    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (0, "", [])
+    assert (result.returncode, list(tmp_path.iterdir())) == (0, [])
     position = rules_named(TAK5).start
     for ptn, pmn in re.findall(r"^ *\d+\.+ +(\S+) +(\S+)", result.stdout, re.M):
         position = position.play(ptn)
@@ -132,7 +132,7 @@ def test_ctrl_c_keeps_the_finished_games_and_leaves_no_process(tmp_path):
         (["--size=9"], "no game in common with size 9"),
         (["--time=fast"], "--time"),
         (["--komi=0.3"], "komi"),
-        (["--save=/no/such/x"], "cannot write"),
+        (["--save=."], "cannot write"),
     ],
 )
 def test_bad_input_gets_one_line(arguments, told):

@@ -413,3 +413,11 @@ def test_requests_before_the_end_of_input_are_still_answered(rig):
     assert [event["re"] for event in rig.events()] == [9, 2] and rig.session.status == 0
     rig.session.close()
     assert rig.sent()[-2:] == ["stop", "quit"] and rig.processes[0].ended == "gently"
+
+
+def test_the_input_may_end_while_the_engine_loads():
+    rig = Rig("uci", opened=False, attentive=False)
+    rig.request("hello", versions=[1])
+    rig.session.host_closed(0)
+    rig.wait(1400)
+    assert rig.session.status == 0 and "was not ready" in rig.log.records[-1][0]

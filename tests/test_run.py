@@ -374,3 +374,17 @@ def test_what_ptn_ninja_and_attak_say_gets_right_answers():
         assert best(attak, f"position tps tps {threat} 1 5", "go wtime 3000 btime 3000").endswith("e1")
         attak.send("quit")
         assert attak.process.wait(60) == 0
+
+
+def test_sjaak_is_kept_from_what_it_gets_wrong():
+    with LegacyHost(bridge("uci", program("sjaakii")), "uci") as gui:
+
+        def answer(position):
+            gui.send(f"position {position}", "go depth 3")
+            return gui.until("bestmove")[-2:]
+
+        assert "score mate 1" in answer("fen 2rkr3/2p1p3/8/8/8/8/8/R3K3 w Q - 0 1")[0]
+        assert abs(int(re.search(r"cp (\S+)", answer("startpos")[0])[1])) < 100
+        assert "score" in answer("startpos moves" + " g1f3 g8f6 f3g1 f6g8" * 3)[0]
+        assert "fallback" in answer("fen 8/8/4k3/8/8/8/8/4K3 w - - 0 90")[0]
+        assert gui.finish() == 0 and "restarting" not in gui.stderr

@@ -6,14 +6,14 @@ import signal
 import socket
 import subprocess
 import threading
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from queue import SimpleQueue
 
 import psutil
 import pytest
 import trio
-from trio_websocket import ConnectionClosed, ConnectionRejected, open_websocket
+from trio_websocket import ConnectionClosed, ConnectionRejected, wrap_client_stream
 
 from tests.hosts import PATIENCE, Peer, call
 from tests.support import BRIDGE, TAK_ENGINE, program
@@ -41,15 +41,35 @@ socket.onmessage = ({data}) => data.split(/[\\r\\n]+/).forEach((line) => {
 @contextmanager
 def serving(*flags, engine=TAK_ENGINE, protocol="tinue"):
     with Peer([*BRIDGE, "serve", "--port=0", f"--engine={protocol}", *flags, "--", *engine]) as server:
-        server.port = int(re.search(r"Port +(\d+)", "\n".join(server.until("Then")))[1])
+        server.port = int(re.search(r"localhost:(\d+)", server.read())[1])
+        assert (f"  Port     {server.port}" in server.until("Then", "PTN")) == (protocol == "tinue")
         yield server
         assert "Traceback" not in server.stderr
 
 
-def connect(server, origin="https://ptn.ninja", address="127.0.0.1"):
-    return open_websocket(
-        address, server.port, "/", use_ssl=False, extra_headers=[(b"Origin", origin.encode())]
-    )
+@asynccontextmanager
+async def connect(server, origin="https://ptn.ninja", address="127.0.0.1"):
+    """A page's socket, or the status with which it was refused."""
+    async with await trio.open_tcp_stream(address, server.port) as stream, trio.open_nursery() as nursery:
+        outcome = SimpleQueue()
+
+        async def talk():
+            try:
+                async with trio.open_nursery() as reader:
+                    headers = [(b"Origin", origin.encode())]
+                    outcome.put(
+                        await wrap_client_stream(reader, stream, "localhost", "/", extra_headers=headers)
+                    )
+                    opened.set()
+            except* ConnectionRejected as refusals:
+                outcome.put(refusals.exceptions[0].status_code)
+                opened.set()
+
+        opened = trio.Event()
+        nursery.start_soon(talk)
+        await opened.wait()
+        yield outcome.get()
+        nursery.cancel_scope.cancel()
 
 
 async def until(page, word):
@@ -60,11 +80,8 @@ async def until(page, word):
 
 
 async def status_of(connection):
-    try:
-        async with connection:
-            return 101
-    except ConnectionRejected as refusal:
-        return refusal.status_code
+    async with connection as page:
+        return page if isinstance(page, int) else 101
 
 
 @pytest.mark.parametrize(("site", "outcome"), [("localhost", "analysed"), ("foreign.test", "refused")])

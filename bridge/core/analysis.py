@@ -21,6 +21,7 @@ class Analysis:
         self._shown: list[Variation] = []
         self._state = Info()
         self.move: Position | None = None  # the last one that the engine favoured
+        self.thought = False  # whether that is more than a safety net
         self.text: str | None = None
         self.changed = False
 
@@ -52,7 +53,7 @@ class Analysis:
             self._lines[report.rank] = Variation(pv, score)
             self.changed = True
         if report.rank == 1:
-            self.move = pv[0]
+            self.move, self.thought = pv[0], self.thought or not report.arbitrary
             # A bound comes from an iteration that is not complete.
             depth = (report.depth or 0) - bool(score and score.bound)
             if depth > 0:

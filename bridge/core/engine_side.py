@@ -12,8 +12,9 @@ from bridge.core.budget import Budget
 from bridge.errors import Refusal
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
+from bridge.games.stand_in import StandIn
 from bridge.link import EngineLink
-from bridge.model import NO_LIMITS, Description, Limits, Score, Search
+from bridge.model import Description, Limits, Score, Search
 from bridge.options import Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Action, Timers
@@ -37,7 +38,7 @@ class Plan(Struct):
     """What the engine was asked, as far as the core must enforce the rest."""
 
     stop_at: float = inf
-    watched: Limits = NO_LIMITS  # reached when the engine's reports say so
+    watched: Limits | None = None  # reached when the engine's reports say so
     expected_by: float = inf  # if by then it has reported none of them, it never will
     partial: bool = False  # its answer is only a step, and it is to be asked again
 
@@ -54,6 +55,7 @@ class Report(Struct):
     nodes: int | None = None
     hashfull: int | None = None
     text: str | None = None
+    arbitrary: bool = False  # a safety net: legal, but no sign that the engine is thinking
 
 
 class Opened(Struct):
@@ -105,6 +107,7 @@ class EngineSide(ABC):
         self.events: deque[Event] = deque()
         self._unread: list[str] = []
         self._unread_size = 0
+        self._stand_in = StandIn()
         self._actions: tuple[Action, ...] = ()
 
     @abstractmethod
@@ -128,6 +131,15 @@ class EngineSide(ABC):
     @abstractmethod
     def _read(self, lines: list[str]) -> Iterator[Report]:
         """The reports in these lines, newest first, parsed only as they are taken."""
+
+    def _begin(self, history: History, past_draws: bool) -> History | None:
+        """A new search, as the engine can be told it. With None, it has been answered already."""
+        self._unread, self._unread_size = [], 0
+        history = history if past_draws else self._stand_in.restate(history)
+        if history.tip.ending:
+            self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
+            return None
+        return history
 
     def reports(self) -> Iterator[Report]:
         lines, self._unread, self._unread_size = self._unread, [], 0

@@ -131,7 +131,7 @@ class HostSide(ABC):
         if self._search:
             self.backend.stop(self.timers.now)
             self.timers.after(1, self._overdue)
-        elif self._served:
-            self.status = 0
-        else:
+            return
+        if not self._served:
             self.backend.give_up_opening()
+        self.status = 0

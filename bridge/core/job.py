@@ -1,5 +1,7 @@
 """One search of the host's, through however many tries and steps the engine needs for it."""
 
+from math import inf
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -9,6 +11,7 @@ from bridge.core.engine_side import Plan
 from bridge.model import Done, Info, Note, Search
 
 INFO_INTERVAL = 100
+_QUIET = 1000
 _FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 
@@ -30,16 +33,27 @@ class Job(Struct):
         """Whether the engine can be blamed for giving nothing."""
         return not self.cancelled and self.budget.answer - self.search.received >= _FAIR_CHANCE
 
+    def stalls_at(self, plan: Plan, now: float) -> float:
+        """When to stop waiting for a watched limit, if the engine says no more after `now`.
+
+        In a position that it has solved, an engine falls silent short of any limit and waits for `stop`.
+        """
+        return plan.stop_at if plan.stop_at < inf else now + max(_QUIET, 3 * (now - self.search.received))
+
     def take(self, done: Done, plan: Plan, now: float) -> bool:
         """Take in an answer of the engine's. True if it is the host's answer, and due now."""
-        analysis = self.analysis
+        analysis, watched = self.analysis, plan.watched
         self.result, self.step = done, self.step + 1
         self.finished = (
             not plan.partial
             or self.step > _LAST_STEP
-            or analysis.reached(plan.watched)
+            or bool(
+                watched
+                and (
+                    analysis.reached(watched) or (now >= plan.expected_by and not analysis.measures(watched))
+                )
+            )
             or bool(analysis.exact_mate())
-            or (now >= plan.expected_by and not analysis.measures(plan.watched))
         )
         return self.cancelled or (self.finished and not self.search.infinite)
 

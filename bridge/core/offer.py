@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from bridge.errors import ConfigError, nearest
 from bridge.model import Description
-from bridge.options import Offer
+from bridge.options import Offer, find
+from bridge.settings.files import misplaced
 from bridge.settings.schema import Settings
 
 
@@ -19,6 +20,9 @@ def offer_to_host(engine: Description, settings: Settings) -> tuple[Offer, Descr
     ]
     if not rules:
         raise ConfigError("no game is left to play: check `rules`, `sizes` and `komi`")
+    for name in settings.options:
+        if name in settings.__struct_fields__ and not find(engine.options, name):
+            raise ConfigError(f"options: the engine has no option {name!r}; {misplaced(name)}")
     offer = Offer(
         engine.options, settings.options, settings.rename, settings.hide, settings.free_text is not False
     )

@@ -35,7 +35,7 @@ from bridge.core.offer import offer_to_host
 from bridge.errors import BridgeError, Illegal, Refusal
 from bridge.games.base import Rules
 from bridge.log import Log
-from bridge.model import NO_LIMITS, Configured, Description, Done, Search
+from bridge.model import Configured, Description, Done, Note, Search
 from bridge.options import Offer, Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
@@ -139,7 +139,7 @@ class Core:
         self._job = None
 
     def give_up_opening(self) -> None:
-        self._fatal("was not ready when the input ended")
+        self._log.warning(self._describe("was not ready when the input ended"))
 
     # What the engine does.
 
@@ -179,10 +179,13 @@ class Core:
         if not (job and job.plan and self._phase is Phase.THINKING):
             engine.reports()
             return
-        if urgent or job.plan.watched is not NO_LIMITS:
+        watched = None if job.plan.partial else job.plan.watched
+        if urgent or watched:
             job.analysis.digest(engine.reports())
-            if job.analysis.reached(job.plan.watched) and not job.plan.partial:
-                self._hurry()
+        if watched and job.analysis.reached(watched):
+            self._hurry()
+        elif watched and job.analysis.measures(watched):
+            self._timers.at(job.stalls_at(job.plan, self._timers.now), self._hurry)
         # Each step of a series starts again from nothing, so only its result is news.
         if not job.result:
             self._timers.at(job.next_info, self._report)
@@ -198,7 +201,7 @@ class Core:
 
     def _answered(self, engine: EngineSide, answer: Answer | Refusal) -> None:
         job, wanted = self._job, self._phase is Phase.THINKING
-        self._timers.cancel(self._hurry, self._unmeasured, self._stalled)
+        self._timers.cancel(self._hurry, self._stalled)
         self._phase, self._warm = Phase.SETTLING, True
         if job and job.plan and wanted:
             if isinstance(answer, Refusal):
@@ -273,23 +276,17 @@ class Core:
         job.plan = plan = engine.go(job.search, job.budget, job.step)
         if job.cancelled:
             engine.stop()
-        timers.at(plan.stop_at, self._hurry)
-        if not plan.partial:
-            timers.at(plan.expected_by, self._unmeasured)
-
-    def _unmeasured(self) -> None:
-        job = self._job
-        assert job and job.plan and self._engine
-        job.analysis.digest(self._engine.reports())
-        if not job.analysis.measures(job.plan.watched):
-            self._hurry()
+        timers.at(plan.stop_at if plan.partial else min(plan.stop_at, plan.expected_by), self._hurry)
 
     def _hurry(self) -> None:
         """The engine has thought enough."""
         job = self._job
         assert job and job.plan and self._engine
         job.plan.partial = False
-        self._engine.stop()
+        self._tell_to_stop(self._engine)
+
+    def _tell_to_stop(self, engine: EngineSide) -> None:
+        engine.stop()
         if not self._timers.is_set(self._stalled):
             self._timers.after(self.settings.stop_ms + self.settings.grace_ms, self._stalled)
 
@@ -313,9 +310,9 @@ class Core:
         """Whether the engine has favoured any move in this search."""
         if self._phase is Phase.THINKING and self._engine:
             job.analysis.digest(self._engine.reports())
-        if job.analysis.move:
+        if job.analysis.thought:
             self._silences = 0
-        return job.analysis.move is not None
+        return job.analysis.thought
 
     def _count_silence(self) -> None:
         self._silences += 1
@@ -333,16 +330,17 @@ class Core:
         if done.fallback and done.best:
             self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
         done.restarts, self._restarts = self._restarts, 0
+        if job.analysis.text:
+            self.events.append(Note(job.analysis.text))
         self.events.append(done)
 
     def _release(self) -> None:
         self._job = self._setup.history = None
         self._timers.cancel(self._time_up, self._report)
         if self._phase is Phase.THINKING and self._engine:
-            self._timers.cancel(self._hurry, self._unmeasured)
+            self._timers.cancel(self._hurry)
             self._phase, self._suspect = Phase.DRAINING, False
-            self._engine.stop()
-            self._timers.after(self.settings.stop_ms + self.settings.grace_ms, self._stalled)
+            self._tell_to_stop(self._engine)
 
     # Repair.
 
@@ -358,6 +356,7 @@ class Core:
             self._failed(f"was not ready within {self._timers.now - self._since:.0f} ms")
         elif job and not job.search.infinite and (job.result or self._last_word(job)):
             self._finish(job.result or job.analysis.fallback("the engine did not stop", self._timers.now))
+            self._replace("it did not stop")
         else:
             complaint = job and job.complaint
             self._failed(f"gave no move after the error {complaint!r}" if complaint else "did not stop")
@@ -381,7 +380,7 @@ class Core:
     def _restart(self, gently: bool) -> None:
         assert self._engine
         self._engine.close(gently)
-        self._timers.cancel(self._hurry, self._unmeasured, self._resume)
+        self._timers.cancel(self._hurry, self._resume)
         self._start()
 
     def _start(self) -> None:
@@ -394,6 +393,9 @@ class Core:
             self._timers.after(self.settings.handshake_ms, self._stalled)
 
     def _fatal(self, reason: str) -> None:
-        if self._engine and not self.failure:
-            state = self._engine.link.postmortem(with_stdout=self._phase is Phase.OPENING)
-            self.failure = f"the engine `{shlex.join(self._adapter.command)}` {reason}; {state}"
+        self.failure = self.failure or self._describe(reason)
+
+    def _describe(self, reason: str) -> str:
+        assert self._engine
+        state = self._engine.link.postmortem(with_stdout=self._phase is Phase.OPENING)
+        return f"the engine `{shlex.join(self._adapter.command)}` {reason}; {state}"

@@ -94,7 +94,8 @@ class Rules(ABC):
     game: Game
     size: int
     halfkomi = 0
-    stand_in: str | None = None  # rules that differ only in ending some games sooner
+    draws = False  # whether repetition and the like end a game by themselves
+    stand_in: Rules | None = None  # the same rules, but with such draws
 
     @abstractmethod
     def read_text(self, text: str) -> Position:

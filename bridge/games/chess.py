@@ -245,9 +245,8 @@ def _defect(rows: list[list[str]], first: bool, rights: str, en_passant: str) ->
 class ChessRules(Rules):
     size = 8
 
-    def __init__(self, identifier: str, *, draws: bool, stand_in: str | None = None) -> None:
-        self.id, self.game, self.stand_in = identifier, GAME, stand_in
-        self.draws = draws  # whether material, repetition and counters end a game by themselves
+    def __init__(self, identifier: str, stand_in: Rules | None = None) -> None:
+        self.id, self.game, self.stand_in, self.draws = identifier, GAME, stand_in, not stand_in
 
     def start_text(self) -> str:
         return "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
@@ -314,4 +313,5 @@ class Chess(Game):
 
 
 GAME = Chess()
-_RULES = {PLAIN: ChessRules(PLAIN, draws=False, stand_in=SANKI), SANKI: ChessRules(SANKI, draws=True)}
+_SANKI = ChessRules(SANKI)
+_RULES = {PLAIN: ChessRules(PLAIN, _SANKI), SANKI: _SANKI}

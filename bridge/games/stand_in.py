@@ -1,13 +1,14 @@
 """Playing on where an engine's own rules have ended the game.
 
-A chess GUI may go past a repetition or fifty moves, and an engine that knows only Sanki may not.
+A host may go past a repetition or fifty moves. An engine that knows only Sanki may not, and some
+legacy engines crash or fall silent there.
 """
 
 from contextlib import suppress
 
 from bridge.errors import Illegal
 from bridge.games import rules_named
-from bridge.games.base import Position
+from bridge.games.base import Position, Rules
 from bridge.games.history import History, Replay
 from bridge.games.notation import parse_feen
 
@@ -15,10 +16,9 @@ from bridge.games.notation import parse_feen
 def with_stand_ins(announced: list[str]) -> list[str]:
     """The rules announced, behind those that they can stand in for."""
     games = {rules.game for rules in map(rules_named, announced) if rules}
-    others = (rules_named(identifier) for game in games for identifier in game.identifiers(()))
-    return list(
-        dict.fromkeys([*(rules.id for rules in others if rules and rules.stand_in in announced), *announced])
-    )
+    others = filter(None, (rules_named(identifier) for game in games for identifier in game.identifiers(())))
+    served = [rules.id for rules in others if rules.stand_in and rules.stand_in.id in announced]
+    return list(dict.fromkeys([*served, *announced]))
 
 
 class StandIn:
@@ -30,18 +30,21 @@ class StandIn:
         self._start: Position
 
     def restate(self, history: History) -> History:
+        """The game under the stand-in rules. It has ended only if no history could keep it going."""
+        start, tip, rules = history.start, history.tip, history.tip.rules.stand_in
+        if not rules:
+            return history
         if not self._skipped or not history.extends(self._skipped):
-            start = history.start
-            self._begin(History(start, start, [], []), start.halfmove, start.ply)
-        assert self._skipped
+            self._skipped, self._start = History(start, start, [], []), _under(rules, start, start.halfmove)
         with suppress(Illegal):
             restated = self._replay(self._start, history.moves[len(self._skipped.moves) :])
             if not restated.tip.ending:
                 return restated
-        self._begin(history, 0, 1)
+        self._skipped, self._start = history, _under(rules, tip, 0)
+        if self._start.ending:
+            self._start = rules.read_feen(parse_feen(tip.feen()))
         return self._replay(self._start, [])
 
-    def _begin(self, skipped: History, halfmove: int, ply: int) -> None:
-        rules = rules_named(skipped.tip.rules.stand_in or "")
-        assert rules
-        self._skipped, self._start = skipped, rules.read_feen(parse_feen(skipped.tip.feen()), halfmove, ply)
+
+def _under(rules: Rules, position: Position, halfmove: int) -> Position:
+    return rules.read_feen(parse_feen(position.feen()), halfmove, position.ply)

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from pathlib import Path
 
-from bridge.errors import ConfigError, nearest
-from bridge.games import game_named
 from bridge.legacy.grammar import Grammar
 from bridge.options import MAX_INTEGER
 from bridge.settings.table import PLACEHOLDER, Table
@@ -17,33 +15,6 @@ def grammar_of(table: Table, role: str) -> Grammar:
 @lru_cache(maxsize=16)
 def _grammar(path: str, words: tuple[tuple[str, str], ...], role: str) -> Grammar:
     return Grammar(Path(path), dict(words), role)
-
-
-def check_dialect(table: Table, source: str) -> None:
-    """Find the mistakes in a user's dialect now, rather than when an engine first says something."""
-    facts = game_named(table.game).facts
-    for name in PLACEHOLDER.findall(" ".join(table.go.extra.values())):
-        if name not in facts:
-            raise ConfigError(
-                f"{source}: go.extra: unknown placeholder {name!r} in {table.game}; {nearest(name, facts)}"
-            )
-    samples = {"size": 5, "halfkomi": 0, "name": "x", "value": "1", "move": "a1", "text": "x"}
-    for role, title, keys in (
-        (
-            "host",
-            "commands",
-            ("hello", "start", "go", "sync", "ping", "new_game", "set_option", "stop", "quit"),
-        ),
-        ("engine", "replies", ("hello_done", "best", "name", "sync_done", "pong")),
-    ):
-        grammar = grammar_of(table, role)
-        for key in keys:
-            template = getattr(getattr(table, title), key)
-            if template and not grammar.parse(line := fill(template, **samples)):
-                raise ConfigError(
-                    f"{source}: {title}.{key}: {table.grammar} does not read {line!r}; "
-                    "a word is renamed in the grammar and the table at once under [words]"
-                )
 
 
 @lru_cache(maxsize=256)

@@ -195,11 +195,12 @@ class LegacyEngine(EngineSide):
 
     def go(self, search: Search, budget: Budget, step: int) -> Plan:
         now, settings, commands = self.timers.now, self.settings, self._commands
+        if not (history := self._begin(search.history, settings.plays_past_draws or not settings.positions)):
+            return Plan()
         fields, plan = self._chooser.choose(search, budget, step, now)
         barrier = self._probes() if settings.barrier and (self._has_pong or not commands.ping) else []
-        history = search.history.recent(settings.max_history) if settings.positions else search.history
+        history = history.recent(settings.max_history) if settings.positions else history
         self.link.send(*barrier, write_position(history, commands), go.write(fields, search, self._table))
-        self._unread, self._unread_size = [], 0
         self._history, self._hold_until = search.history, now + _STOP_HOLD
         self._searching, self._stopped, self._behind = True, False, bool(barrier)
         self._expect()

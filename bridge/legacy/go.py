@@ -9,7 +9,7 @@ from bridge.games.base import Position
 from bridge.legacy import clocks
 from bridge.legacy.dialect import fill, key, number, read_fields
 from bridge.legacy.info import mate_from_plies, mate_to_plies
-from bridge.model import NO_LIMITS, Limits, Search
+from bridge.model import Limits, Search
 from bridge.settings.schema import Settings
 from bridge.settings.table import Table
 
@@ -44,7 +44,7 @@ class GoChooser:
                 value = mate_from_plies(counted[sent], self._info) if sent == "mate" else counted[sent]
                 return {sent: min(value, clocks.LONGEST)}, plan
 
-        if not self._hears and (budget.share == inf or plan.watched is not NO_LIMITS):
+        if not self._hears and (budget.share == inf or plan.watched):
             if budget.share - now > 2 * (ms := _FIRST_STEP << step):
                 plan.partial, plan.stop_at = True, min(now + 2 * ms + _FIRST_REPORT, budget.think)
                 return clocks.fixed_time(ms, self._go), plan
@@ -83,7 +83,7 @@ class GoChooser:
             return None
         # Engines overspend raw clocks, so one that will not hear `stop` gets them only with room to spare.
         roomy = budget.think - now > clocks.time_left(clock, clock.own) / 4 + clock.own.inc
-        if not ((roomy and plan.watched is NO_LIMITS) or self._settings.hears_stop == "always"):
+        if not ((roomy and not plan.watched) or self._settings.hears_stop == "always"):
             return None
         return clocks.to_legacy(clock, search.history.tip, self._go, self._settings, now - search.received)
 

@@ -13,6 +13,7 @@ from bridge.settings.table import Table
 
 OPTION_KINDS = ("check", "spin", "number", "combo", "string")
 _FEATURES = ("lines", "elo", "limit_strength", "halfkomi", "wdl", "ponder")
+_NOT_PRESET = {"halfkomi": "give the komi in flats, as in `komi = [2]`", "lines": "the host chooses it"}
 _MAX_OPTIONS = 4096
 _MAX_HALFKOMI = 128
 _INT32 = 2**31 - 1
@@ -34,8 +35,10 @@ class Handshake:
         if message.kind in ("name", "version", "author"):
             self.identity[message.kind] = fields.get("text", "")
         elif message.kind == "sizes":
-            halfkomis = [int(word) for word in fields.get("halfkomi", "0").split()[: 2 * _MAX_HALFKOMI + 1]]
-            sizes = {int(word) for word in fields["size"].split()}.intersection(range(3, 9))
+            halfkomis = [
+                number(word) or 0 for word in fields.get("halfkomi", "0").split()[: 2 * _MAX_HALFKOMI + 1]
+            ]
+            sizes = {number(word) or 0 for word in fields["size"].split()}.intersection(range(3, 9))
             self.boards |= {
                 (size, half): None
                 for size in sorted(sizes)
@@ -107,6 +110,8 @@ class Handshake:
         if self._feature("wdl", "bool"):
             self._fixed[self._features["wdl"]] = True
         lines, elo = self._feature("lines", "int"), self._feature("elo", "int")
+        if {"elo", "limit_strength"} & self._preset_features(settings):
+            elo = None  # the adapter has settled the strength
         return settings, Description(
             name=name,
             version=self.identity.get("version"),
@@ -118,6 +123,16 @@ class Handshake:
             roots=settings.roots and bool(table.go.roots),
             advice=bool(table.replies.resign),
         )
+
+    def _preset_features(self, settings: Settings) -> set[str]:
+        """The features whose options the adapter sets. Some options are the bridge's alone to set."""
+        preset = {find(self.options, name): name for name in settings.options}
+        features = {feature for feature, key in self._features.items() if key in preset}
+        reasons = {key: "the game depends on it" for key in self._fixed if key != self._features.get("wdl")}
+        reasons |= {self._features[name]: why for name, why in _NOT_PRESET.items() if name in features}
+        for key in reasons.keys() & preset.keys():
+            raise ConfigError(f"options.{preset[key]}: it cannot be set here: {reasons[key]}")
+        return features
 
     def _feature(self, name: str, kind: str) -> Option | None:
         option = self.options.get(self._features.get(name, ""))

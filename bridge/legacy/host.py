@@ -1,5 +1,6 @@
 """The bridge as a legacy engine. Every `go` gets exactly one answer, and never for an earlier position."""
 
+from contextlib import suppress
 from functools import partial
 
 from bridge.core.host_side import Backend, HostSide, Outcome
@@ -13,13 +14,14 @@ from bridge.legacy.grammar import MAX_LINE
 from bridge.legacy.info import as_number, write_info
 from bridge.legacy.menu import Menu
 from bridge.legacy.parser import Message
-from bridge.legacy.position import PositionReader
+from bridge.legacy.position import PositionReader, read_size
 from bridge.link import Link
 from bridge.model import Configured, Description, Done, Info, Note, Search
 from bridge.settings.table import Table
 from bridge.timers import Timers
 
 _STOP_WAIT = 1000
+_FAULT = "fault"  # the one field of a command that could not be read
 
 
 class LegacyHost(HostSide):
@@ -35,18 +37,20 @@ class LegacyHost(HostSide):
         self._reader: GoReader
         self._debug = False
         self._size: int | None = None
-        self._position: dict[str, str] | None = {}  # the last one given; None if it was unreadable
+        self._position: dict[str, str] = {}  # the last one given
+        self._searched = False  # whether a `go` has come since
         self._history: History | None = None  # the same as a game; None if it was bad
-        self._stale = True  # whether the komi or the size has changed since it was read
+        self._stale = True  # whether the komi or the size may have changed since it was read
         self._last: Position | None = None  # searched in this game
-        self._new_game: Rules | None = None
+        self._new_game = False  # one that the engine has not been told of
+        self._bad_game: str | None = None
         self._pondering: tuple[dict[str, int], str | None] | None = None
         if engine_game not in (None, table.game):
             self._mismatch(str(engine_game))
 
     def receive(self, too_long: bool, whole: bytes) -> None:
         if too_long:
-            self._enqueue(partial(self._process, Message("bad_position", {"text": "a line was too long"}), 0))
+            self._enqueue(partial(self._process, Message("position", {_FAULT: "a line was too long"}), 0))
         for line in whole[:-1].decode(errors="replace").split("\n"):
             message = self._grammar.parse(line) or self._unreadable(line)
             if not message or self._closed or self.status is not None:
@@ -59,14 +63,20 @@ class LegacyHost(HostSide):
                 self._enqueue(partial(self._process, message, self.timers.now), len(line))
 
     def _unreadable(self, line: str) -> Message | None:
+        """Skipping one of these commands would have us search the wrong game, or not answer."""
         commands, word = self._table.commands, first_word(line.lstrip("\ufeff"))
+        if not word:
+            return None
         why = f"over {MAX_LINE >> 10} KiB long" if len(line) > MAX_LINE else "malformed"
-        if word and word in (first_word(commands.start), first_word(commands.position)):
-            return Message("bad_position", {"text": f"the position is {why}: {quoted(line.strip())}"})
-        if word == first_word(commands.go):
-            return Message("go", {"problem": f"the command is {why}: {quoted(line.strip())}"})
-        if word:
-            self.link.log.skipped("host", line)
+        for kind, template in (
+            ("position", commands.start),
+            ("position", commands.position),
+            ("new_game", commands.new_game),
+            ("go", commands.go),
+        ):
+            if word == first_word(template):
+                return Message(kind, {_FAULT: f"this command is {why}: {quoted(line.strip())}"})
+        self.link.log.skipped("host", line)
         return None
 
     def _process(self, message: Message, received: float) -> bool:
@@ -76,7 +86,7 @@ class LegacyHost(HostSide):
         try:
             match message.kind:
                 case "position":
-                    self._position = fields
+                    self._position, self._searched = fields, False
                     self._read_position()
                 case "go":
                     if self._stop():
@@ -89,20 +99,14 @@ class LegacyHost(HostSide):
                 case "sync":
                     self._sync()
                 case "set_option":
-                    halfkomi = self._halfkomi
                     self._menu.set(fields.get("name", ""), fields.get("text", ""))
-                    self._stale |= halfkomi != self._halfkomi
+                    self._stale = True
                     self._configure()
-                    if halfkomi != self._halfkomi and self._new_game:
-                        self._new_game = self._positions.boards.get((self._new_game.size, self._halfkomi))
                 case "debug":
                     self._debug = fields.get("text", "on").lower() != "off"
                     self._configure()
                 case "new_game" | "new_game_sized":
                     self._begin_game(fields, message.kind == "new_game_sized")
-                case "bad_position":
-                    self._position, self._history, self._stale = None, None, False
-                    raise Invalid(fields["text"])
                 case "hello":
                     self._introduce()
                 case "problem":
@@ -147,42 +151,52 @@ class LegacyHost(HostSide):
             lines.append(fill(replies.sizes, sizes=sizes, halfkomis=halfkomis))
         self._say(*lines, *self._menu.declarations(), replies.hello_done)
 
-    @property
-    def _halfkomi(self) -> int:
-        return int(self._menu.features["halfkomi"])
-
     def _configure(self) -> None:
         self.backend.set_options(self._menu.values, self._debug)
 
     def _begin_game(self, fields: dict[str, str], with_komi: bool) -> None:
-        self._size = int(fields["size"]) if "size" in fields else self._size
         if with_komi:
-            self._menu.features["halfkomi"] = int(fields.get("halfkomi", 0))
-        self._position, self._stale, self._last, self._new_game = {}, True, None, None
-        self._new_game = self._positions.rules(self._size, self._halfkomi)
+            self._menu.features["halfkomi"] = fields.get("halfkomi", "0")
+        if self._searched:  # one that has not been searched yet was given for this game
+            self._position = {}
+        self._stale, self._last, self._new_game, self._bad_game = True, None, True, fields.get(_FAULT)
+        try:
+            self._size = read_size(fields) if "size" in fields else self._size
+        except Invalid as error:
+            self._bad_game = str(error)
+        self._rules()
+
+    def _rules(self) -> Rules:
+        if self._bad_game:
+            raise Invalid(self._bad_game)
+        return self._positions.rules(self._size, self._menu.halfkomi())
 
     def _sync(self) -> None:
         if self._search or self._pondering:
             self._say(self._replies.sync_done)
-        else:
-            self._blocked = True
-            self.backend.sync(self._new_game)
-            self._new_game = None
+            return
+        rules = None
+        with suppress(Refusal):  # which the host has been told, or will be at its position
+            rules = self._rules() if self._new_game else None
+        self._blocked, self._new_game = True, False
+        self.backend.sync(rules)
 
     def _read_position(self) -> None:
         self._history, self._stale = None, False
-        if self._position is not None:
-            self._history, remark = self._positions.read(self._position, self._size, self._halfkomi)
-            if remark:
-                self._say(fill(self._replies.text, text=remark))
+        if fault := self._position.get(_FAULT) or self._bad_game:
+            raise Invalid(fault)
+        self._history, remark = self._positions.read(self._position, self._size, self._menu.halfkomi())
+        if remark:
+            self._say(fill(self._replies.text, text=remark))
 
     # Searches.
 
     def _go(self, words: dict[str, str], received: float) -> None:
+        self._searched = True
         self._say(self._replies.going)
         try:
-            if "problem" in words:
-                raise Invalid(words["problem"])
+            if _FAULT in words:
+                raise Invalid(words[_FAULT])
             fields = self._reader.fields(words.get("fields", ""))
             if "ponder" in fields:
                 self._pondering = fields, words.get("roots")
@@ -218,7 +232,7 @@ class LegacyHost(HostSide):
             search.roots = read_roots(roots, tip)
             if search.roots and not self._engine.roots:
                 raise Unsupported(f"the engine cannot restrict its search with `{self._table.go.roots}`")
-        self._last, self._new_game = tip, None
+        self._last, self._new_game = tip, False
         self._begin(search)
 
     def _stop(self) -> bool:

@@ -1,7 +1,5 @@
 """The options that a legacy host sees: the engine's own, and SEI's features dressed as options."""
 
-import re
-
 from msgspec import Struct
 
 from bridge.errors import Invalid, nearest, quoted
@@ -89,12 +87,17 @@ class Menu:
         if text not in spellings:
             text = next((value for value in spellings if self._word(value) == text), text)
         value = option.read(text)
-        if entry.key == "halfkomi" and entry.feature and re.fullmatch(r"[-+]?[0-9]{1,4}", text):
-            # A komi that is not played must refuse the game, rather than leave it at the last komi.
-            value = int(text)
+        if entry.feature and entry.key == "halfkomi":
+            value = text  # a wrong one must refuse the game, rather than leave it at the last komi
         elif problem := option.problem(value):
             raise Invalid(f"option {shown}: {problem}, not {quoted(text)}")
         (self.features if entry.feature else self.values)[entry.key] = value
+
+    def halfkomi(self) -> int:
+        value = Option("int", 0).read(write(self.features["halfkomi"]))
+        if not isinstance(value, int):
+            raise Invalid(f"the half-komi must be a whole number, twice the komi, not {quoted(value)}")
+        return value
 
     def _refuse_unknown(self, name: str, text: str) -> None:
         """Some hosts set the standard options whether or not they are declared."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from bridge.errors import Illegal, Invalid, Refusal, Unsupported
+from bridge.errors import Illegal, Invalid, Refusal, Unsupported, quoted
 from bridge.games import rules_named
 from bridge.games.base import Game, Position, Rules
 from bridge.games.history import History, Replay
-from bridge.legacy.dialect import fill
+from bridge.legacy.dialect import fill, number
 from bridge.settings.table import Commands
 
 
@@ -18,6 +18,13 @@ def write_position(history: History, commands: Commands) -> str:
         line = fill(commands.position, position=start.text())
     moves = fill(commands.moves, moves=" ".join(history.moves)) if history.moves else commands.no_moves
     return f"{line} {moves}" if moves else line
+
+
+def read_size(fields: dict[str, str]) -> int | None:
+    size = number(fields.get("size"))
+    if size is None and "size" in fields:
+        raise Invalid(f"{quoted(fields['size'])} is no board size")
+    return size
 
 
 class PositionReader:
@@ -49,7 +56,7 @@ class PositionReader:
         record = self._game.read_record(fields.get("record", ""))
         text, remark = fields.get("start") or record.start, None
         sizes = {
-            int(fields["size"]) if "size" in fields else None,
+            read_size(fields),
             record.size,
             self._game.size_of(text) if text else None,
         }

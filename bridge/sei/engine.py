@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from bridge import __version__
 from bridge.core.budget import Budget
-from bridge.core.engine_side import Answer, EngineSide, Failure, Opened, Plan, Ready, Report, Setup, Step
+from bridge.core.engine_side import EngineSide, Failure, Opened, Plan, Ready, Report, Setup, Step
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
 from bridge.games import rules_named
 from bridge.games.base import Position
 from bridge.games.history import History
-from bridge.games.stand_in import StandIn, with_stand_ins
+from bridge.games.stand_in import with_stand_ins
 from bridge.link import EngineLink
 from bridge.model import NO_LIMITS, Search
 from bridge.options import Value
@@ -43,12 +43,11 @@ class SeiEngine(EngineSide):
         self._request: Fields | SearchRequest = {}  # the one that awaits its end
         self._re: int | None = None
         self._op = ""
-        self._retried = self._cancelled = self._alive = False
+        self._retried = self._cancelled = False
         self._ping_id: int | None = None
         self._options: dict[str, Value] | None = None
         self._announced: list[str] = []
         self._advice = False
-        self._stand_in = StandIn()
         self._start: tuple[Position, str] | None = None
         host = {"name": "sei-bridge", "version": __version__}
         self._ask("hello", {"op": "hello", "versions": [VERSION], "host": host})
@@ -72,7 +71,7 @@ class SeiEngine(EngineSide):
             return
         if self._ping_id is None:
             self._ping_id = self._tell("ping")
-        elif self._alive:  # until its first answer, it may still be starting
+        elif self._announced:  # until it has answered `hello`, it may still be starting
             self.events.append(Failure("left a ping unanswered"))
         self.timers.after(_PING_INTERVAL, self._ping)
 
@@ -98,14 +97,13 @@ class SeiEngine(EngineSide):
         elif re is None or ev not in ("done", "error"):
             return
         elif re == self._ping_id:
-            self._ping_id, self._alive = None, True
+            self._ping_id = None
         elif re == self._re:
             self._re = None
             if ev == "error":
                 self._refused(get(event, "code", str) or "", message, get(event, "path", str))
             elif self._op == "search":
-                self._alive = True
-                self._unread.append(line)
+                self._keep([line])
                 answer = events.read_answer(event)
                 self.events.append(answer if self._advice else replace(answer, advice=None))
             elif self._op == "configure":
@@ -131,6 +129,7 @@ class SeiEngine(EngineSide):
     def _opened(self, event: Fields) -> None:
         description = events.read_hello(event)
         self._announced, self._advice = description.rules, description.advice
+        self._ping_id = None  # one that was sent while it started has had no fair time
         if get(event, "version", int) != VERSION:
             self.events.append(Failure(f"does not speak SEI {VERSION}"))
         elif not description.rules:
@@ -144,7 +143,8 @@ class SeiEngine(EngineSide):
             description.rules = [
                 rules.id
                 for rules in played
-                if (sizes is None or rules.size in sizes) and (komi is None or rules.halfkomi / 2 in komi)
+                if not rules.game.sizes
+                or ((sizes is None or rules.size in sizes) and (komi is None or rules.halfkomi / 2 in komi))
             ]
             self.events.append(Opened(description))
 
@@ -156,13 +156,9 @@ class SeiEngine(EngineSide):
         return "load"
 
     def go(self, search: Search, budget: Budget, step: int) -> Plan:
-        history, now = search.history, self.timers.now
-        self.reports()
-        if history.tip.rules.id not in self._announced:
-            history = self._stand_in.restate(history)
-            if history.tip.ending:
-                self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
-                return Plan()
+        now = self.timers.now
+        if not (history := self._begin(search.history, search.history.tip.rules.id in self._announced)):
+            return Plan()
         clock, limits = search.clock, search.limits
         counters = Counters(history.start.halfmove, history.start.ply)
         if clock and (waited := int(now - search.received)):
@@ -210,5 +206,5 @@ class SeiEngine(EngineSide):
             if event and event["ev"] in ("info", "done") and get(event, "re", int) == self._asked:
                 reports = events.read_reports(event)
                 if event["ev"] == "info" and events.is_safety_net(reports):
-                    reports[1].score = None
+                    reports[1].score, reports[1].arbitrary = None, True
                 yield from reports

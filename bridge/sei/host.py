@@ -1,5 +1,6 @@
 """The bridge as an SEI engine: the execution model of section 7."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -42,23 +43,20 @@ class SeiHost(HostSide):
         if re <= self._last_id:
             raise Invalid(f"`id` must be greater than the last one, {self._last_id}")
         self._last_id = re
-        try:
-            if op == "ping":
+        if op == "ping":
+            try:
                 read(request, Request)
                 self._emit(re, "done", {})
-                return
-        except Invalid as error:
-            self._refuse(re, error)
+            except Invalid as error:
+                self._refuse(re, error)
             return
         if (op == "hello") == self._opened:
             raise Invalid(
                 "the session is already open" if self._opened else "the session must open with `hello`"
             )
         if op == "hello":
-            try:
+            with suppress(Invalid):  # it is refused in its turn, but the next line cannot wait for that
                 self._opened = VERSION in read(request, Hello).versions
-            except Invalid:
-                self._opened = False  # refused in its turn
         self._enqueue(partial(self._process, request, received), size)
 
     def _break_off(self, message: str, received: float) -> bool:

@@ -2,17 +2,20 @@
 
 import os
 import re
+import shlex
+import shutil
 from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bridge.errors import ConfigError, quoted
+from bridge.errors import ConfigError, EngineError, quoted
 from bridge.settings.files import DATA, convert, merge, read_toml, resolve
 from bridge.settings.schema import Settings
-from bridge.settings.table import DIALECTS, Table, load_table, protocol_named
+from bridge.settings.table import SEI, Table, load_table, protocol_named
 
-SEI = "sei"
+_INIT = "or let `sei-bridge init -- COMMAND...` write an adapter"
+_SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
 
 
 class Adapter:
@@ -26,11 +29,12 @@ class Adapter:
         self.settings = settings = convert(self.given, Settings, self.source)
         self.command = list(settings.command)
         if not self.command or not self.command[0]:
-            raise ConfigError(f"{self.source}: no engine: give its command (the key `command`, or after --)")
+            raise ConfigError(
+                f"{self.source}: no engine: give its command (the key `command`, or after --), {_INIT}"
+            )
         if not settings.engine:
             raise ConfigError(
-                f"{self.source}: which protocol does the engine speak? Give --engine (the key `engine`), "
-                "or let `sei-bridge init -- COMMAND...` find out and write an adapter"
+                f"{self.source}: no protocol for the engine: give --engine (the key `engine`), {_INIT}"
             )
         self.protocol = settings.engine
         self.engine_table = self._table(settings.engine, settings.engine_dialect, "engine")
@@ -39,10 +43,28 @@ class Adapter:
 
     def settings_for(self, name: str | None, declared: dict[str, Any] | None = None) -> Settings:
         """The settings once the engine has given its name, and whatever it `declared` of itself."""
-        values = self.engine_table.profile if self.engine_table else {}
-        for layer in (declared or {}, shipped_profile(self.protocol, name) if name else {}, self.given):
+        table = self.engine_table
+        values = table.profile if table else _SEI_PROFILE
+        unsayable = {"positions": False} if table and not table.commands.position else {}
+        for layer in (declared or {}, self.shipped_profile(name) if name else {}, self.given, unsayable):
             values = merge(values, layer)
         return convert(values, Settings, self.source)
+
+    def shipped_profile(self, name: str) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        dialect = self.engine_table.extends if self.engine_table else SEI
+        for profile in _profiles():
+            if dialect in profile["protocols"] and re.match(profile["name"], name, re.IGNORECASE):
+                found |= profile["settings"]
+        return found
+
+    def find_program(self) -> str:
+        found = shutil.which(self.command[0], path=self.settings.env.get("PATH"))
+        if not found:
+            raise EngineError(
+                f"cannot start the engine `{shlex.join(self.command)}`: no such executable file"
+            )
+        return os.path.abspath(found)
 
     def with_settings(self, **values: Any) -> "Adapter":
         other = copy(self)
@@ -54,23 +76,10 @@ class Adapter:
 
     def _table(self, protocol: str | None, changes: dict[str, Any], key: str) -> Table | None:
         if protocol and protocol != SEI:
-            table = load_table(protocol, changes, f"{self.source}: {key}_dialect")
-            if changes or protocol not in DIALECTS:
-                from bridge.legacy.dialect import check_dialect
-
-                check_dialect(table, f"{self.source}: {key}_dialect" if changes else protocol)
-            return table
+            return load_table(protocol, changes, f"{self.source}: {key}_dialect")
         if changes:
             raise ConfigError(f"{self.source}: {key}_dialect: it needs `{key}` to name a text protocol")
         return None
-
-
-def shipped_profile(protocol: str, name: str) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for profile in _profiles():
-        if protocol in profile["protocols"] and re.match(profile["name"], name, re.IGNORECASE):
-            found |= profile["settings"]
-    return found
 
 
 @cache
@@ -96,9 +105,14 @@ def _located(values: dict[str, Any], folder: Path, source: str) -> dict[str, Any
         beside = resolve(program, folder)
         if os.path.dirname(program) or ("cwd" in values and os.path.isfile(beside)):
             program = os.path.normpath(beside) if ".." not in program else beside
-        if isinstance(settings.command, str) and " " in settings.command and not os.path.exists(program):
+        if (
+            "cwd" in values
+            and not arguments
+            and " " in os.path.basename(program)
+            and not os.path.exists(program)
+        ):
             raise ConfigError(
-                f"{source}: command: there is no file {quoted(settings.command)}; "
+                f"{source}: command: there is no file {quoted(program)}; "
                 'write a command with arguments as a list: ["program", "argument"]'
             )
         values["command"] = [program, *arguments]

@@ -17,7 +17,7 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel has the data inside the package, a checkout beside it.
 DATA = _PACKAGE if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent
 _MAX_BYTES = 256 << 10
-_BACKSLASH = r"""write a Windows path in single quotes ('C:\engines\x.exe') or with forward slashes"""
+_BACKSLASH = r"write a Windows path or a pattern in single quotes, as in 'C:\engines\x.exe'"
 _TOML_WORDS = {"`object`": "a table", "`array`": "a list", "`str`": "a string", "`bool`": "true or false"}
 
 
@@ -94,7 +94,32 @@ def convert(values: Mapping[str, Any], kind: type[T], source: object) -> T:
     try:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
-        raise ConfigError(f"{source}: {_explain(str(error), kind)}") from None
+        raise ConfigError(f"{source}: {_name_entry(_explain(str(error), kind), values, kind)}") from None
+
+
+def fits(values: Mapping[str, Any], kind: type[T]) -> bool:
+    try:
+        msgspec.convert(values, kind)
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
+def _name_entry(message: str, values: Mapping[str, Any], kind: type[T]) -> str:
+    """msgspec does not say which entry of a table is wrong."""
+    title, unnamed, rest = message.partition("[...]")
+    if (
+        not unnamed
+        or not isinstance(entries := values.get(title), dict)
+        or not fits({**values, title: {}}, kind)
+    ):
+        return message.replace("[...]", "")
+    key = next(key for key, entry in entries.items() if not fits({**values, title: {key: entry}}, kind))
+    return f"{title}.{key}{rest}" + (f"; {misplaced(key)}" if key in kind.__struct_fields__ else "")
+
+
+def misplaced(key: str) -> str:
+    return f"the setting `{key}` goes above the first [table]"
 
 
 def _explain(message: str, kind: type) -> str:

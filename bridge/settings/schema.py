@@ -48,6 +48,10 @@ class Profile(Struct, forbid_unknown_fields=True):
     new_game_on_jump: Annotated[
         bool, doc("Whether a move list that does not extend the last one needs a new game first.")
     ] = False
+    plays_past_draws: Annotated[
+        bool,
+        doc("Whether it moves in a position drawn by rule. If not, it is told less of the history there."),
+    ] = True
     stateless: Annotated[
         bool, doc("Whether it keeps nothing between searches, so that `fresh` needs no restart.")
     ] = False

@@ -5,23 +5,25 @@ one means that the dialect has no such line or word.
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct, field
 
 from bridge.errors import ConfigError, nearest
-from bridge.settings.files import DATA, convert, doc, docs_of, merge, read_text, read_toml, resolve
+from bridge.settings.files import DATA, convert, doc, docs_of, merge, read_toml, resolve
 from bridge.settings.schema import Profile
 
+SEI = "sei"
 DIALECTS = ("tinue", "tei", "uci", "usi")
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 FACTS = ("ply", "number", "first_pieces", "second_pieces")
 
 
-def line(text: str, *placeholders: str) -> Any:
+def line(text: str, *placeholders: str, required: bool = False) -> Any:
     """A template that may use these placeholders and no others."""
-    return doc(text, extra={"placeholders": placeholders})
+    return doc(text, extra={"placeholders": placeholders}, min_length=1 if required else None)
 
 
 class Section(Struct, forbid_unknown_fields=True):
@@ -31,10 +33,12 @@ class Section(Struct, forbid_unknown_fields=True):
 class Commands(Section):
     """Lines from the host to the engine."""
 
-    hello: Annotated[str, line("Opens the session: `hello`.")]
-    start: Annotated[str, line("A `search` from the start position.", "size")]
-    go: Annotated[str, line("Starts the `search`; the fields of `[go]` follow.")]
-    position: Annotated[str, line("A `search` from another `position`.", "position")] = ""
+    hello: Annotated[str, line("Opens the session: `hello`.", required=True)]
+    start: Annotated[str, line("A `search` from the start position.", "size", required=True)]
+    go: Annotated[str, line("Starts the `search`; the fields of `[go]` follow.", required=True)]
+    position: Annotated[
+        str, line("A `search` from another `position`. Without it, `positions` is false.", "position")
+    ] = ""
     moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
     no_moves: Annotated[str, line("Follows either when there are none.")] = ""
     sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
@@ -54,9 +58,9 @@ class Commands(Section):
 class Replies(Section):
     """Lines from the engine to the host."""
 
-    hello_done: Annotated[str, line("Ends the handshake.")]
-    best: Annotated[str, line("The `done` of a search.", "move")]
-    no_move: Annotated[str, line("The move of a search that has none.")]
+    hello_done: Annotated[str, line("Ends the handshake.", required=True)]
+    best: Annotated[str, line("The `done` of a search.", "move", required=True)]
+    no_move: Annotated[str, line("The move of a search that has none.", required=True)]
     name: Annotated[str, line("The engine's name.", "text")] = ""
     version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
     author: Annotated[str, line("Its author.", "text")] = ""
@@ -75,7 +79,7 @@ class Replies(Section):
 
 
 class Go(Section):
-    """The fields of `go`, in the order written."""
+    """The fields of `go`, in the order written. Each is a word, then a space and its value."""
 
     first_time: Annotated[str, line("`first`'s time left.")] = ""
     second_time: Annotated[str, line("`second`'s time left.")] = ""
@@ -100,7 +104,9 @@ class Go(Section):
         Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
     ] = "infinite"
     time_unit: Annotated[Literal["ms", "cs", "s"], doc("The unit of every time.")] = "ms"
-    time_decimals: Annotated[int, doc("Decimal places in a time that we write.", ge=0, le=3)] = 0
+    time_decimals: Annotated[
+        int, doc("Decimal places in a time that we write. It is rounded down, but not to 0.", ge=0, le=3)
+    ] = 0
     inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
         False
     )
@@ -157,9 +163,14 @@ class Table(Section):
     grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
     commands: Commands
     replies: Replies
-    words: Annotated[dict[str, str], doc("Words to rename, in the grammar and in every line and field.")] = (
-        field(default_factory=dict)
-    )
+    extends: Annotated[
+        str,
+        doc("A shipped dialect, or another table's path, to start from. A dialect's profiles go with it."),
+    ] = ""
+    words: Annotated[
+        dict[str, str],
+        doc("Words to rename, in the grammar and in every line and field: letters, digits, `_` and `-`."),
+    ] = field(default_factory=dict)
     go: Go = field(default_factory=Go)
     info: InfoWords = field(default_factory=InfoWords)
     options: Options = field(default_factory=Options)
@@ -180,28 +191,38 @@ def rename_words(text: str, words: dict[str, str]) -> str:
     return re.sub(r"(?<![\w\\{])\w+", lambda word: words.get(word[0], word[0]), text)
 
 
-def load_table(protocol: str, changes: dict[str, Any] | None = None, source: object = None) -> Table:
+def sections(table: Table) -> dict[str, Section]:
+    return {
+        title: part for title in table.__struct_fields__ if isinstance(part := getattr(table, title), Section)
+    }
+
+
+def texts(table: Table, only: Section | None = None) -> Iterator[tuple[Section, str, str]]:
+    """Every line and word of the dialect, with its section and key."""
+    for section in [only] if only else sections(table).values():
+        for key, meta in docs_of(type(section)).items():
+            if meta.extra and isinstance(text := getattr(section, key), str):
+                yield section, key, text
+
+
+def load_table(protocol: str, changes: dict[str, Any] | None = None, source: str = "") -> Table:
     """`protocol` is a shipped dialect's name or a table's path; `changes` come from the adapter `source`."""
-    values = _read(protocol, ())
-    if changes:
-        values = merge(values, changes)
-    source = source if changes else protocol
+    values, source = merge(_read(protocol, ()), changes or {}), source if changes else protocol
     table = convert(values, Table, source)
+    if not changes and protocol in DIALECTS:
+        return table
+
+    from bridge.legacy.validate import check_dialect, check_words
+
     convert(table.profile, Profile, f"{source}: profile")
-    if changes or protocol not in DIALECTS:
-        _check_placeholders(table, source)
-        _check_words(table, values, source)
-    for section in (
-        (table.commands, table.replies, table.go, table.info, table.options) if table.words else ()
-    ):
-        for key in section.__struct_fields__:
-            if isinstance(text := getattr(section, key), str) and key not in _NOT_WORDS:
-                setattr(section, key, rename_words(text, table.words))
-    table.go.extra = {table.words.get(name, name): value for name, value in table.go.extra.items() if value}
+    words, table.words = table.words, {}
+    check_words(table, words, source)
+    for section, key, text in texts(table):
+        setattr(section, key, rename_words(text, words))
+    table.go.extra = {words.get(name, name): value for name, value in table.go.extra.items() if value}
+    table.words = words
+    check_dialect(table, source)
     return table
-
-
-_NOT_WORDS = ("bare", "time_unit", "mate_unit")
 
 
 def _read(protocol: str, through: tuple[Path, ...]) -> dict[str, Any]:
@@ -211,41 +232,15 @@ def _read(protocol: str, through: tuple[Path, ...]) -> dict[str, Any]:
     values = read_toml(path)
     if isinstance(values.get("grammar"), str):
         values["grammar"] = resolve(values["grammar"], path.parent)
-    if (base := values.pop("extends", None)) is None:
-        return values
-    base = protocol_named(str(base), path.parent, f"{path}: extends", DIALECTS)
-    return merge(_read(base, (*through, path.resolve())), values)
+    if (base := values.pop("extends", None)) is not None:
+        base = protocol_named(str(base), path.parent, f"{path}: extends", DIALECTS)
+        values = merge(_read(base, (*through, path.resolve())), values)
+    return values | ({"extends": protocol} if protocol in DIALECTS else {})
 
 
-def protocol_named(name: str, folder: Path, where: str, known: tuple[str, ...] = ("sei", *DIALECTS)) -> str:
+def protocol_named(name: str, folder: Path, where: str, known: tuple[str, ...] = (SEI, *DIALECTS)) -> str:
     if name.lower().endswith(".toml"):
         return resolve(name, folder)
     if name.lower() not in known:
         raise ConfigError(f"{where}: expected {', '.join(known)} or a .toml table; {nearest(name, known)}")
     return name.lower()
-
-
-def _check_words(table: Table, values: dict[str, Any], source: object) -> None:
-    sections = [
-        value for title, value in values.items() if title in ("commands", "replies", "go", "info", "options")
-    ]
-    texts = [text for section in sections for text in section.values() if isinstance(text, str)]
-    known = set(re.findall(r"(?<![\w{])\w+", " ".join([*texts, *table.go.extra])))
-    known |= set(re.findall(r'"(\w+)"', read_text(Path(table.grammar))))
-    for old, new in table.words.items():
-        if old not in known:
-            raise ConfigError(f"{source}: words.{old}: the dialect has no such word; {nearest(old, known)}")
-        if not re.fullmatch(r"\w[\w-]*", new):
-            raise ConfigError(f"{source}: words.{old}: expected one word of letters, digits, _ and -")
-
-
-def _check_placeholders(table: Table, source: object) -> None:
-    for title in ("commands", "replies", "go", "info", "options"):
-        section = getattr(table, title)
-        for key, meta in docs_of(type(section)).items():
-            allowed = (meta.extra or {}).get("placeholders", ())
-            for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
-                if name not in allowed:
-                    raise ConfigError(
-                        f"{source}: {title}.{key}: unknown placeholder {name!r}; {nearest(name, allowed)}"
-                    )

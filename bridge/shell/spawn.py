@@ -29,7 +29,7 @@ def spawn(command: list[str], cwd: str | None = None, env: dict[str, str] | None
             preexec_fn=_die_with_parent() if sys.platform == "linux" else None,
         )
     except (OSError, ValueError) as error:
-        where = f" in {cwd}" if cwd and getattr(error, "filename", None) == cwd else ""
+        where = f" in the folder {cwd}" if cwd and getattr(error, "filename", None) == cwd else ""
         cause = getattr(error, "strerror", None) or error
         raise EngineError(f"cannot start the engine `{shlex.join(command)}`{where}: {cause}") from None
 

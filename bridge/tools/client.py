@@ -13,7 +13,8 @@ from bridge.sei.engine import read_event
 from bridge.sei.envelope import encode
 from bridge.sei.events import Fields, read_hello
 from bridge.sei.requests import VERSION
-from bridge.settings.adapter import SEI, Adapter
+from bridge.settings.adapter import Adapter
+from bridge.settings.table import SEI
 from bridge.shell.relay import Relay, open_relay
 
 

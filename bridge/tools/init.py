@@ -8,11 +8,11 @@ import textwrap
 from contextlib import closing
 from typing import Any
 
-from bridge.cli import log_of
 from bridge.errors import ConfigError, EngineError, printable
+from bridge.flags import log_of
 from bridge.model import Description
 from bridge.options import Option
-from bridge.settings.adapter import Adapter, shipped_profile
+from bridge.settings.adapter import Adapter
 from bridge.settings.files import docs_of
 from bridge.settings.schema import Profile, Settings
 from bridge.shell.relay import run_tool
@@ -21,7 +21,6 @@ from bridge.tools.check.examine import Examination
 from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.probe import Result
 from bridge.tools.check.sei_probe import SeiProbe
-from bridge.tools.launcher import find_program
 
 _LIMITS = ("depth", "nodes", "togo", "infinite")
 _LEGACY = (
@@ -118,9 +117,9 @@ def _write(adapter: Adapter, engine: Description, found: dict[str, Any]) -> str:
         key: value for key, value in adapter.given.items() if key not in ("verbose", "transcript", "options")
     }
     values = {"command": None, "cwd": os.getcwd(), "engine": None} | found | given
-    values["command"] = [find_program(adapter), *arguments]
+    values["command"] = [adapter.find_program(), *arguments]
     docs = docs_of(Profile) | docs_of(Settings)
-    shipped = shipped_profile(adapter.protocol, engine.name)
+    shipped = adapter.shipped_profile(engine.name)
     lines = [printable(f"# An adapter for {engine.name}. Run it with: sei-bridge run THIS-FILE.toml")]
     for key, value in values.items():
         lines += ["", *(f"# {line}" for line in textwrap.wrap(docs[key].description or "", 100))]
@@ -131,7 +130,11 @@ def _write(adapter: Adapter, engine: Description, found: dict[str, Any]) -> str:
             )
         else:
             lines.append(f"{key} = {_toml(value)}")
-    lines += ["", "# To set one of the engine's options, remove its # and give it a value.", "[options]"]
+    lines += [
+        "",
+        "# To set one of the engine's options, remove its # and give it a value. Other settings go above.",
+        "[options]",
+    ]
     lines += [f"{_toml(name)} = {_toml(value)}" for name, value in adapter.settings.options.items()]
     lines += [
         printable(_option_line(name, option)) for name, option in engine.options.items() if not option.hidden
@@ -143,4 +146,7 @@ def _option_line(name: str, option: Option) -> str:
     domain = f"{option.min} to {option.max}" if option.type == "int" else ", ".join(option.values or ())
     example = {"bool": False, "int": option.min, "string": (option.values or [""])[0]}[option.type]
     value = example if option.default is None else option.default
-    return f"# {_toml(option.label or name)} = {_toml(value)}" + (f"  # {domain}" if domain else "")
+    domain += "; no default is declared" * (option.default is None)
+    return f"# {_toml(option.label or name)} = {_toml(value)}" + (
+        f"  # {domain.lstrip('; ')}" if domain else ""
+    )

@@ -3,40 +3,26 @@
 import argparse
 import os
 import shlex
-import shutil
 import sys
 
-from bridge.cli import SELF, adapter_of
-from bridge.errors import BridgeError, EngineError
+from bridge.errors import BridgeError
+from bridge.flags import SELF, adapter_of
 from bridge.settings.adapter import Adapter
-
-
-def find_program(adapter: Adapter) -> str:
-    program = adapter.command[0]
-    found = shutil.which(program, path=adapter.settings.env.get("PATH"))
-    if not found:
-        raise EngineError(f"cannot start the engine `{shlex.join(adapter.command)}`: no such executable file")
-    return os.path.abspath(found)
 
 
 def main(args: argparse.Namespace) -> int:
     adapter = adapter_of(args)
-    program = find_program(adapter)
-    words = [*SELF, "run", *([os.path.abspath(args.adapter)] if args.adapter else [])]
-    words += [
+    program = adapter.find_program()
+    _refuse_own_name(args, adapter, program)
+    flags = [
         f"--{flag}={value}" for flag in ("engine", "host", "transcript") if (value := getattr(args, flag))
     ]
-    words += [f"--{flag}={value}" for flag in ("set", "option") for value in getattr(args, flag)]
-    words += ["--verbose"] * args.verbose + (["--", program, *args.command[1:]] if args.command else [])
-    # Whatever the command line or the engine's own #! line means here, it must mean there.
-    folder = os.getcwd() if args.command or len(words) > len(SELF) + 2 else None
+    flags += [f"--{flag}={value}" for flag in ("set", "option") for value in getattr(args, flag)]
+    flags += ["--verbose"] * args.verbose + (["--", program, *args.command[1:]] if args.command else [])
+    words = [*SELF, "run", *([os.path.abspath(args.adapter)] if args.adapter else []), *flags]
+    # Whatever the flags or the engine's own #! line mean here, they must mean there.
     path = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
-    script = (_batch if sys.platform == "win32" else _shell)(words, folder, path)
-    if any(
-        os.path.exists(args.output) and os.path.samefile(args.output, own)
-        for own in filter(None, (program, args.adapter))
-    ):
-        raise BridgeError(f"{args.output} is the engine or its adapter; choose another name")
+    script = (_batch if sys.platform == "win32" else _shell)(words, os.getcwd() if flags else None, path)
     try:
         if args.force and os.path.lexists(args.output):
             os.unlink(args.output)
@@ -48,6 +34,18 @@ def main(args: argparse.Namespace) -> int:
         raise BridgeError(f"cannot write {args.output}: {error.strerror}") from None
     print(os.path.abspath(args.output))
     return 0
+
+
+def _refuse_own_name(args: argparse.Namespace, adapter: Adapter, program: str) -> None:
+    """The launcher must neither replace a part of the engine, nor be found in its place."""
+    parts = [
+        program,
+        *(os.path.join(adapter.settings.cwd or "", word) for word in adapter.command[1:]),
+        args.adapter,
+    ]
+    shadows = not args.command and os.path.basename(args.output) == adapter.command[0]
+    if shadows or os.path.realpath(args.output) in map(os.path.realpath, filter(None, parts)):
+        raise BridgeError(f"{args.output} is the name of the engine or of one of its files; choose another")
 
 
 def _shell(words: list[str], folder: str | None, path: str) -> str:

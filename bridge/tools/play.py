@@ -9,8 +9,8 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from bridge.cli import SELF, flags_of, log_of
 from bridge.errors import BridgeError, ConfigError, quoted
+from bridge.flags import SELF, flags_of, log_of
 from bridge.games import rules_named
 from bridge.games.base import Ending, Position, Rules
 from bridge.model import Clock, Limits, Side
@@ -113,7 +113,7 @@ def _choose_rules(players: list[Player], size: int | None, komi: float | None) -
         )
         raise BridgeError(f"the engines have no game in common{asked}: {'; '.join(plays)}")
     # Rules that end a drawn game by themselves come before those that leave it to the host.
-    return min(common, key=lambda rules: (abs(rules.size - 5.1), abs(rules.halfkomi), bool(rules.stand_in)))
+    return min(common, key=lambda rules: (abs(rules.size - 5.1), abs(rules.halfkomi), not rules.draws))
 
 
 def _summary(offer: list[Rules]) -> str:
@@ -127,8 +127,8 @@ async def _play_match(players: list[Player], control: Control, args: argparse.Na
     rules = _choose_rules(players, args.size, args.komi)
     custom = CUSTOMS[rules.game.name]
     path = args.save or (args.A and f"games{custom.suffix}")
-    if path and not Path(path).absolute().parent.is_dir():
-        raise ConfigError(f"cannot write to {path}: there is no such folder")
+    if path:
+        _save(path, "")  # a game must not be played and then lost
     screen, finished = Screen(live=not args.verbose), 0
     try:
         for number in range(1, args.games + 1):

@@ -9,15 +9,19 @@ from itertools import count
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, WebSocketServer
 
-from bridge.cli import adapter_of, log_of
 from bridge.errors import BridgeError, ConfigError, printable, quoted
+from bridge.flags import adapter_of, log_of
+from bridge.games import rules_named
 from bridge.legacy.grammar import MAX_LINE
 from bridge.log import Log
+from bridge.model import Description
 from bridge.settings.adapter import Adapter
+from bridge.settings.table import load_table
 from bridge.shell.relay import Relay, open_relay, run_tool
 from bridge.tools.client import open_client
 
 PTN_NINJA = "https://ptn.ninja"
+_PAGE_DIALECT = "tei"
 _LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?")
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/?#]+")
 _WAIT = 5  # seconds for a handshake, and for the last frames
@@ -121,8 +125,22 @@ async def _listen(port: int) -> list[trio.SocketListener]:
     return listeners
 
 
+def _instructions(adapter: Adapter, engine: Description, port: int) -> str:
+    dialect = load_table(_PAGE_DIALECT)
+    games = {rules.game.name for rules in map(rules_named, engine.rules) if rules}
+    if dialect.game not in games or adapter.settings.host not in (None, _PAGE_DIALECT):
+        return "PTN Ninja cannot use this one: it needs a Tak engine, and an adapter that leaves `host` open."
+    return (
+        "In PTN Ninja's analysis panel, choose the TEI engine, open its settings and enter:\n"
+        f"  Address  127.0.0.1\n  Port     {port}\n  SSL      off\nThen press Connect."
+    )
+
+
 def main(args: argparse.Namespace) -> int:
-    origins = {origin.lower().rstrip("/") for origin in args.allow_origin}
+    origins = {
+        re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin.lower().rstrip("/"))
+        for origin in args.allow_origin
+    }
     for origin in origins:
         if not _ORIGIN.fullmatch(origin):
             raise ConfigError(
@@ -132,7 +150,7 @@ def main(args: argparse.Namespace) -> int:
         raise ConfigError("expected a --port from 0 to 65535, and --max-connections of 1 or more")
     adapter = adapter_of(args)
     if adapter.settings.free_text is None:
-        adapter = adapter_of(args, free_text=False)
+        adapter = adapter.with_settings(free_text=False)
 
     async def serve() -> int:
         with closing(log_of(adapter.settings)) as log:
@@ -140,12 +158,8 @@ def main(args: argparse.Namespace) -> int:
             async with open_client(adapter, log) as trial:
                 name = printable(trial.description.name)
             port = listeners[0].socket.getsockname()[1]
-            print(
-                f"Serving {name} at ws://localhost:{port}, to this machine only. Ctrl-C ends it.\n"
-                "In PTN Ninja's analysis panel, choose the TEI engine, open its settings and enter:\n"
-                f"  Address  127.0.0.1\n  Port     {port}\n  SSL      off\nThen press Connect.",
-                flush=True,
-            )
+            print(f"Serving {name} at ws://localhost:{port}, to this machine only. Ctrl-C ends it.")
+            print(_instructions(adapter, trial.description, port), flush=True)
             handle = Server(adapter, log, {PTN_NINJA, *origins}, args.max_connections).handle
             limits = {"max_message_size": MAX_LINE, "connect_timeout": _WAIT, "disconnect_timeout": _WAIT}
             await WebSocketServer(handle, listeners, **limits).run()  # type: ignore[arg-type]

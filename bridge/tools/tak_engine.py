@@ -83,7 +83,7 @@ class TakEngine:
         pass
 
     def give_up_opening(self) -> None:
-        self.failure = "the input ended"
+        pass
 
     def think(self, listen: Callable[[], None]) -> None:
         search, self.pending = self.pending, None

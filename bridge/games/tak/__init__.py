@@ -18,8 +18,9 @@ _STACK = str.maketrans({"F": "1", "f": "2", "S": "1S", "s": "2S", "C": "1C", "c"
 
 
 class TakRules(Rules):
-    def __init__(self, size: int, halfkomi: int) -> None:
-        self.game, self.size, self.halfkomi = GAME, size, halfkomi
+    def __init__(self, size: int, halfkomi: int, draws: bool = False) -> None:
+        self.game, self.size, self.halfkomi, self.draws = GAME, size, halfkomi, draws
+        self.stand_in = None if draws else TakRules(size, halfkomi, draws=True)
         komi = f".komi{halfkomi / 2:g}" if halfkomi else ""
         self.id = f"sei-bridge.tak.{size}x{size}{komi}/1"
 

@@ -57,6 +57,7 @@ def _rays(size: int, square: int) -> list[tuple[str, list[int]]]:
 class TakPosition(Position):
     __slots__ = ("black", "caps", "reserves", "stacks", "walls", "white")
 
+    parent: TakPosition | None
     stacks: list[str]
     reserves: list[int]  # White's stones and capstones, then Black's
     white: int  # sets of squares, by the piece on top
@@ -164,9 +165,16 @@ class TakPosition(Position):
                 return Ending("road", white)
         reserves = self.reserves
         if self.white | self.black != whole and (reserves[0] or reserves[1]) and (reserves[2] or reserves[3]):
-            return None
+            return Ending("repetition", None) if self.rules.draws and self._occurrences() >= 3 else None
         lead = 2 * self.flat_lead() - self.rules.halfkomi
         return Ending("flats", lead > 0 if lead else None)
+
+    def _occurrences(self) -> int:
+        count, earlier = 1, self.parent
+        while earlier and earlier.reserves == self.reserves:
+            count += earlier.first == self.first and earlier.stacks == self.stacks
+            earlier = earlier.parent
+        return count
 
     def flat_lead(self) -> int:
         flats = ~(self.walls | self.caps)

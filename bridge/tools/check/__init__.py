@@ -8,8 +8,8 @@ from contextlib import closing
 
 import msgspec
 
-from bridge.cli import adapter_of, flags_of, log_of
 from bridge.errors import printable
+from bridge.flags import adapter_of, flags_of, log_of
 from bridge.settings.adapter import Adapter
 from bridge.shell.relay import run_tool
 from bridge.tools.check.examine import Examination, detect

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from bridge.errors import ConfigError, EngineError, nearest
 from bridge.games import game_named
 from bridge.log import Log
-from bridge.settings.adapter import SEI, Adapter
+from bridge.settings.adapter import Adapter
+from bridge.settings.table import SEI
 from bridge.tools.check import legacy, sei
 from bridge.tools.check.legacy_probe import Findings, LegacyProbe
 from bridge.tools.check.positions import walled_in
@@ -23,6 +24,14 @@ PROTOCOLS = ("uci", "tei", "tinue", "usi", SEI)
 _RIVALS = 0.7  # seconds that the others get once one has been answered
 
 
+def _probe(adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> Probe:
+    return (
+        LegacyProbe(adapter, nursery, log, findings)
+        if adapter.engine_table
+        else SeiProbe(adapter, nursery, log)
+    )
+
+
 async def detect(adapter_for: Callable[[str], Adapter], log: Log) -> str:
     """Greet the engine in every protocol at once, each in a process of its own."""
     adapters = {protocol: adapter_for(protocol) for protocol in PROTOCOLS}
@@ -30,11 +39,7 @@ async def detect(adapter_for: Callable[[str], Adapter], log: Log) -> str:
     failures: dict[str, str] = {}
 
     async def greet(protocol: str, adapter: Adapter) -> None:
-        probe = (
-            LegacyProbe(adapter, processes, log, Findings())
-            if adapter.engine_table
-            else SeiProbe(adapter, processes, log)
-        )
+        probe = _probe(adapter, log, Findings(), processes)
         try:
             await (probe.greet() if isinstance(probe, LegacyProbe) else probe.open())
             spoken.append(protocol)
@@ -67,7 +72,7 @@ class Examination:
         self.findings = Findings()
         self.greeted: Probe | None = None
 
-    def checks(self, extensions: bool = False, only: Collection[str] = ()) -> list[Check[Any]]:
+    def checks(self, only: Collection[str] = ()) -> list[Check[Any]]:
         table = self.adapter.engine_table
         every: list[Check[Any]] = list(legacy.CHECKS if table else sei.CHECKS)
         levels = table.checks if table else {}
@@ -77,17 +82,12 @@ class Examination:
         return [
             replace(check, level="should") if check.name in levels else check
             for check in every
-            if (check.name in only if only else extensions or levels.get(check.name) != "extension")
+            if (check.name in only if only else levels.get(check.name) != "extension")
         ]
-
-    def _start(self, nursery: trio.Nursery, adapter: Adapter | None = None) -> Any:
-        if self.adapter.engine_table:
-            return LegacyProbe(adapter or self.adapter, nursery, self._log, self.findings)
-        return SeiProbe(self.adapter, nursery, self._log)
 
     async def run(self, checks: list[Check[Any]], report: Callable[[Result], None]) -> None:
         lab: Lab[Any]
-        async with open_lab(self._start) as lab:
+        async with open_lab(partial(_probe, self.adapter, self._log, self.findings)) as lab:
             for check in checks:
                 report(result := await lab.run(check))
                 if check.name == "handshake":
@@ -111,7 +111,7 @@ class Examination:
         return await self._passes(partial(legacy.move_on_clocks, own=3_600_000, opp=1000), self.adapter)
 
     async def _passes(self, run: Callable[[LegacyProbe], Awaitable[None]], adapter: Adapter) -> bool:
-        async with open_lab(partial(self._start, adapter=adapter)) as lab:
+        async with open_lab(partial(LegacyProbe, adapter, log=self._log, findings=self.findings)) as lab:
             return (await lab.run(Check("", "must", "", run))).status == "pass"
 
     def sizes(self) -> tuple[int, ...]:

@@ -1,0 +1,92 @@
+"""Finds the mistakes in a user's dialect now, rather than when an engine first says something."""
+
+import re
+
+from bridge.errors import ConfigError, nearest
+from bridge.games import game_named
+from bridge.legacy.dialect import fill, grammar_of
+from bridge.settings.files import docs_of
+from bridge.settings.table import PLACEHOLDER, Table, sections, texts
+
+# Each line, the messages that it may be read as, and the placeholders that must come back from reading it.
+_COMMANDS = {
+    "hello": "hello",
+    "sync": "sync",
+    "ping": "ping",
+    "set_option": "set_option name value",
+    "new_game": "new_game",
+    "start": "position",
+    "position": "position position",
+    "go": "go",
+    "stop": "stop",
+    "quit": "quit",
+}
+_REPLIES = {
+    "hello_done": "hello_done",
+    "sync_done": "sync_done",
+    "pong": "pong",
+    "name": "name text",
+    "best": "best move",
+}
+
+
+def check_words(table: Table, words: dict[str, str], source: str) -> None:
+    """`table` is the dialect before these words are renamed."""
+    known = set(
+        re.findall(r"(?<![\w{])\w+", " ".join([*(text for _, _, text in texts(table)), *table.go.extra]))
+    )
+    known |= {word for role in ("host", "engine") for word in grammar_of(table, role).keywords} | {
+        "default",
+        "min",
+        "max",
+    }
+    for old, new in words.items():
+        if old not in known:
+            raise ConfigError(f"{source}: words.{old}: the dialect has no such word; {nearest(old, known)}")
+        if not re.fullmatch(r"\w[\w-]*", new):
+            raise ConfigError(f"{source}: words.{old}: expected one word of letters, digits, _ and -")
+
+
+def check_dialect(table: Table, source: str) -> None:
+    game = game_named(table.game)
+    for title, section in sections(table).items():
+        for key, meta in docs_of(type(section)).items():
+            allowed = game.facts if key == "extra" else (meta.extra or {}).get("placeholders", ())
+            for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
+                if name not in allowed:
+                    raise ConfigError(
+                        f"{source}: {title}.{key}: unknown placeholder {name!r}; {nearest(name, allowed)}"
+                    )
+
+    rules = game.rules(game.identifiers([(5, 0)])[0])
+    assert rules
+    move = rules.start.any_move()
+    samples = {"size": 5, "name": "Sample", "value": "7", "text": "Sample", "move": move, "moves": move}
+    samples |= {"position": rules.start.play(move).text(), "halfkomi": 0}
+
+    def check(role: str, where: str, template: str, kind: str, *kept: str) -> None:
+        line = fill(template, **samples)
+        message = grammar_of(table, role).parse(line)
+        shared = kind == "hello_done" and template == table.replies.sync_done
+        if not message or message.kind != ("sync_done" if shared else kind):
+            hint = "; to rename a word in both, use [words]" if not message else f", but as `{message.kind}`"
+            raise ConfigError(f"{source}: {where}: {table.grammar} does not read {line!r} as `{kind}`{hint}")
+        for name in kept:
+            if not any(str(samples[name]) in text for text in message.fields.values()):
+                raise ConfigError(
+                    f"{source}: {where}: {line!r} must carry {{{name}}}, and the grammar must keep it"
+                )
+
+    for role, title, expected in (("host", "commands", _COMMANDS), ("engine", "replies", _REPLIES)):
+        for key, reading in expected.items():
+            if template := getattr(getattr(table, title), key):
+                check(role, f"{title}.{key}", template, *reading.split())
+    check("host", "commands.moves", f"{table.commands.start} {table.commands.moves}", "position", "moves")
+    if table.replies.info and table.info.pv:
+        check("engine", "info.pv", f"{table.replies.info} {table.info.pv} {{moves}}", "info", "moves")
+    for title, section in (("go", table.go), ("info", table.info)):
+        for _, key, text in texts(table, section):
+            if not re.fullmatch(r"[\w -]*", text):
+                raise ConfigError(
+                    f"{source}: {title}.{key}: a field is a word, which a space and its value follow"
+                )
