@@ -186,4 +186,7 @@ if __name__ == "__main__":
         f"CPython {platform.python_version()}, seed {SEED}"
     )
     for part in (against_the_peers, other_paths, long_games, cost_of_being_there):
+        psutil.cpu_times_percent()
         part()
+        if stolen := getattr(psutil.cpu_times_percent(), "steal", 0):
+            print(f"  (the hypervisor took {stolen:.1f}% of the CPU time)")

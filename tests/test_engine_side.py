@@ -394,7 +394,7 @@ def test_an_engine_that_takes_a_repetition_for_the_end_is_not_shown_one():
     for moves, told in (
         ("a1 e5" + shuffle, "startpos moves a1 e5" + shuffle),
         ("a1 e5" + shuffle * 2, "tps x4,1/x5/x5/x5/2,x4 1 6 moves"),
-        ("a1 e5" + shuffle * 2 + " c3 c4", "tps x4,1/x5/x5/x5/2,x4 1 6 moves c3 c4"),
+        ("a1 e5" + shuffle * 2 + " c3 c4", "startpos moves a1 e5" + shuffle * 2 + " c3 c4"),
     ):
         rig.search(moves, limits={"movetime": 100})
         assert f"position {told}" in rig.sent() and finish(rig, "b2")["best"] == "F*b2A"

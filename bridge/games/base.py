@@ -74,6 +74,10 @@ class Position(ABC):
         """The numbers that a translation table may put in a `go`."""
         return {"ply": self.ply, "number": self.number}
 
+    def may_be_drawn(self) -> bool:
+        """False if the stand-in rules would surely not call this position a draw."""
+        return True
+
     def may_claim_win(self) -> bool:
         return False
 

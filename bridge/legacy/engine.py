@@ -195,7 +195,10 @@ class LegacyEngine(EngineSide):
 
     def go(self, search: Search, budget: Budget, step: int) -> Plan:
         now, settings, commands = self.timers.now, self.settings, self._commands
-        if not (history := self._begin(search.history, settings.plays_past_draws or not settings.positions)):
+        as_it_is = (
+            settings.plays_past_draws or not settings.positions or not search.history.tip.may_be_drawn()
+        )
+        if not (history := self._begin(search.history, as_it_is)):
             return Plan()
         fields, plan = self._chooser.choose(search, budget, step, now)
         barrier = self._probes() if settings.barrier and (self._has_pong or not commands.ping) else []

@@ -14,7 +14,7 @@ from bridge.sei.envelope import encode, read_request
 from bridge.sei.requests import VERSION, Hello, Request, SearchReader, read, read_options
 from bridge.timers import Timers
 
-BOUNDED_STOP = 35  # of SEI's 50 ms; the rest is for our own answer to get there
+BOUNDED_STOP = 30  # of SEI's 50 ms; the rest is for our own answer to get there
 
 
 class SeiHost(HostSide):

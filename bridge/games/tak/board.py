@@ -154,27 +154,29 @@ class TakPosition(Position):
         return None
 
     def _judge(self) -> Ending | None:
-        size = self.rules.size
+        size, before = self.rules.size, self.parent
         whole, left, right, bottom, top = edges(size)
         # The player who has just moved wins a double road.
         for white in (not self.first, self.first):
             road = (self.white if white else self.black) & ~self.walls
+            if before and not road & ~((before.white if white else before.black) & ~before.walls):
+                continue  # a new road needs a new square
             if (road & left and road & right and connected(size, road, left) & right) or (
                 road & bottom and road & top and connected(size, road, bottom) & top
             ):
                 return Ending("road", white)
         reserves = self.reserves
         if self.white | self.black != whole and (reserves[0] or reserves[1]) and (reserves[2] or reserves[3]):
-            return Ending("repetition", None) if self.rules.draws and self._occurrences() >= 3 else None
+            return Ending("repetition", None) if self.rules.draws and self.may_be_drawn() else None
         lead = 2 * self.flat_lead() - self.rules.halfkomi
         return Ending("flats", lead > 0 if lead else None)
 
-    def _occurrences(self) -> int:
+    def may_be_drawn(self) -> bool:
         count, earlier = 1, self.parent
         while earlier and earlier.reserves == self.reserves:
             count += earlier.first == self.first and earlier.stacks == self.stacks
             earlier = earlier.parent
-        return count
+        return count >= 3
 
     def flat_lead(self) -> int:
         flats = ~(self.walls | self.caps)
