@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import cast
 
 import rust_chess
-from msgspec import Struct
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Game, Position, Rules
@@ -27,30 +25,19 @@ _FEN = re.compile(
 # Each castling right: its rook's square and the king's move.
 _RIGHTS = {"K": ("h1", "e1g1"), "Q": ("a1", "e1c1"), "k": ("h8", "e8g8"), "q": ("a8", "e8c8")}
 _KING_ONTO_ROOK = {move[:2] + rook: move for rook, move in _RIGHTS.values()}
+_read_uci = rust_chess.Move.from_uci
 _DARK_SQUARES = 0xAA55AA55AA55AA55
 _MAX_COUNTER = 9999  # engines keep FEN's counters in small integers
 
 
-class _Move(Struct, frozen=True):
-    uci: str
-    move: rust_chess.Move
-    pmn: tuple[
-        tuple[str, ...], ...
-    ]  # Black's, then White's; each as a quiet move, a capture and a special one
-
-
-@lru_cache(maxsize=8192)
-def _read_move(text: str) -> _Move | None:
-    if not _UCI.fullmatch(uci := text.lower()):
-        return None
-    promotions = ("=" + uci[4:], "=" + uci[4:].upper()) if uci[4:] else ("", "")
-    pmn = tuple(tuple(f"{uci[:2]}{operator}{uci[2:4]}{end}" for operator in "-+~") for end in promotions)
-    return _Move(uci, rust_chess.Move.from_uci(uci), pmn)
-
-
-def _kind(board: rust_chess.Board, move: rust_chess.Move) -> int:
-    """Which of a move's spellings is the canonical one."""
-    return 1 + board.is_en_passant(move) if board.is_capture(move) else 2 * board.is_castling(move)
+def _spell(board: rust_chess.Board, move: rust_chess.Move, uci: str, white: bool) -> str:
+    if board.is_capture(move):
+        operator = "~" if board.is_en_passant(move) else "+"
+    else:
+        operator = "~" if board.is_castling(move) else "-"
+    if len(uci) == 4:
+        return f"{uci[:2]}{operator}{uci[2:]}"
+    return f"{uci[:2]}{operator}{uci[2:4]}={uci[4].upper() if white else uci[4]}"
 
 
 def _index(square: str) -> tuple[int, int]:
@@ -88,18 +75,17 @@ class ChessPosition(Position):
     _seen: tuple[int, ...]  # positions since the last irreversible move, where repetition ends a game
 
     def play(self, text: str) -> ChessPosition:
-        board = self._board
-        parsed = _read_move(text)
-        if parsed is None or self.ending:
+        board, uci = self._board, text.lower()
+        if self.ending or not _UCI.fullmatch(uci):
             raise self.refuse(text, "expected a move such as e2e4 or e7e8q")
-        move = parsed.move
+        move = _read_uci(uci)
         if not board.is_legal_move(move):
-            if parsed.uci in _KING_ONTO_ROOK and board.get_piece_type_on(move.source) == rust_chess.KING:
-                return self.play(_KING_ONTO_ROOK[parsed.uci])
+            if uci in _KING_ONTO_ROOK and board.get_piece_type_on(move.source) == rust_chess.KING:
+                return self.play(_KING_ONTO_ROOK[uci])
             raise self.refuse(text)
         after = ChessPosition()
-        after.rules, after.parent, after.move = self.rules, self, parsed.uci
-        after.pmn = parsed.pmn[self.first][_kind(board, move)]
+        after.rules, after.parent, after.move = self.rules, self, uci
+        after.pmn = _spell(board, move, uci, self.first)
         after.first, after.ply = not self.first, self.ply + 1
         after._board = board.make_move_new(move, False)
         if board.is_zeroing(move):
@@ -112,7 +98,7 @@ class ChessPosition(Position):
     def _captured(self) -> str:
         position, captured = self, ""
         while before := position.parent:
-            move = rust_chess.Move.from_uci(position.move)
+            move = _read_uci(position.move)
             if before._board.is_capture(move):
                 piece = str(before._board.get_piece_type_on(move.dest) or "p")
                 captured += piece.lower() if before.first else piece.upper()
@@ -151,8 +137,7 @@ class ChessPosition(Position):
         if self.ending:
             return {}
         board, first = self._board, self.first
-        moves = filter(None, (_read_move(move.get_uci()) for move in self._moves()))
-        return {parsed.pmn[first][_kind(board, parsed.move)]: parsed.uci for parsed in moves}
+        return {_spell(board, move, uci := move.get_uci(), first): uci for move in self._moves()}
 
     def any_move(self) -> str:
         return next(iter(self._moves())).get_uci()

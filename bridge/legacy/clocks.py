@@ -22,7 +22,7 @@ def write_time(ms: int, go: Go) -> str:
 
 
 def clamp(ms: float) -> int:
-    return int(min(max(ms, 1), LONGEST))
+    return 1 if ms < 1 else LONGEST if ms > LONGEST else int(ms)
 
 
 def fixed_time(ms: float, go: Go) -> dict[str, int]:

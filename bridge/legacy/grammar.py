@@ -1,6 +1,7 @@
 """A dialect's lark grammar: a line goes in, and a message with named fields comes out."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from lark import Lark
@@ -59,6 +60,7 @@ class Grammar:
         except (LarkError, re.error, OSError, RecursionError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from None
         self._parser = Parser(self.lark)
+        self._parse_word = lru_cache(maxsize=16)(self._parser.parse)  # the same few come with every move
         self._rules: dict[str, list[Rule]] = {}
         for rule in self.lark.rules:
             self._rules.setdefault(rule.origin.name, []).append(rule)
@@ -67,7 +69,8 @@ class Grammar:
     def parse(self, line: str) -> Message | None:
         if len(line) > MAX_LINE:
             return None
-        return self._parser.parse((line if line.isprintable() else _JUNK.sub("", line)).strip())
+        line = (line if line.isprintable() else _JUNK.sub("", line)).strip()
+        return self._parse_word(line) if len(line) < 9 else self._parser.parse(line)
 
     def fills(self, message: str, field: str) -> bool:
         """Whether some form of a message has this field."""

@@ -161,7 +161,12 @@ def main(args: argparse.Namespace) -> int:
             print(f"Serving {name} at ws://localhost:{port}, to this machine only. Ctrl-C ends it.")
             print(_instructions(adapter, trial.description, port), flush=True)
             handle = Server(adapter, log, {PTN_NINJA, *origins}, args.max_connections).handle
-            limits = {"max_message_size": MAX_LINE, "connect_timeout": _WAIT, "disconnect_timeout": _WAIT}
+            limits = {
+                "max_message_size": MAX_LINE,
+                "message_queue_size": 16,
+                "connect_timeout": _WAIT,
+                "disconnect_timeout": _WAIT,
+            }
             await WebSocketServer(handle, listeners, **limits).run()  # type: ignore[arg-type]
 
     return run_tool(serve)

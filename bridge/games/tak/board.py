@@ -143,7 +143,9 @@ class TakPosition(Position):
             return "the stack is not that high"
         kind, hand = stack[len(pieces) :], pieces[-move.count :]
         self._put(move.square, pieces[: -move.count])
-        for square, drop in move.drops:
+        square = move.square
+        for drop in move.drops:
+            square += move.step
             under = self.stacks[square]
             if (self.walls | self.caps) >> square & 1:
                 if under[-1] == "C" or kind != "C" or len(hand) != 1:

@@ -1,7 +1,7 @@
 """Tak moves in PTN and PMN. Neither spelling needs the board, only its size."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, combinations, pairwise
 
 from msgspec import Struct
@@ -21,8 +21,9 @@ class Move(Struct, frozen=True):
     pmn: tuple[str, str]  # when the piece placed is Black's, and when it is White's
     square: int
     kind: str = ""  # of a placement: "", "S" or "C", as in TPS
-    drops: tuple[tuple[int, int], ...] = ()  # of a spread: each square entered, and the pieces left there
+    drops: tuple[int, ...] = ()  # of a spread: the pieces left on each square
     count: int = 0
+    step: int = 0  # from one of those squares to the next
 
 
 def square_name(size: int, square: int) -> str:
@@ -56,39 +57,49 @@ def read_ptn(size: int, text: str) -> Move | None:
         return Move(kind + name, (white[0].lower() + white[1:].replace("S", "s"), white), square, kind)
 
     count = int(lifted or 1)
-    drops = [int(digit) for digit in digits] or [count]
+    drops, levels = _drops(count, digits)
     right, up = DIRECTIONS[direction]
-    on_board = 0 <= file + right * len(drops) < size and 0 <= rank + up * len(drops) < size
-    if sum(drops) != count or count > size or not on_board:
+    file, rank = file + right * len(drops), rank + up * len(drops)
+    if not drops or count > size or not (0 <= file < size and 0 <= rank < size):
         return None
-    path = tuple((square + (up * size + right) * step, drop) for step, drop in enumerate(drops, 1))
-    pattern = 1 + sum(1 << (dropped - 1) for dropped in accumulate(drops[:-1]))
-    pmn = f"{name}{_level(count)}~{square_name(size, path[-1][0])}{_level(pattern)}"
+    pmn = f"{name}{levels[0]}~{FILES[file]}{rank + 1}{levels[1]}"
     ptn = f"{count if count > 1 else ''}{name}{direction}{digits if len(drops) > 1 else ''}"
-    return Move(ptn, (pmn, pmn), square, "", path, count)
+    return Move(ptn, (pmn, pmn), square, "", drops, count, up * size + right)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
+def _drops(count: int, digits: str) -> tuple[tuple[int, ...], tuple[str, str]]:
+    """The pieces left on each square, or none if they do not add up; and PMN's count and pattern."""
+    drops = tuple(map(int, digits)) or (count,)
+    if sum(drops) != count:
+        return (), ("", "")
+    pattern = 1 + sum(1 << (dropped - 1) for dropped in accumulate(drops[:-1]))
+    return drops, (_level(count), _level(pattern))
+
+
+@cache
+def _ways(count: int) -> dict[str, str]:
+    """Every way to drop so many pieces: PMN's pattern, to PTN's digits."""
+    ways = (
+        "".join(str(b - a) for a, b in pairwise([0, *breaks, count]))
+        for squares in range(min(count, 7))
+        for breaks in combinations(range(1, count), squares)
+    )
+    return {_drops(count, digits)[1][1]: digits for digits in ways}
+
+
 def ptn_of(pmn: str) -> str:
     if match := _PMN_PLACEMENT.fullmatch(pmn):
         return (match[3] or match[1]) + match[2]
     if match := _PMN_SPREAD.fullmatch(pmn):
-        source, level, target, letters = match.groups()
+        source, level, target, pattern = match.groups()
         count = ord(level) - 64
-        pattern = sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
-        right, up = (to - start for to, start in zip(_coordinates(target), _coordinates(source), strict=True))
-        distance = pattern.bit_count() + 1
-        for direction, step in DIRECTIONS.items():
-            if (right, up) == (step[0] * distance, step[1] * distance) and pattern < 1 << (count - 1):
-                return _spread(
-                    source, direction, count, [k for k in range(1, count) if pattern >> (k - 1) & 1]
-                )
+        digits = _ways(count).get(pattern, "")
+        way = ord(target[0]) - ord(source[0]), int(target[1]) - int(source[1])
+        for direction, (right, up) in DIRECTIONS.items():
+            if digits and way == (right * len(digits), up * len(digits)):
+                return f"{count}{source}{direction}{digits}"
     raise Illegal(f"{quoted(pmn)} is no move of Tak")
-
-
-def _spread(source: str, direction: str, count: int, breaks: list[int]) -> str:
-    """`breaks` holds each k such that the hand moves on after dropping its k-th piece."""
-    return f"{count}{source}{direction}{''.join(str(b - a) for a, b in pairwise([0, *breaks, count]))}"
 
 
 def _spellings(size: int, texts: list[str], white: bool) -> dict[str, str]:
@@ -105,10 +116,9 @@ def placements(size: int, square: int, kinds: str, white: bool) -> dict[str, str
 def spreads(size: int, square: int, direction: str, carry: int, room: int, flatten: bool) -> dict[str, str]:
     """The spreads of up to `carry` pieces over `room` open squares, and onto a wall beyond them."""
     texts = [
-        _spread(square_name(size, square), direction, count, list(breaks))
+        f"{count}{square_name(size, square)}{direction}{digits}"
         for count in range(1, carry + 1)
-        for distance in range(1, min(count, room + flatten) + 1)
-        for breaks in combinations(range(1, count), distance - 1)
-        if distance <= room or count - max(breaks, default=0) == 1
+        for digits in _ways(count).values()
+        if len(digits) <= room or (flatten and len(digits) == room + 1 and digits[-1] == "1")
     ]
     return _spellings(size, texts, True)
