@@ -305,6 +305,15 @@ def test_a_failed_engine_is_restarted_as_it_was_and_asked_again(fault):
     assert (done["best"], done["x_seibridge_restarts"]) == ("F*c3A", 1) and FALLBACK not in done
 
 
+def test_an_idle_engine_is_replaced_as_often_as_it_dies_unless_it_cannot_stay_up(rig):
+    for _ in range(5):
+        rig.wait(1000)
+        rig.crash()
+    assert len(rig.processes) == 6 and rig.session.status is None
+    rig.crash()
+    assert rig.session.status == 1
+
+
 def test_a_second_failure_is_loud(rig):
     rig.search(clock=MINUTE)
     rig.crash()

@@ -33,6 +33,11 @@ class Job(Struct):
         """Whether the engine can be blamed for giving nothing."""
         return not self.cancelled and self.budget.answer - self.search.received >= _FAIR_CHANCE
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether its time can stand still while the engine is set up."""
+        return self.search.patient and not self.plan and not self.cancelled
+
     def stalls_at(self, plan: Plan, now: float) -> float:
         """When to stop waiting for a watched limit, if the engine says no more after `now`.
 

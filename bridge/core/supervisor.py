@@ -43,6 +43,7 @@ from bridge.timers import Timers
 _SILENT_SEARCHES = 3
 _AFTER_COMPLAINT = 1000
 _WARM_WAIT = 2000
+_STEADY = 500  # an engine that has been ready this long has got over its last failure
 
 
 class Phase(Enum):
@@ -100,12 +101,8 @@ class Core:
         budget = budget_for(search, self.settings)
         self._job = Job(search, budget, Analysis(search, self._engine.play), search.received + INFO_INTERVAL)
         self._failures, self._wanted = 0, True
-        setup.rules, setup.history, setup.lines, setup.elo = (
-            history.tip.rules,
-            history,
-            search.lines,
-            search.elo,
-        )
+        setup.rules, setup.history = history.tip.rules, history
+        setup.lines, setup.elo = search.lines, search.elo
         setup.options, setup.debug = self._configuration
         setup.fresh |= search.fresh
         search.fresh = setup.fresh
@@ -244,12 +241,7 @@ class Core:
         if self._phase is not Phase.IDLE or not engine or not self._wanted:
             return
         step = engine.prepare(self._setup)
-        if (
-            step != "ready"
-            and job
-            and job.search.patient
-            and not (job.plan or job.cancelled or self._repairing)
-        ):
+        if step != "ready" and job and job.may_wait and not self._repairing:
             job.budget = UNLIMITED
             timers.cancel(self._time_up)
         if step == "restart":
@@ -364,6 +356,8 @@ class Core:
     def _failed(self, reason: str) -> None:
         if self._job:
             self._last_word(self._job)
+        if self._phase is Phase.IDLE and self._timers.now - self._since > _STEADY:
+            self._failures = 0
         # What becomes of an abandoned search is not held against the next one.
         self._failures += self._phase is not Phase.DRAINING
         if not self.description or self._failures > 1 or self.settings.on_failure == "fatal":
