@@ -342,7 +342,7 @@ def test_an_sei_engine_is_watched_with_ping_and_ended_by_closing_its_input():
     rig.wait(5500)
     assert len(rig.processes) == 1
     rig.attentive = False
-    rig.wait(2000)
+    rig.wait(1500)
     assert len(rig.processes) == 2
     rig.sent()
     rig.session.close()

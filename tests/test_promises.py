@@ -314,6 +314,26 @@ def test_an_idle_engine_is_replaced_as_often_as_it_dies_unless_it_cannot_stay_up
     assert rig.session.status == 1
 
 
+def test_a_restart_that_hangs_is_tried_again_soon_and_is_loud_in_the_end(rig):
+    rig.attentive = False
+    rig.crash()
+    rig.wait(400)
+    assert len(rig.processes) == 3
+    while rig.session.status is None and rig.now < 20_000:
+        rig.search(clock=SECOND)
+        rig.wait(1000)
+    assert "did not finish its handshake" in rig.events()[-1]["message"]
+
+
+def test_one_hang_in_time_trouble_is_repaired_before_it_is_fatal(rig):
+    for _ in range(3):
+        rig.search(limits={"movetime": 60})
+        rig.wait(60)
+    rig.wait(100)
+    assert len(rig.events()) == 3 and len(rig.processes) == 2
+    assert answered(rig, "bestmove e2e4")["best"] == "e2-e4"
+
+
 def test_a_second_failure_is_loud(rig):
     rig.search(clock=MINUTE)
     rig.crash()

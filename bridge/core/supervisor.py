@@ -32,6 +32,7 @@ from bridge.core.engine_side import (
 from bridge.core.host_side import Outcome
 from bridge.core.job import INFO_INTERVAL, Job
 from bridge.core.offer import offer_to_host
+from bridge.core.track_record import TrackRecord
 from bridge.errors import BridgeError, Illegal, Refusal
 from bridge.games.base import Rules
 from bridge.log import Log
@@ -40,10 +41,7 @@ from bridge.options import Offer, Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
-_SILENT_SEARCHES = 3
 _AFTER_COMPLAINT = 1000
-_WARM_WAIT = 2000
-_STEADY = 500  # an engine that has been ready this long has got over its last failure
 
 
 class Phase(Enum):
@@ -68,11 +66,8 @@ class Core:
         self._job: Job | None = None
         self._syncing = False
         self._wanted = False  # until then the host may still set options that loading depends on
-        self._failures = self._silences = self._restarts = 0
+        self._record = TrackRecord()
         self._suspect = False  # the search being drained got nothing, and is not yet counted
-        self._repairing = False  # from a fault until the engine is asked again
-        self._warm = False  # this process has answered a search
-        self._since = self._slowest = 0.0
         self._phase = Phase.OPENING
         self._engine: EngineSide | None = None
         self._start()
@@ -100,7 +95,9 @@ class Core:
         assert self._engine
         budget = budget_for(search, self.settings)
         self._job = Job(search, budget, Analysis(search, self._engine.play), search.received + INFO_INTERVAL)
-        self._failures, self._wanted = 0, True
+        self._wanted = True
+        if not self._record.repairs:
+            self._record.failures = 0  # each search has two tries
         setup.rules, setup.history = history.tip.rules, history
         setup.lines, setup.elo = search.lines, search.elo
         setup.options, setup.debug = self._configuration
@@ -151,9 +148,10 @@ class Core:
             case Answer() | Refusal():
                 self._answered(engine, event)
             case Ready():
-                self._slowest = max(self._slowest, self._timers.now - self._since)
+                self._record.end_wait(self._timers.now)
                 self._resume()
             case Opened():
+                self._record.end_wait(self._timers.now)
                 self._opened(engine, event.description)
             case Complaint():
                 self._complained(event.text)
@@ -199,7 +197,7 @@ class Core:
     def _answered(self, engine: EngineSide, answer: Answer | Refusal) -> None:
         job, wanted = self._job, self._phase is Phase.THINKING
         self._timers.cancel(self._hurry, self._stalled)
-        self._phase, self._warm = Phase.SETTLING, True
+        self._phase, self._record.warm = Phase.SETTLING, True
         if job and job.plan and wanted:
             if isinstance(answer, Refusal):
                 self._release()
@@ -211,7 +209,7 @@ class Core:
                 except Illegal as error:
                     self._failed(str(error))
                     return
-                self._failures = self._silences = 0
+                self._record.answered()
                 if job.take(done, job.plan, self._timers.now):
                     self._finish(done)
                 else:
@@ -241,21 +239,24 @@ class Core:
         if self._phase is not Phase.IDLE or not engine or not self._wanted:
             return
         step = engine.prepare(self._setup)
-        if step != "ready" and job and job.may_wait and not self._repairing:
+        if step != "ready" and job and job.may_wait and not self._record.repairs:
             job.budget = UNLIMITED
             timers.cancel(self._time_up)
         if step == "restart":
             self._restart(gently=True)
         elif step != "ready":
-            self._phase, self._since = Phase.PREPARING, timers.now
-            # An engine that is known to be quick need not be given the time to load.
-            quick = _WARM_WAIT + 4 * self._slowest if step == "wait" and self._warm else inf
-            timers.after(min(quick, self.settings.ready_ms), self._stalled)
+            self._phase = Phase.PREPARING
+            self._wait(self.settings.ready_ms, loading=step == "load")
         elif self._syncing:
-            self._syncing = False
+            self._syncing, self._record.repairs = False, 0
             self.events.append(Configured())
         elif job:
             self._ask(engine, job)
+        else:
+            self._record.repairs = 0
+
+    def _wait(self, most: float, loading: bool) -> None:
+        self._timers.after(min(most, self._record.begin_wait(self._timers.now, loading)), self._stalled)
 
     def _ask(self, engine: EngineSide, job: Job) -> None:
         timers = self._timers
@@ -264,7 +265,7 @@ class Core:
             job.budget = budget_for(job.search, self.settings)
             if not job.cancelled:
                 timers.at(job.budget.answer, self._time_up)
-        self._phase, self._setup.fresh, self._repairing, job.complaint = Phase.THINKING, False, False, None
+        self._phase, self._setup.fresh, self._record.repairs, job.complaint = Phase.THINKING, False, 0, None
         job.plan = plan = engine.go(job.search, job.budget, job.step)
         if job.cancelled:
             engine.stop()
@@ -292,26 +293,25 @@ class Core:
             return
         silent = not self._last_word(job)
         reason = "the engine did not answer in time" if job.plan else "there was no time to ask the engine"
-        counted = silent and job.fair and bool(job.plan or self._silences)
+        counted = silent and job.fair
         self._finish(job.analysis.fallback(reason, self._timers.now))
         self._suspect = self._suspect or (silent and not counted and bool(job.plan))
         if counted:
-            self._count_silence()
+            self._count_silence(asked=bool(job.plan))
 
     def _last_word(self, job: Job) -> bool:
         """Whether the engine has favoured any move in this search."""
         if self._phase is Phase.THINKING and self._engine:
             job.analysis.digest(self._engine.reports())
         if job.analysis.thought:
-            self._silences = 0
+            self._record.spoke()
         return job.analysis.thought
 
-    def _count_silence(self) -> None:
-        self._silences += 1
-        if self.settings.on_failure == "fatal":
+    def _count_silence(self, asked: bool) -> None:
+        if asked and self.settings.on_failure == "fatal":
             self._fatal("gave nothing in time")
-        elif self._silences >= _SILENT_SEARCHES:
-            self._fatal(f"gave nothing in time for {self._silences} searches in a row")
+        elif searches := self._record.silent(asked):
+            self._fatal(f"gave nothing in time for {searches} searches in a row")
 
     def _finish(self, done: Done) -> None:
         job = self._job
@@ -321,7 +321,7 @@ class Core:
             done.info.elapsed = int(self._timers.now - job.search.received)
         if done.fallback and done.best:
             self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
-        done.restarts, self._restarts = self._restarts, 0
+        done.restarts, self._record.restarts = self._record.restarts, 0
         if job.analysis.text:
             self.events.append(Note(job.analysis.text))
         self.events.append(done)
@@ -340,12 +340,14 @@ class Core:
         job = self._job
         if self._phase is Phase.DRAINING:
             if self._suspect:
-                self._count_silence()
+                self._count_silence(asked=True)
             self._replace("it was still busy with an abandoned search")
+        elif self._record.hasty:
+            self._replace("it is slow to start again")
         elif self._phase is Phase.OPENING:
             self._failed(f"did not finish its handshake within {self.settings.handshake_ms} ms")
         elif self._phase is Phase.PREPARING:
-            self._failed(f"was not ready within {self._timers.now - self._since:.0f} ms")
+            self._failed(f"was not ready within {self._timers.now - self._record.since:.0f} ms")
         elif job and not job.search.infinite and (job.result or self._last_word(job)):
             self._finish(job.result or job.analysis.fallback("the engine did not stop", self._timers.now))
             self._replace("it did not stop")
@@ -356,19 +358,19 @@ class Core:
     def _failed(self, reason: str) -> None:
         if self._job:
             self._last_word(self._job)
-        if self._phase is Phase.IDLE and self._timers.now - self._since > _STEADY:
-            self._failures = 0
-        # What becomes of an abandoned search is not held against the next one.
-        self._failures += self._phase is not Phase.DRAINING
-        if not self.description or self._failures > 1 or self.settings.on_failure == "fatal":
-            self._fatal(reason + (" on the second try" if self._failures > 1 else ""))
+        if self._phase is not Phase.DRAINING:  # an abandoned search's end is not held against the next
+            self._record.failed(self._timers.now, idle=self._phase is Phase.IDLE)
+        again = self._record.failures > 1
+        if again or not self.description or self.settings.on_failure == "fatal":
+            self._fatal(reason + " on the second try" * again)
         else:
             self._replace(f"it {reason}")
 
     def _replace(self, why: str) -> None:
         if self._engine and not self.failure:
             self._log.warning(f"restarting the engine: {why}", state=self._engine.link.postmortem(False))
-            self._restarts, self._repairing = self._restarts + 1, True
+            self._record.restarts += 1
+            self._record.repairs += 1
             self._restart(gently=False)
 
     def _restart(self, gently: bool) -> None:
@@ -378,13 +380,13 @@ class Core:
         self._start()
 
     def _start(self) -> None:
-        self._phase, self._warm, self._suspect, self._engine = Phase.OPENING, False, False, None
+        self._phase, self._record.warm, self._suspect, self._engine = Phase.OPENING, False, False, None
         try:
             self._engine = self._launch()
         except BridgeError as error:
             self.failure = str(error)
         else:
-            self._timers.after(self.settings.handshake_ms, self._stalled)
+            self._wait(self.settings.handshake_ms, loading=True)
 
     def _fatal(self, reason: str) -> None:
         self.failure = self.failure or self._describe(reason)
