@@ -47,20 +47,18 @@ class Job(Struct):
 
     def take(self, done: Done, plan: Plan, now: float) -> bool:
         """Take in an answer of the engine's. True if it is the host's answer, and due now."""
-        analysis, watched = self.analysis, plan.watched
         self.result, self.step = done, self.step + 1
-        self.finished = (
-            not plan.partial
-            or self.step > _LAST_STEP
-            or bool(
-                watched
-                and (
-                    analysis.reached(watched) or (now >= plan.expected_by and not analysis.measures(watched))
-                )
-            )
-            or bool(analysis.exact_mate())
-        )
+        self.finished = not plan.partial or self._series_is_over(plan, now)
         return self.cancelled or (self.finished and not self.search.infinite)
+
+    def _series_is_over(self, plan: Plan, now: float) -> bool:
+        analysis = self.analysis
+        if self.step > _LAST_STEP or analysis.exact_mate():
+            return True
+        if not plan.watched:
+            return False
+        never_reported = now >= plan.expected_by and not analysis.measures(plan.watched)
+        return never_reported or analysis.reached(plan.watched)
 
     def news(self, now: float) -> list[Info | Note]:
         """What the host has not yet been told."""

@@ -30,7 +30,8 @@ class TrackRecord:
         It takes two that reached the engine, so that a restart has had its chance.
         """
         self._silences = [*self._silences[-999:], asked]
-        return len(self._silences) * (len(self._silences) >= _SILENT_SEARCHES and sum(self._silences) > 1)
+        searches, reached = len(self._silences), sum(self._silences)
+        return searches if searches >= _SILENT_SEARCHES and reached > 1 else 0
 
     def failed(self, now: float, idle: bool) -> None:
         self.failures = 1 if idle and now - self.since > _STEADY else self.failures + 1

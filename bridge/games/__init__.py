@@ -1,5 +1,6 @@
 """The games. Each is one module with a `GAME`, imported only when used."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib import import_module
 from typing import cast
@@ -24,3 +25,12 @@ def rules_named(identifier: str) -> Rules | None:
         if identifier.startswith(prefixes):
             return game_named(name).rules(identifier)
     return None
+
+
+def known_rules(identifiers: Iterable[str]) -> list[Rules]:
+    return [rules for rules in map(rules_named, identifiers) if rules]
+
+
+def unusualness(rules: Rules) -> float:
+    """Orders board sizes for a command that must pick one: 5, then 6, then outwards."""
+    return abs(rules.size - 5.1)

@@ -7,7 +7,7 @@ legacy engines crash or fall silent there.
 from contextlib import suppress
 
 from bridge.errors import Illegal
-from bridge.games import rules_named
+from bridge.games import known_rules
 from bridge.games.base import Position, Rules
 from bridge.games.history import History, Replay
 from bridge.games.notation import parse_feen
@@ -15,8 +15,8 @@ from bridge.games.notation import parse_feen
 
 def with_stand_ins(announced: list[str]) -> list[str]:
     """The rules announced, behind those that they can stand in for."""
-    games = {rules.game for rules in map(rules_named, announced) if rules}
-    others = filter(None, (rules_named(identifier) for game in games for identifier in game.identifiers(())))
+    games = {rules.game for rules in known_rules(announced)}
+    others = known_rules(identifier for game in games for identifier in game.identifiers(()))
     served = [rules.id for rules in others if rules.stand_in and rules.stand_in.id in announced]
     return list(dict.fromkeys([*served, *announced]))
 

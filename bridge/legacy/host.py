@@ -5,7 +5,7 @@ from functools import partial
 
 from bridge.core.host_side import Backend, HostSide, Outcome
 from bridge.errors import Invalid, Refusal, Unsupported, quoted
-from bridge.games import game_named, rules_named
+from bridge.games import game_named, known_rules
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy.dialect import fill, first_word, grammar_of
@@ -123,9 +123,7 @@ class LegacyHost(HostSide):
             return False
         self._positions = PositionReader(game_named(table.game), engine.rules, self._check_start)
         if not self._positions.boards:
-            self._mismatch(
-                " and ".join(sorted({rules.game.name for rules in map(rules_named, engine.rules) if rules}))
-            )
+            self._mismatch(" and ".join(sorted({rules.game.name for rules in known_rules(engine.rules)})))
             return False
         self._menu = Menu(
             engine, table.options, list(dict.fromkeys(half for _, half in self._positions.boards))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bridge.errors import Illegal, Invalid, Refusal, Unsupported, quoted
-from bridge.games import rules_named
+from bridge.games import known_rules
 from bridge.games.base import Game, Position, Rules
 from bridge.games.history import History, Replay
 from bridge.legacy.dialect import fill, number
@@ -31,8 +31,8 @@ class PositionReader:
     def __init__(self, game: Game, identifiers: list[str], check_start: Callable[[Position], None]) -> None:
         self._game, self._check_start = game, check_start
         self.boards: dict[tuple[int, int], Rules] = {}
-        for rules in map(rules_named, identifiers):
-            if rules and rules.game is game:
+        for rules in known_rules(identifiers):
+            if rules.game is game:
                 self.boards.setdefault((rules.size, rules.halfkomi), rules)
         self._sizes = sorted({size for size, _ in self.boards})
         self._replay = Replay(game.play_word)

@@ -8,7 +8,7 @@ from bridge.legacy.dialect import fill, grammar_of
 from bridge.settings.files import docs_of
 from bridge.settings.table import PLACEHOLDER, Table, sections, texts
 
-# Each line, the messages that it may be read as, and the placeholders that must come back from reading it.
+# Each line, the message that it must be read as, and the placeholders that must come back from reading it.
 _COMMANDS = {
     "hello": "hello",
     "sync": "sync",

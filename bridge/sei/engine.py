@@ -9,7 +9,7 @@ from bridge import __version__
 from bridge.core.budget import Budget
 from bridge.core.engine_side import EngineSide, Failure, Opened, Plan, Ready, Report, Setup, Step
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
-from bridge.games import rules_named
+from bridge.games import known_rules
 from bridge.games.base import Position
 from bridge.games.history import History
 from bridge.games.stand_in import with_stand_ins
@@ -138,7 +138,7 @@ class SeiEngine(EngineSide):
         elif self.settings.send_roots and not description.roots:
             self.events.append(Failure("does not announce `roots`, which the setting `send_roots` needs"))
         else:
-            played = filter(None, map(rules_named, with_stand_ins(description.rules)))
+            played = known_rules(with_stand_ins(description.rules))
             sizes, komi = self.settings.sizes, self.settings.komi
             description.rules = [
                 rules.id

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from bridge.core.engine_side import Answer, Report
-from bridge.games import rules_named
+from bridge.games import known_rules, rules_named
 from bridge.model import Description, Done, Info, Score
 from bridge.options import MAX_INTEGER, RESERVED, Option
 from bridge.sei.requests import VERSION
@@ -31,10 +31,7 @@ def write_hello(engine: Description, agreed: bool) -> Fields:
         version=VERSION if agreed else None,
         versions=[VERSION],
         engine=_present(name=engine.name, version=engine.version, author=engine.author, about=engine.about),
-        rules={
-            rules.id: {"pairings": [rules.game.pairing]}
-            for rules in filter(None, map(rules_named, engine.rules))
-        },
+        rules={rules.id: {"pairings": [rules.game.pairing]} for rules in known_rules(engine.rules)},
         features=features,
         options={name: _write_option(name, option) for name, option in engine.options.items()},
     )

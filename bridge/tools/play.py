@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from bridge.errors import BridgeError, ConfigError, quoted
 from bridge.flags import SELF, flags_of, log_of
-from bridge.games import rules_named
+from bridge.games import known_rules, unusualness
 from bridge.games.base import Ending, Position, Rules
 from bridge.model import Clock, Limits, Side
 from bridge.sei import events
@@ -95,9 +95,7 @@ def _adapter(name: str, args: argparse.Namespace) -> Adapter:
 
 
 def _choose_rules(players: list[Player], size: int | None, komi: float | None) -> Rules:
-    offers = [
-        [rules for rules in map(rules_named, player.client.description.rules) if rules] for player in players
-    ]
+    offers = [known_rules(player.client.description.rules) for player in players]
     theirs = {rules.id for rules in offers[1]}
     common = [
         rules
@@ -113,7 +111,7 @@ def _choose_rules(players: list[Player], size: int | None, komi: float | None) -
         )
         raise BridgeError(f"the engines have no game in common{asked}: {'; '.join(plays)}")
     # Rules that end a drawn game by themselves come before those that leave it to the host.
-    return min(common, key=lambda rules: (abs(rules.size - 5.1), abs(rules.halfkomi), not rules.draws))
+    return min(common, key=lambda rules: (unusualness(rules), abs(rules.halfkomi), not rules.draws))
 
 
 def _summary(offer: list[Rules]) -> str:

@@ -11,7 +11,7 @@ from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketReque
 
 from bridge.errors import BridgeError, ConfigError, printable, quoted
 from bridge.flags import adapter_of, log_of
-from bridge.games import rules_named
+from bridge.games import known_rules
 from bridge.legacy.grammar import MAX_LINE
 from bridge.log import Log
 from bridge.model import Description
@@ -127,7 +127,7 @@ async def _listen(port: int) -> list[trio.SocketListener]:
 
 def _instructions(adapter: Adapter, engine: Description, port: int) -> str:
     dialect = load_table(_PAGE_DIALECT)
-    games = {rules.game.name for rules in map(rules_named, engine.rules) if rules}
+    games = {rules.game.name for rules in known_rules(engine.rules)}
     if dialect.game not in games or adapter.settings.host not in (None, _PAGE_DIALECT):
         return "PTN Ninja cannot use this one: it needs a Tak engine, and an adapter that leaves `host` open."
     return (

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from bridge.core.engine_side import Report, Setup
 from bridge.errors import Illegal, quoted
-from bridge.games import rules_named
+from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy import clocks, go
@@ -76,10 +76,10 @@ class LegacyProbe(Probe):
             raise Broken(f"no `{self.table.replies.hello_done}` within {seconds:g} s")
         self.settings, self.description = self.handshake.conclude(self.adapter)
         self._reader = InfoReader(self.table.info, self.settings, structured=True)
-        offered = [rules for rules in map(rules_named, self.description.rules) if rules]
+        offered = known_rules(self.description.rules)
         if not offered:
             raise Broken("it offers no size that can be played")
-        self.rules = min(offered, key=lambda rules: abs(rules.size - 5.1))
+        self.rules = min(offered, key=unusualness)
 
     async def open(self) -> None:
         await self.greet()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import trio
 
 from bridge.errors import Illegal, quoted
-from bridge.games import rules_named
+from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.log import Log
@@ -87,10 +87,10 @@ class SeiProbe(Probe):
 
     @property
     def rules(self) -> Rules:
-        offered = [rules for rules in map(rules_named, self.description.rules) if rules]
+        offered = known_rules(self.description.rules)
         if not offered:
             raise Inapplicable("sei-bridge knows none of its games")
-        return min(offered, key=lambda rules: abs(rules.size - 5.1))
+        return min(offered, key=unusualness)
 
     def search(self, position: Callable[[Rules], History], **fields: object) -> int:
         """Like the reference host, give every legal move to an engine that takes `roots`."""
