@@ -65,9 +65,12 @@ class Bridged(Player):
 
     def request(self, seconds, op, **fields):
         self.id += 1
-        return json.loads(
-            self.ask(json.dumps({"id": self.id, "op": op, **fields}), lambda line: '"done"' in line, seconds)
-        )
+        request = json.dumps({"id": self.id, "op": op, **fields})
+        event = json.loads(self.ask(request, lambda line: '"done"' in line or '"error"' in line, seconds))
+        if event["ev"] == "error":
+            print(event["message"], file=sys.stderr)
+            raise Lost("crash")
+        return event
 
     def move(self, game, left):
         clock = {"own": {"deadline": left, "remaining": left, "inc": INC}, "overhead": OVERHEAD}
