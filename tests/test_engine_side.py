@@ -217,7 +217,7 @@ def test_move_x_is_no_answer():
     rig.search(limits={"depth": 1})
     rig.engine("move x")
     rig.engine("move x")
-    assert "answered with 'x'" in rig.done()["message"]
+    assert "answered with no move" in rig.done()["message"]
 
 
 def test_usi_resignation_is_advice_with_a_legal_move():

@@ -334,6 +334,38 @@ def test_one_hang_in_time_trouble_is_repaired_before_it_is_fatal(rig):
     assert answered(rig, "bestmove e2e4")["best"] == "e2-e4"
 
 
+def test_a_failure_in_the_last_search_does_not_cost_this_one_its_second_try(rig):
+    rig.search(limits={"movetime": 100})
+    rig.attentive = False
+    rig.crash()
+    rig.wait(100)
+    assert rig.done()[FALLBACK]
+    rig.attentive = True
+    rig.search(clock=MINUTE)
+    rig.crash()
+    rig.engine("bestmove e2e4")
+    assert rig.done()["best"] == "e2-e4"
+
+
+def test_no_move_for_want_of_time_is_a_silent_search_and_no_failure(rig):
+    for _ in range(3):
+        rig.search(limits={"movetime": 100})
+        rig.engine("info nodes 30000", "bestmove (none)")
+    *moves, error = rig.events()
+    assert [bool(done[FALLBACK]) for done in moves] == [True] * 3 and len(rig.processes) == 1
+    assert "3 searches in a row" in error["message"]
+
+
+@pytest.mark.parametrize(("thought_ms", "processes"), [(10, 1), (5000, 2)])
+def test_no_move_after_a_cancel_is_a_failure_only_if_there_was_time_to_find_one(rig, thought_ms, processes):
+    rig.search()
+    rig.wait(thought_ms)
+    rig.request("cancel")
+    rig.engine("bestmove (none)")
+    rig.wait(50)
+    assert rig.events()[0][FALLBACK] and len(rig.processes) == processes
+
+
 def test_a_second_failure_is_loud(rig):
     rig.search(clock=MINUTE)
     rig.crash()

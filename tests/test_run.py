@@ -388,3 +388,13 @@ def test_sjaak_is_kept_from_what_it_gets_wrong():
         assert "score" in answer("startpos moves" + " g1f3 g8f6 f3g1 f6g8" * 3)[0]
         assert "fallback" in answer("fen 8/8/4k3/8/8/8/8/4K3 w - - 0 90")[0]
         assert gui.finish() == 0 and "restarting" not in gui.stderr
+
+
+def test_glaurung_is_answered_for_when_stopped_in_its_first_iteration():
+    # So many captures that depth 1 outlasts its first look at the input. It then answers `(none)`.
+    board = chess.Board("r1b2rk1/1pp2ppp/2n3P1/7n/1b1qP2P/4BP1R/P4K2/Rqq2BN1 b - - 1 20")
+    with LegacyHost(bridge("uci", program("glaurung")), "uci") as gui:
+        gui.send(f"position fen {board.fen()}", "go infinite", "stop")
+        answer = gui.until("bestmove")[-1].split()[1]
+        assert answer in [move.uci() for move in board.legal_moves]
+        assert gui.finish() == 0

@@ -75,7 +75,7 @@ class Progress(Struct):
 class Answer(Struct):
     """The end of a search, unchecked."""
 
-    move: str | None  # None if it has a reason to give none, such as `advice`
+    move: str | None  # empty if it found none; None if it has a reason to give none, such as `advice`
     ponder: str | None = None
     report: Report | None = None  # a score that came with the move
     advice: str | None = None

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from bridge.core.analysis import Analysis
 from bridge.core.budget import Budget
-from bridge.core.engine_side import Plan
+from bridge.core.engine_side import Answer, Plan
 from bridge.model import Done, Info, Note, Search
 
 INFO_INTERVAL = 100
 _QUIET = 1000
 _FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
+_RUSHED = 1000  # with less time, even a sound engine may find no move
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 
 
@@ -26,6 +27,7 @@ class Job(Struct):
     result: Done | None = None  # the latest partial answer, or one that an infinite search holds
     finished: bool = False  # the engine has nothing more to do for it
     cancelled: bool = False
+    retried: bool = False  # the engine has failed during it
     complaint: str | None = None
 
     @property
@@ -37,6 +39,12 @@ class Job(Struct):
     def may_wait(self) -> bool:
         """Whether its time can stand still while the engine is set up."""
         return self.search.patient and not self.plan and not self.cancelled
+
+    def ran_out(self, answer: Answer, now: float) -> bool:
+        """Whether the engine has no move only because its time ended in its first iteration."""
+        if answer.move != "" or self.analysis.thought:
+            return False
+        return (now - self.search.received if self.cancelled else self.budget.answer - now) < _RUSHED
 
     def stalls_at(self, plan: Plan, now: float) -> float:
         """When to stop waiting for a watched limit, if the engine says no more after `now`.

@@ -25,6 +25,7 @@ from bridge.core.engine_side import (
     Event,
     Failure,
     Opened,
+    Plan,
     Progress,
     Ready,
     Setup,
@@ -205,19 +206,26 @@ class Core:
             else:
                 job.analysis.digest(engine.reports())
                 try:
-                    done = job.analysis.conclude(answer, self._timers.now)
+                    self._take(job, job.plan, answer)
                 except Illegal as error:
                     self._failed(str(error))
                     return
-                self._record.answered()
-                if job.take(done, job.plan, self._timers.now):
-                    self._finish(done)
-                else:
-                    self._timers.at(job.next_info, self._report)
         if self.settings.settle_ms:
             self._timers.after(self.settings.settle_ms, self._resume)
         else:
             self._resume()
+
+    def _take(self, job: Job, plan: Plan, answer: Answer) -> None:
+        now = self._timers.now
+        if job.ran_out(answer, now):
+            self._time_up()
+            return
+        done = job.analysis.conclude(answer, now)
+        self._record.answered()
+        if job.take(done, plan, now):
+            self._finish(done)
+        else:
+            self._timers.at(job.next_info, self._report)
 
     def _complained(self, text: str) -> None:
         self._log.warning("the engine reported an error", text=text)
@@ -265,6 +273,8 @@ class Core:
             job.budget = budget_for(job.search, self.settings)
             if not job.cancelled:
                 timers.at(job.budget.answer, self._time_up)
+        if not job.retried:
+            self._record.failures = 0  # the repair that an earlier search began has worked
         self._phase, self._setup.fresh, self._record.repairs, job.complaint = Phase.THINKING, False, 0, None
         job.plan = plan = engine.go(job.search, job.budget, job.step)
         if job.cancelled:
@@ -356,9 +366,11 @@ class Core:
             self._failed(f"gave no move after the error {complaint!r}" if complaint else "did not stop")
 
     def _failed(self, reason: str) -> None:
-        if self._job:
-            self._last_word(self._job)
-        if self._phase is not Phase.DRAINING:  # an abandoned search's end is not held against the next
+        counts = self._phase is not Phase.DRAINING  # an abandoned search's end is not held against the next
+        if job := self._job:
+            self._last_word(job)
+            job.retried |= counts
+        if counts:
             self._record.failed(self._timers.now, idle=self._phase is Phase.IDLE)
         again = self._record.failures > 1
         if again or not self.description or self.settings.on_failure == "fatal":

@@ -125,7 +125,7 @@ class LegacyEngine(EngineSide):
         self._searching = False
         self.timers.cancel(self._send_stop)
         replies, move = self._table.replies, fields.get("move", "")
-        answer = Answer(move, fields.get("ponder"))
+        answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
         if move and move == replies.resign:
             answer = Answer(None, advice="resign")
         elif move and move == replies.win:
