@@ -136,7 +136,6 @@ class Game(ABC):
     seats: tuple[str, str]  # what players call `first` and `second`
     files, ranks = "abcdefgh", "87654321"  # as players name them, from the top left
     sizes: tuple[int, ...] = ()  # in games that have several
-    facts: tuple[str, ...] = ("ply", "number")  # the keys of `Position.facts`
     counts_halfmoves = False
 
     @abstractmethod

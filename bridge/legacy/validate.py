@@ -4,6 +4,7 @@ import re
 
 from bridge.errors import ConfigError, nearest
 from bridge.games import game_named
+from bridge.games.base import Position
 from bridge.legacy.dialect import fill, grammar_of
 from bridge.settings.files import docs_of
 from bridge.settings.table import PLACEHOLDER, Table, sections, texts
@@ -47,22 +48,27 @@ def check_words(table: Table, words: dict[str, str], source: str) -> None:
             raise ConfigError(f"{source}: words.{old}: expected one word of letters, digits, _ and -")
 
 
-def check_dialect(table: Table, source: str) -> None:
+def sample_position(table: Table) -> Position:
     game = game_named(table.game)
+    rules = game.rules(game.identifiers([(5, 0)])[0])
+    assert rules
+    return rules.start
+
+
+def check_dialect(table: Table, source: str) -> None:
+    start = sample_position(table)
     for title, section in sections(table).items():
         for key, meta in docs_of(type(section)).items():
-            allowed = game.facts if key == "extra" else (meta.extra or {}).get("placeholders", ())
+            allowed = start.facts() if key == "extra" else (meta.extra or {}).get("placeholders", ())
             for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
                 if name not in allowed:
                     raise ConfigError(
                         f"{source}: {title}.{key}: unknown placeholder {name!r}; {nearest(name, allowed)}"
                     )
 
-    rules = game.rules(game.identifiers([(5, 0)])[0])
-    assert rules
-    move = rules.start.any_move()
+    move = start.any_move()
     samples = {"size": 5, "name": "Sample", "value": "7", "text": "Sample", "move": move, "moves": move}
-    samples |= {"position": rules.start.play(move).text(), "halfkomi": 0}
+    samples |= {"position": start.play(move).text(), "halfkomi": 0}
 
     def check(role: str, where: str, template: str, kind: str, *kept: str) -> None:
         line = fill(template, **samples)

@@ -18,7 +18,6 @@ from bridge.settings.schema import Profile
 SEI = "sei"
 DIALECTS = ("tinue", "tei", "uci", "usi")
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
-FACTS = ("ply", "number", "first_pieces", "second_pieces")
 
 
 def line(text: str, *placeholders: str, required: bool = False) -> Any:
@@ -97,7 +96,7 @@ class Go(Section):
     infinite: Annotated[str, line("An infinite search.")] = ""
     ponder: Annotated[str, line("From a host: an infinite search, until `ponderhit` continues it.")] = ""
     extra: Annotated[
-        dict[str, str], line("More fields for the engine, each with its value. A host's are ignored.", *FACTS)
+        dict[str, str], line("More fields for the engine, each with its value. A host's are ignored.")
     ] = field(default_factory=dict)
     roots: Annotated[str, line("`roots`.")] = ""
     bare: Annotated[

@@ -71,7 +71,6 @@ class Tak(Game):
     pairing = "TT"
     seats = ("White", "Black")
     sizes = tuple(PIECES)
-    facts = (*Game.facts, "first_pieces", "second_pieces")
 
     def rules(self, identifier: str) -> Rules | None:
         match = _IDENTIFIER.fullmatch(identifier)
