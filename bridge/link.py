@@ -20,8 +20,11 @@ class Pipe(Protocol):
 
 
 class Process(Pipe, Protocol):
-    def end(self, gently: bool) -> None:
-        """Close its input, give it a moment if `gently`, and kill it. Nothing more is heard from it."""
+    def cpu_ms(self) -> float:
+        """The CPU time that it and its descendants have used. Only its changes mean anything."""
+
+    def end(self, grace_ms: float) -> None:
+        """Close its input, give it so long to exit, and kill it. Nothing more is heard from it."""
 
 
 class Lines:

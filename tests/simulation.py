@@ -17,8 +17,8 @@ from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from tests.fakes.engines import GAMES, REAL, LegacyEngine, Manner, SeiEngine
 from tests.fakes.world import World
-from tests.rig import Quiet
 from tests.support import CHESS, SANKI, SHOGI
+from tests.support.rig import Quiet
 
 TAK = game_named("tak")
 PLAYED = {"chess": [SANKI, CHESS], "shogi": [SHOGI], "tak": TAK.identifiers([(5, 0), (6, 0)])}

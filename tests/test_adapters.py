@@ -11,9 +11,9 @@ from bridge.errors import ConfigError
 from bridge.settings.adapter import Adapter, _profiles
 from bridge.settings.files import convert
 from bridge.settings.schema import Profile
-from tests.hosts import ENVIRONMENT, LegacyHost, SeiHost, call, play_game, random_mover
-from tests.rig import STOCKFISH, Rig
 from tests.support import BRIDGE, ROOT, SANKI, TAK5, program
+from tests.support.hosts import ENVIRONMENT, LegacyHost, SeiHost, call, play_game, random_mover
+from tests.support.rig import STOCKFISH, Rig
 
 PLAIN = 'command = ["stockfish"]\nengine = "uci"\n'
 

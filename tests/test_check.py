@@ -1,15 +1,14 @@
 """`sei-bridge check` and `sei-bridge init`."""
 
 import json
-import sys
 import tomllib
 from functools import partial
 
 import pytest
 
 from bridge.tools.check import legacy, sei
-from tests.hosts import SeiHost, bridge, call, play_game, random_mover
-from tests.support import ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program
+from tests.support import SANKI, SHOGI, TAK5, TAK_ENGINE, program
+from tests.support.hosts import SeiHost, bridge, call, play_game, random_mover, tampered
 
 DEBIAN = ["stockfish", "fairy-stockfish", "gnuchess --uci", "toga2", "glaurung", "ethereal-chess", "sjaakii"]
 
@@ -23,10 +22,6 @@ def check(*arguments, cwd=None):
     report = json.loads(result.stdout)
     assert result.returncode == (not report["conforms"])
     return {found["name"]: found for found in report["checks"] if found["status"] == "fail"}, report
-
-
-def tampered(rules, command):
-    return [sys.executable, ROOT / "tests/fakes/tamper.py", json.dumps(rules), *command]
 
 
 @pytest.mark.parametrize("face", ["sei", "tinue", "tei", "uci", "usi"])

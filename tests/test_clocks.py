@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig import STOCKFISH, Rig
+from tests.support.rig import STOCKFISH, Rig
 
 PER_MOVE = {"time": 0, "inc": 5000, "moves": 1, "carry": False}
 # The mover's side, then the opponent's.

@@ -3,19 +3,8 @@
 import pytest
 
 from bridge.games import game_named
-from tests.rig import STOCKFISH, Rig, sei_engine
 from tests.support import CHESS, SANKI, TAK5
-
-TINUE = [
-    "id name Example engine",
-    "id ver 0.3",
-    "id author Someone",
-    'option multithreaded check (can be "true" or "false")',
-    "option max_depth range min 1 max 100",
-    "option search_time value",
-    "option style combo aggressive balanced",
-    "option string opponent_name",
-]
+from tests.support.rig import STOCKFISH, TINUE, Rig, reply, sei_engine
 
 
 def finish(rig, move):
@@ -260,10 +249,6 @@ SEED = {
     "seed": {"type": "int", "default": 0, "min": 0, "max": 9},
     "odd": {"type": "colour", "default": "red"},
 }
-
-
-def reply(rig, request, ev="done", **fields):
-    rig.engine({"re": request["id"], "ev": ev, **fields})
 
 
 def test_an_sei_engine_sees_whole_configurations_and_continuations():

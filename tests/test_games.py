@@ -1,7 +1,5 @@
 """The rules and notations, against published counts, real games and python-chess."""
 
-import random
-
 import chess
 import pytest
 
@@ -10,7 +8,7 @@ from bridge.games import game_named, rules_named
 from bridge.games.base import Position
 from bridge.games.history import MAX_MOVES, Replay
 from bridge.games.notation import check_pmn, parse_feen
-from tests.support import CHESS, SANKI, SHOGI, TAK5, data, records
+from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game, records
 
 TAK = game_named("tak")
 
@@ -22,14 +20,6 @@ def tak(size, halfkomi=0):
 def perft(position, depth):
     moves = position.legal().values()
     return len(moves) if depth == 1 else sum(perft(position.play(move), depth - 1) for move in moves)
-
-
-def random_game(rules, seed, plies=200):
-    rng, position = random.Random(seed), rules.start
-    while not position.ending and position.ply <= plies:
-        yield position
-        position = position.play(rng.choice(list(position.legal().values())))
-    yield position
 
 
 def tak_result(position):

@@ -7,10 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.games import game_named, rules_named
-from tests.rig import STOCKFISH, Rig, sei_engine
-from tests.support import CHESS, SHOGI, data, records
-from tests.test_engine_side import TINUE, reply
-from tests.test_games import random_game
+from tests.support import CHESS, SHOGI, data, random_game, records
+from tests.support.rig import STOCKFISH, TINUE, Rig, reply, sei_engine
 
 TAK = game_named("tak")
 BOARDS = TAK.identifiers([(5, 0), (5, 4), (6, 0), (6, 4), (7, 0)])

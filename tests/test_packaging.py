@@ -9,8 +9,8 @@ from functools import partial
 
 import pytest
 
-from tests.hosts import SeiHost, play_game, random_mover
 from tests.support import ROOT, TAK5, program
+from tests.support.hosts import SeiHost, play_game, random_mover
 
 
 def run(*command, cwd=None):

@@ -16,9 +16,8 @@ from bridge.legacy.dialect import grammar_of
 from bridge.legacy.parser import Message, field_name, message_name
 from bridge.link import Lines
 from bridge.settings.table import DIALECTS, load_table
-from tests.rig import RULES, STOCKFISH, Rig, sei_engine
-from tests.support import CHESS, SANKI, SHOGI, TAK5, data
-from tests.test_games import random_game
+from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game
+from tests.support.rig import RULES, STOCKFISH, Rig, sei_engine
 
 # What real engines print that belongs to no protocol, and what the recordings send wrong on purpose.
 CHATTER = re.compile(

@@ -16,11 +16,8 @@ from bridge.games.base import Ending
 from bridge.tools.play import _venue_ending
 from bridge.tools.records import Played, write_pgn
 from bridge.tools.screen import draw
-from tests.hosts import PATIENCE, LegacyHost, Peer, call
-from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program
-from tests.test_check import tampered
-from tests.test_games import random_game
-from tests.test_process import all_gone
+from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program, random_game
+from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
 
 MINIMAL = f"sei:{shlex.join([sys.executable, str(ROOT / 'docs/examples/minimal_engine.py')])}"
 

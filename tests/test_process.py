@@ -7,15 +7,13 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from bridge.games import rules_named
-from tests.hosts import PATIENCE, Peer, SeiHost, bridge, call
 from tests.support import SANKI, TAK_ENGINE, program
+from tests.support.hosts import PATIENCE, Peer, SeiHost, all_gone, bridge, call
 
 HELLO = '{"id":1,"op":"hello","versions":[1]}'
 START = {"rules": SANKI, "position": rules_named(SANKI).start.feen()}
@@ -29,18 +27,6 @@ for line in sys.stdin:
     print("banner\\n" * 10, {"uci": "uciok", "isready": "readyok"}.get(line.strip(), ""), flush=True)
 time.sleep(600)
 """
-
-
-def all_gone(processes):
-    def running(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    for _ in range(PATIENCE * 20):
-        if not any(map(running, processes)):
-            return True
-        time.sleep(0.05)
-    return False
 
 
 def wrapped():

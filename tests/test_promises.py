@@ -6,8 +6,8 @@ import pytest
 
 from bridge.core.host_side import MAX_BACKLOG, MAX_QUEUED
 from bridge.link import MAX_LINE
-from tests.rig import STOCKFISH, Rig
 from tests.support import CHESS
+from tests.support.rig import STOCKFISH, Rig
 
 FALLBACK = "x_seibridge_fallback"
 SECOND = {"own": {"deadline": 1000, "remaining": 0, "inc": 1000, "togo": 1, "time": 0}, "overhead": 100}

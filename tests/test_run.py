@@ -14,8 +14,8 @@ import pytest
 
 from bridge.games import rules_named
 from bridge.games.notation import parse_feen
-from tests.hosts import Clocks, LegacyHost, Peer, SeiHost, bridge, call, play_game, random_mover
 from tests.support import CHESS, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, data, program, records
+from tests.support.hosts import Clocks, LegacyHost, Peer, SeiHost, bridge, call, play_game, random_mover
 
 MINIMAL = [sys.executable, ROOT / "docs/examples/minimal_engine.py"]
 # These depend on the reference engine's own features and options.

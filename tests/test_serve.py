@@ -15,10 +15,8 @@ import pytest
 import trio
 from trio_websocket import ConnectionClosed, ConnectionRejected, wrap_client_stream
 
-from tests.hosts import PATIENCE, Peer, call
 from tests.support import BRIDGE, TAK_ENGINE, program
-from tests.test_check import tampered
-from tests.test_process import all_gone
+from tests.support.hosts import PATIENCE, Peer, all_gone, call, tampered
 
 # What PTN Ninja sends: one command a frame, with no line end.
 PAGE = """<script>

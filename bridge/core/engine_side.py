@@ -147,7 +147,7 @@ class EngineSide(ABC):
 
     def close(self, gently: bool) -> None:
         self.timers.cancel(*self._actions)
-        self.link.process.end(gently)
+        self.link.process.end(400 if gently else 0)
 
     def _keep(self, lines: list[str]) -> None:
         """Set `info` lines aside. Most are superseded before anyone wants them, and are never parsed."""

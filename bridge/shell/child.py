@@ -1,13 +1,13 @@
 """The one owner of an engine process: it feeds it, drains it, and reaps it on every path."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 
 from bridge.shell.pipes import Outlet, in_thread, read_all
 from bridge.shell.spawn import Popen, kill
 
-_QUIT_WAIT = 0.4
 _LAST_WORDS = 0.05  # between its exit and the end of its output, whichever comes first
 
 
@@ -26,7 +26,8 @@ class Child:
         self._input = Outlet(process.stdin.fileno())
         self._feeding = trio.CancelScope()
         self._over = trio.Event()
-        self._ended = self._gently = False
+        self._ended = False
+        self._grace_ms = 0.0
         self.exited = trio.Event()
 
     @property
@@ -40,10 +41,22 @@ class Child:
     def close_input(self) -> None:
         self._feeding.cancel()
 
-    def end(self, gently: bool) -> None:
-        self._ended, self._gently = True, gently
+    def cpu_ms(self) -> float:
+        import psutil  # only a silent engine needs it
+
+        seconds = 0.0
+        with suppress(psutil.Error):
+            root = psutil.Process(self._process.pid)
+            for process in (root, *root.children(recursive=True)):
+                with suppress(psutil.Error):
+                    times = process.cpu_times()
+                    seconds += times.user + times.system + times.children_user + times.children_system
+        return seconds * 1000
+
+    def end(self, grace_ms: float) -> None:
+        self._ended, self._grace_ms = True, grace_ms
         self._over.set()
-        if not gently:
+        if not grace_ms:
             kill(self._process)
 
     async def run(self) -> None:
@@ -80,7 +93,7 @@ class Child:
                             await event.wait()
                 if not self._ended:
                     self._on_end(self._process.returncode)
-                with trio.move_on_after(_QUIT_WAIT if self._gently else 0):
+                with trio.move_on_after(self._grace_ms / 1000):
                     await self._input.drain()
                     self.close_input()
                     await self.exited.wait()

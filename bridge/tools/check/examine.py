@@ -52,7 +52,7 @@ async def detect(adapter_for: Callable[[str], Adapter], log: Log) -> str:
                 else str(fault)
             )
         finally:
-            probe.child.end(gently=False)
+            probe.child.end(grace_ms=0)
 
     async with trio.open_nursery() as processes, trio.open_nursery() as greetings:
         for protocol, adapter in adapters.items():

@@ -160,7 +160,7 @@ class Lab(Generic[P]):
 
     def close(self) -> None:
         if self.probe:
-            self.probe.child.end(gently=False)
+            self.probe.child.end(grace_ms=0)
             self.probe = None
 
 

@@ -24,6 +24,16 @@ STOCKFISH = [
     "option name SyzygyPath type string default <empty>",
     "option name NullMove Pruning type combo default Fail High var Always var Fail High var Never",
 ]
+TINUE = [
+    "id name Example engine",
+    "id ver 0.3",
+    "id author Someone",
+    'option multithreaded check (can be "true" or "false")',
+    "option max_depth range min 1 max 100",
+    "option search_time value",
+    "option style combo aggressive balanced",
+    "option string opponent_name",
+]
 RULES = {"uci": SANKI, "usi": SHOGI, "tei": TAK5, "tinue": TAK5, "sei": TAK5}
 
 
@@ -169,3 +179,7 @@ def sei_engine(rules=(TAK5,), **fields):
     """The greeting of an SEI engine."""
     engine = {"name": "Example", "version": "1.0"}
     return {"version": 1, "versions": [1], "engine": engine, "rules": {name: {} for name in rules}, **fields}
+
+
+def reply(rig, request, ev="done", **fields):
+    rig.engine({"re": request["id"], "ev": ev, **fields})

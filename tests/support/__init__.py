@@ -2,13 +2,14 @@
 
 import json
 import os
+import random
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
 BRIDGE = [sys.executable, "-m", "bridge"]
 TAK_ENGINE = [*BRIDGE, "tak-engine"]
@@ -36,3 +37,11 @@ def records(name):
 
 def program(name):
     return shutil.which(name, path=f"/usr/games{os.pathsep}{os.environ['PATH']}") or missing(name)
+
+
+def random_game(rules, seed, plies=200):
+    rng, position = random.Random(seed), rules.start
+    while not position.ending and position.ply <= plies:
+        yield position
+        position = position.play(rng.choice(list(position.legal().values())))
+    yield position

@@ -4,14 +4,18 @@ import json
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
+import psutil
+
 from bridge.games import rules_named
-from tests.support import BRIDGE
+from tests.support import BRIDGE, ROOT
 
 PATIENCE = 60  # only so that a broken build fails rather than hangs
 ENVIRONMENT = os.environ | {
@@ -178,3 +182,19 @@ def play_game(identifier, first, second):
         assert len(game) < 1000
         game.append((first if game[-1].first else second)(game))
     return game[-1]
+
+
+def tampered(rules, command):
+    return [sys.executable, ROOT / "tests/fakes/tamper.py", json.dumps(rules), *command]
+
+
+def all_gone(processes):
+    def running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    for _ in range(PATIENCE * 20):
+        if not any(map(running, processes)):
+            return True
+        time.sleep(0.05)
+    return False
