@@ -306,7 +306,7 @@ def test_uci2wb_plays_shogi_through_usi_to_sei_to_usi(tmp_path):
 
     def read(move):
         pmn = re.sub(r"^(\w\d)", r"\1-", move.rstrip("=")).replace("@", "*").replace("+", "=+P")
-        return rules_named(SHOGI).game.text_of(pmn)
+        return rules_named(SHOGI).start.text_of(pmn)
 
     with Peer([program("uci2wb"), "-s", tmp_path / "engine"]) as peer:
         assert xboard_game(peer, SHOGI, ["variant shogi"], spell, read).ending.first_wins

@@ -1,36 +1,97 @@
-"""The games. Each is one module with a `GAME`, imported only when used."""
+"""The registry of games. Each is imported only when it is used; docs/games.md says how to add one."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
 
+from bridge.errors import ConfigError, nearest
 from bridge.games.base import Game, Rules
 
-# The start of a rules identifier says which game to ask about it.
-_PREFIXES = {
+ENTRY_POINTS = "sei_bridge.games"
+
+# Each shipped game is the `GAME` of the module of that name. Its rules identifiers begin like this.
+_SHIPPED = {
     "tak": ("sei-bridge.tak.",),
-    "chess": ("sei-bridge.chess/", "sashite.sanki."),
+    "chess": ("sei-bridge.chess/", "sei-bridge.chess960/", "sashite.sanki."),
     "shogi": ("sei-bridge.shogi/",),
+    "xiangqi": ("sei-bridge.xiangqi/",),
 }
 
 
+@cache
+def _plug_ins() -> dict[str, Game | str]:
+    """The games of other packages. One that cannot be loaded stands as the reason, and harms no other."""
+    from importlib.metadata import entry_points  # slow, so the shipped games do without it
+
+    games: dict[str, Game | str] = {}
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            game = entry.load()
+        except Exception as error:
+            games[entry.name] = f"{entry.value} failed with {error!r}"
+        else:
+            games[entry.name] = game if isinstance(game, Game) else f"{entry.value} is not a Game"
+    return games
+
+
 def game_named(name: str) -> Game:
-    return cast(Game, import_module(f"bridge.games.{name}").GAME)
+    if name in _SHIPPED:
+        return cast(Game, import_module(f"bridge.games.{name}").GAME)
+    game = _plug_ins().get(name)
+    if game is None:
+        raise ConfigError(f"there is no game {name!r}; {nearest(name, [*_SHIPPED, *_plug_ins()])}")
+    if isinstance(game, str):
+        raise ConfigError(f"the game {name!r} cannot be loaded: {game}")
+    return game
 
 
-@lru_cache(maxsize=1024)
+def all_games() -> list[Game]:
+    return [*map(game_named, _SHIPPED), *(game for game in _plug_ins().values() if isinstance(game, Game))]
+
+
+@lru_cache(maxsize=4096)
 def rules_named(identifier: str) -> Rules | None:
-    for name, prefixes in _PREFIXES.items():
+    """The rules of an identifier, in its first pairing."""
+    for name, prefixes in _SHIPPED.items():
         if identifier.startswith(prefixes):
             return game_named(name).rules(identifier)
+    for game in _plug_ins().values():
+        if isinstance(game, Game) and (rules := game.rules(identifier)):
+            return rules
     return None
 
 
-def known_rules(identifiers: Iterable[str]) -> list[Rules]:
-    return [rules for rules in map(rules_named, identifiers) if rules]
+def known_rules(announced: Iterable[str] | Mapping[str, list[str]]) -> list[Rules]:
+    """The rules that we know among these identifiers. A mapping gives the pairings of each."""
+    known = [rules for rules in map(rules_named, announced) if rules]
+    if not isinstance(announced, Mapping):
+        return known
+    return [each for rules in known for each in rules.pairings() if each.pairing in announced[rules.id]]
 
 
-def unusualness(rules: Rules) -> float:
-    """Orders board sizes for a command that must pick one: 5, then 6, then outwards."""
-    return abs(rules.size - 5.1)
+def announcement(played: Iterable[Rules]) -> dict[str, list[str]]:
+    """Each identifier with its pairings: the opposite of `known_rules`."""
+    announced: dict[str, list[str]] = {}
+    for rules in played:
+        announced.setdefault(rules.id, []).append(rules.pairing)
+    return announced
+
+
+def choose_rules(offered: Iterable[Rules], wanted: Mapping[str, str]) -> Rules | None:
+    """The most usual of these rules that fits a user's choices, which `Game.choices` names."""
+    fitting = (rules.chosen(wanted) for rules in offered if wanted.keys() <= rules.game.choices.keys())
+    return min(filter(None, fitting), key=unusualness, default=None)
+
+
+def summary(offered: Iterable[Rules]) -> str:
+    """What an engine plays, in a few words."""
+    by_game: dict[Game, list[Rules]] = {}
+    for rules in offered:
+        by_game.setdefault(rules.game, []).append(rules)
+    return " and ".join(game.summary(played) for game, played in by_game.items()) or "no known game"
+
+
+def unusualness(rules: Rules) -> tuple[float, ...]:
+    """Orders rules for a command that must pick one."""
+    return rules.unusualness

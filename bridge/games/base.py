@@ -1,4 +1,4 @@
-"""What the bridge needs from a game.
+"""What the bridge needs from a game. docs/games.md walks through it.
 
 Positions never change: a move gives a new one, which knows the move in both spellings. "Text" is
 the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and FEEN.
@@ -7,16 +7,23 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from bridge.errors import Illegal, Unsupported, quoted
+from bridge.errors import Illegal, Unsupported, printable, quoted
 from bridge.games.notation import Feen
+
+if TYPE_CHECKING:
+    from random import Random
 
 
 class Ending(Struct, frozen=True):
+    """How a game ended."""
+
     reason: str
     first_wins: bool | None  # None for a draw
 
@@ -30,8 +37,19 @@ class Record(Struct):
     halfkomi: int | None = None
 
 
+class Played(Struct):
+    """A finished game, to be written to a file."""
+
+    names: tuple[str, str]  # `first`'s, then `second`'s
+    number: int
+    positions: list[Position]  # the start, then one after each move
+    ending: Ending
+
+
 class Position(ABC):
-    __slots__ = ("ending", "first", "halfmove", "move", "parent", "ply", "pmn", "rules")
+    """One moment of a game, with the way back to its start."""
+
+    __slots__ = ("first", "halfmove", "move", "parent", "ply", "pmn", "rules")
 
     rules: Rules
     parent: Position | None
@@ -40,7 +58,11 @@ class Position(ABC):
     first: bool  # whether `first` is to move
     ply: int  # SEI's counters
     halfmove: int
-    ending: Ending | None
+
+    @property
+    @abstractmethod
+    def ending(self) -> Ending | None:
+        """How the game has ended, if it has. It can cost more than a move, so ask only where it matters."""
 
     @abstractmethod
     def play(self, text: str) -> Position:
@@ -60,19 +82,32 @@ class Position(ABC):
     def cells(self) -> list[list[str]]:
         """What stands on each square, from the top rank down."""
 
-    @abstractmethod
     def any_move(self) -> str:
-        """One legal move, found without listing them all."""
+        """One legal move. A game may find it without listing them all."""
+        return next(iter(self.legal().values()))
+
+    def text_of(self, pmn: str) -> str:
+        """The move that a PMN string would be, or `Illegal`. A game may find it without listing them all."""
+        if text := self.legal().get(pmn):
+            return text
+        raise self.refuse(pmn)
 
     def play_pmn(self, pmn: str) -> Position:
-        after = self.play(self.rules.game.text_of(pmn))
+        after = self.play(self.text_of(pmn))
         if after.pmn != pmn:
             raise Illegal(f"{quoted(pmn)} is not canonical; that move is written {after.pmn}")
         return after
 
+    def passed(self) -> Position:
+        """The same board with the other side to move, as a new start: no engine can be told of a pass."""
+        raise Illegal(f"{self.rules.game.name} has no null move")
+
     def facts(self) -> Mapping[str, int]:
         """The numbers that a translation table may put in a `go`."""
         return {"ply": self.ply, "number": self.number}
+
+    def in_check(self) -> bool:
+        return False
 
     def may_be_drawn(self) -> bool:
         """False if the stand-in rules would surely not call this position a draw."""
@@ -80,6 +115,14 @@ class Position(ABC):
 
     def may_claim_win(self) -> bool:
         return False
+
+    def told_from(self) -> Position | None:
+        """Where a legacy engine's move list must begin, if its board would drift over the whole game."""
+        return None
+
+    def told_moves(self) -> list[str] | None:
+        """The legal moves that a legacy engine knows, if its own list may differ from ours here."""
+        return None
 
     @property
     def number(self) -> int:
@@ -92,51 +135,89 @@ class Position(ABC):
 
 
 class Rules(ABC):
-    """One rules identifier."""
+    """One way to play a game: a rules identifier, in one pairing and with every parameter settled."""
 
     id: str
     game: Game
+    pairing: str
     size: int
     halfkomi = 0
     draws = False  # whether repetition and the like end a game by themselves
     stand_in: Rules | None = None  # the same rules, but with such draws
+    unusualness: tuple[float, ...] = (0,)  # a command that must pick some rules takes the least
 
     @abstractmethod
     def read_text(self, text: str) -> Position:
         """Read and check a legacy position, or raise `Illegal`."""
 
     @abstractmethod
-    def _read_feen(self, feen: Feen, halfmove: int, ply: int) -> Position:
+    def position_of(self, feen: Feen, halfmove: int, ply: int) -> Position:
         """The position that a FEEN describes. The caller checks that it is spelled canonically."""
 
     @abstractmethod
     def start_text(self) -> str: ...
 
+    @abstractmethod
+    def quiet_moves(self) -> list[str]:
+        """For `check`: a few moves from the start that leave any opening book."""
+
+    @abstractmethod
+    def winning_moves(self) -> list[str]:
+        """For `check`: a short game that its last move wins."""
+
+    def telling_moves(self) -> list[str]:
+        """For `init`: moves after which an engine that has other rules in mind goes wrong."""
+        return self.quiet_moves()
+
     @cached_property
     def start(self) -> Position:
         return self.read_text(self.start_text())
 
+    def opening(self, rng: Random) -> Position:
+        """Where a game of a match begins."""
+        return self.start
+
+    def pairings(self) -> Sequence[Rules]:
+        """This identifier in each of its pairings."""
+        return (self,)
+
+    def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
+        """These rules, if they fit a user's choices."""
+        return self
+
     def read_feen(self, feen: Feen, halfmove: int = 0, ply: int = 1) -> Position:
-        if feen.pairing != self.game.pairing:
-            raise Unsupported(f"the pairing {feen.pairing} is not played, only {self.game.pairing}")
-        position = self._read_feen(feen, halfmove, ply)
+        """Read and check an SEI position. Its own `rules` have the pairing and parameters that it shows."""
+        by_pairing = {rules.pairing: rules for rules in self.pairings()}
+        if feen.pairing not in by_pairing:
+            raise Unsupported(f"the pairing {feen.pairing} is not played, only {', '.join(by_pairing)}")
+        position = by_pairing[feen.pairing].position_of(feen, halfmove, ply)
         if position.feen() != feen.text:
             raise Illegal(f"not a canonical position of {self.id}; the nearest is {position.feen()}")
-        return self.shared(position)
+        return position.rules.shared(position)
 
     def shared(self, position: Position) -> Position:
         """Give the start position as the one object `start`, so that `is` tells it."""
         start = self.start
-        return start if position.ply == start.ply and position.text() == start.text() else position
+        same = position.ply == start.ply and position.text() == start.text()
+        return start if same and position.feen() == start.feen() else position
 
 
 class Game(ABC):
+    """A plug-in: the rules identifiers of one game, and the customs of those who play it."""
+
     name: str
+    seats = ("First", "Second")  # what players call `first` and `second`
+    files: Sequence[str] = "abcdefgh"  # as players name them, from the top left
+    ranks: Sequence[str] = "87654321"
     pairing: str
-    seats: tuple[str, str]  # what players call `first` and `second`
-    files, ranks = "abcdefgh", "87654321"  # as players name them, from the top left
     sizes: tuple[int, ...] = ()  # in games that have several
     counts_halfmoves = False
+    choices: Mapping[str, str] = MappingProxyType({})  # what a user may choose for a match, with help
+
+    notation = "Move"  # the name of the legacy spelling
+    suffix = ".txt"  # of a file of records
+    repetitions = 3  # venues end a game at this occurrence of a position
+    perpetual_check_loses = False
 
     @abstractmethod
     def rules(self, identifier: str) -> Rules | None: ...
@@ -145,13 +226,17 @@ class Game(ABC):
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         """What a legacy engine plays, given its sizes and half-komis. Legacy hosts get the first."""
 
-    @abstractmethod
-    def text_of(self, pmn: str) -> str:
-        """The move that a PMN string would be if it were legal, or `Illegal`."""
-
     def size_of(self, text: str) -> int | None:
         """The board size of a legacy position, in games that have several."""
         return None
+
+    def summary(self, played: Sequence[Rules]) -> str:
+        """These rules in a few words."""
+        return self.name
+
+    def is_firsts(self, cell: str) -> bool:
+        """Whether `first` owns what stands on a square."""
+        return cell.isupper()
 
     def read_record(self, text: str) -> Record:
         return Record(text.split())
@@ -159,3 +244,12 @@ class Game(ABC):
     def play_word(self, position: Position, word: str) -> Position:
         """Play one word of a record. A word that is no move leaves the position as it is."""
         return position.play(word)
+
+    def result(self, ending: Ending) -> str:
+        return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]
+
+    def write_record(self, game: Played) -> str:
+        """A game for a file: by default a comment, and the `position` command that replays it."""
+        heading = f"# {game.names[0]} - {game.names[1]}: {self.result(game.ending)} ({game.ending.reason})"
+        moves = " ".join(after.move for after in game.positions[1:])
+        return f"{printable(heading)}\nposition startpos moves {moves}\n\n"

@@ -11,6 +11,8 @@ MAX_MOVES = 10_000
 
 
 class History(Struct, frozen=True):
+    """A start position and the moves from it, in both spellings."""
+
     start: Position
     tip: Position
     moves: list[str]
@@ -27,33 +29,45 @@ class History(Struct, frozen=True):
         start = self.tip
         for _ in range(count):
             start = start.parent or start
-        cut = len(self.moves) - count
+        return self.since(start)
+
+    def since(self, start: Position) -> "History":
+        """The same position, from a later start on the way to it."""
+        cut = start.ply - self.start.ply
         return History(start, self.tip, self.moves[cut:], self.pmn[cut:])
 
 
 class Replay:
-    """Plays a list of words, reusing whatever it shares with the last list."""
+    """Plays a list of words, reusing whatever it shares with the last list.
+
+    A word may be no move at all, or a null move. The history then starts anew after the last null move.
+    """
 
     def __init__(self, play: Callable[[Position, str], Position]) -> None:
         self._play = play
         self._words: list[str] = []
         self._reached: list[Position] = []  # the start, then the position after each word
+        self._starts: list[Position] = []  # the start, then the position after each null move
         self._moves: list[str] = []
         self._pmn: list[str] = []
 
     def __call__(self, start: Position, words: list[str]) -> History:
+        self.advance(start, words, len(words))
+        skipped = self._starts[-1].ply - start.ply
+        return History(self._starts[-1], self._reached[-1], self._moves[skipped:], self._pmn[skipped:])
+
+    def advance(self, start: Position, words: list[str], most: int) -> bool:
+        """Play at most `most` of the words that are new. True if none is left, so that a call is quick."""
         if len(words) > MAX_MOVES:
             raise Invalid(f"a history may have at most {MAX_MOVES} moves", "/moves")
         if not self._reached or self._reached[0] is not start:
-            self._reached = [start]
+            self._reached, self._starts = [start], [start]
             self._rewind(0)
         elif words[: len(self._words)] != self._words:
-            differing = (
-                n for n, (old, new) in enumerate(zip(self._words, words, strict=False)) if old != new
-            )
-            self._rewind(next(differing, len(words)))
-        tip = self._reached[-1]
-        for word in words[len(self._words) :]:
+            pairs = enumerate(zip(self._words, words, strict=False))
+            self._rewind(next((n for n, (old, new) in pairs if old != new), len(words)))
+        tip, done = self._reached[-1], len(self._words)
+        for word in words[done : done + most]:
             try:
                 after = self._play(tip, word)
             except Illegal as error:
@@ -63,11 +77,16 @@ class Replay:
                 tip = after
                 self._moves.append(tip.move)
                 self._pmn.append(tip.pmn)
+                if not tip.parent:
+                    self._starts.append(tip)
             self._words.append(word)
             self._reached.append(tip)
-        return History(start, tip, self._moves[:], self._pmn[:])
+        return len(self._words) == len(words)
 
     def _rewind(self, words: int) -> None:
         del self._words[words:], self._reached[words + 1 :]
-        moves = self._reached[-1].ply - self._reached[0].ply
+        ply = self._reached[-1].ply
+        while self._starts[-1].ply > ply:
+            self._starts.pop()
+        moves = ply - self._reached[0].ply
         del self._moves[moves:], self._pmn[moves:]

@@ -32,6 +32,8 @@ _PMN = re.compile(
 
 
 class Feen(Struct, frozen=True):
+    """A FEEN string that is well formed, taken apart."""
+
     text: str
     shape: tuple[int, ...]  # outermost dimension first
     rows: list[list[str]]  # each innermost run of squares; "" is an empty one

@@ -35,10 +35,33 @@ def _read_move(text: str) -> tuple[str, Move] | None:
 
 
 class ShogiPosition(Position):
+    """A position of shogi, or of a problem in which one side has no king."""
+
     # A library board carries its whole history, so copying one would grow with the game.
     __slots__ = ("_sfen",)
 
     _sfen: str
+
+    @property
+    def ending(self) -> Ending | None:
+        return None if Board(self._sfen).legal_moves() else Ending("checkmate", not self.first)
+
+    def in_check(self) -> bool:
+        return Board(self._sfen).is_in_check()
+
+    def passed(self) -> Position:
+        if self.ending or self.in_check():
+            raise self.refuse("null", "the side to move is in check")
+        board, _, hands, _ = self._sfen.split()
+        return self.rules.read_text(f"{board} {'w' if self.first else 'b'} {hands} {self.ply + 1}")
+
+    def text_of(self, pmn: str) -> str:
+        match = _PMN.fullmatch(pmn)
+        if not match:
+            raise Illegal(f"{quoted(pmn)} is no move of shogi")
+        dropped, source, target, promoted = match.groups()
+        start = f"{dropped}*" if dropped else _SQUARES[source]
+        return start + _SQUARES[target] + ("+" if promoted else "")
 
     def play(self, text: str) -> ShogiPosition:
         parsed = _read_move(text)
@@ -80,7 +103,7 @@ class ShogiPosition(Position):
         ]
         pieces = [*camp, *self._hands()[not self.first].elements()]
         points = sum(5 if piece in "RBrb" else 1 for piece in pieces) - 1
-        entered = "K" in camp and len(camp) > 10 and not Board(self._sfen).is_in_check()
+        entered = "K" in camp and len(camp) > 10 and not self.in_check()
         return entered and points >= 27 + self.first
 
     def cells(self) -> list[list[str]]:
@@ -90,12 +113,10 @@ class ShogiPosition(Position):
         return f"{self._sfen.rpartition(' ')[0]} {min(self.ply, _MAX_PLY)}"
 
     def feen(self) -> str:
-        checked = ("K" if self.first else "k") if Board(self._sfen).is_in_check() else None
-        marked = (
-            ("-" * (piece == checked) + piece + "^" * (piece in ("K", "k")) for piece in row)
-            for row in self.cells()
-        )
-        return write_feen(write_board(marked), self._hands(), self.first, GAME.pairing)
+        king = "K" if self.first else "k"
+        tokens = {"K": "K^", "k": "k^", king: f"-{king}^" if self.in_check() else f"{king}^"}
+        marked = ((tokens.get(piece, piece) for piece in row) for row in self.cells())
+        return write_feen(write_board(marked), self._hands(), self.first, self.rules.pairing)
 
     def _hands(self) -> list[Counter[str]]:
         held = _read_held(self._sfen.split()[2])
@@ -111,12 +132,14 @@ def _position(rules: Rules, board: Board, first: bool, ply: int) -> ShogiPositio
     position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
     position.first, position.ply, position.halfmove = first, ply, 0
     position._sfen = board.to_sfen()
-    position.ending = None if board.legal_moves() else Ending("checkmate", not first)
     return position
 
 
 class ShogiRules(Rules):
+    """Shogi, which ends only when a side cannot move."""
+
     id = "sei-bridge.shogi/1"
+    pairing = "SS"
     size = 9
 
     def __init__(self) -> None:
@@ -134,20 +157,29 @@ class ShogiRules(Rules):
             raise Illegal("impossible position: each rank needs 9 squares")
         held = _read_held(match[3])
         pieces = "".join(piece[-1:] for row in rows for piece in row) + held
-        if pieces.count("K") != 1 or pieces.count("k") != 1 or Counter(pieces.upper()) - _SET:
-            raise Illegal("impossible position: it needs one king a side, and no more pieces than a set has")
+        if sorted((pieces.count("K"), pieces.count("k"))) not in ([0, 1], [1, 1]):
+            raise Illegal("impossible position: it needs one king a side, or in a problem one king in all")
+        if Counter(pieces.upper()) - _SET:
+            raise Illegal("impossible position: it has more pieces than a set")
         counts = Counter(held)
         hands = "".join(f"{counts[p] if counts[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if counts[p])
         board, passed = (
             Board(f"{write_board(rows)} {side} {hands or '-'} 1") for side in ("bw" if first else "wb")
         )
         for issue in board.validate_all().issues:
-            raise Illegal(f"impossible position: {issue.message}")
+            if str(issue.kind) != "NO_KING":
+                raise Illegal(f"impossible position: {issue.message}")
         if passed.is_in_check():
             raise Illegal("impossible position: the side that is not to move is in check")
         return _position(self, board, first, max(int(match["ply"] or 1), 1))
 
-    def _read_feen(self, feen: Feen, halfmove: int, ply: int) -> Position:
+    def quiet_moves(self) -> list[str]:
+        return ["1g1f", "9c9d", "9g9f", "1c1d"]
+
+    def winning_moves(self) -> list[str]:
+        return ["7g7f", "6a7b", "8h3c+", "4a4b", "3c4b", "5a6a", "G*5b"]
+
+    def position_of(self, feen: Feen, halfmove: int, ply: int) -> Position:
         if feen.shape != (9, 9):
             raise Illegal("a shogi board is 9 by 9")
         board = write_board((piece.strip("-^") for piece in row) for row in feen.rows)
@@ -156,23 +188,20 @@ class ShogiRules(Rules):
 
 
 class Shogi(Game):
+    """Japanese chess."""
+
     name = "shogi"
     pairing = "SS"
     seats = ("Black", "White")
     files, ranks = "987654321", "abcdefghi"
+    notation, suffix = "USI", ".usi"
+    repetitions, perpetual_check_loses = 4, True
 
     def rules(self, identifier: str) -> Rules | None:
         return _RULES if identifier == _RULES.id else None
 
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         return [_RULES.id]
-
-    def text_of(self, pmn: str) -> str:
-        match = _PMN.fullmatch(pmn)
-        if not match:
-            raise Illegal(f"{quoted(pmn)} is no move of shogi")
-        dropped, source, target, promoted = match.groups()
-        return (f"{dropped}*" if dropped else _SQUARES[source]) + _SQUARES[target] + "+" * bool(promoted)
 
 
 GAME = Shogi()

@@ -12,20 +12,19 @@ _FIRST, _SECOND, _FAINT, _PLAIN = "\x1b[1;33m", "\x1b[1;36m", "\x1b[2m", "\x1b[0
 
 
 def draw(position: Position, width: int, colour: bool) -> list[str]:
-    rows = position.cells()
-    files, ranks = position.rules.game.files[: len(rows)], position.rules.game.ranks[-len(rows) :]
-    room = max((width - 3) // len(rows) - 1, 1)
+    rows, game = position.cells(), position.rules.game
+    files, ranks = game.files[: len(rows[0])], game.ranks[-len(rows) :]
+    room = max((width - 3) // len(files) - 1, 1)
     cell = min(max(3, *(len(square) for row in rows for square in row)), room)
 
     def paint(text: str, style: str) -> str:
         return f"{style}{text}{_PLAIN}" if colour else text
 
     def show(square: str) -> str:
-        owner = square.rstrip("SC")[-1:] if square[:1].isdigit() else "1" if square.isupper() else "2"
         text = square if len(square) <= cell else ("~" + square[1 - cell :] if cell > 2 else square[-cell:])
-        return paint(
-            (text or ".").center(cell), _FAINT if not square else _FIRST if owner == "1" else _SECOND
-        )
+        if not square:
+            return paint(".".center(cell), _FAINT)
+        return paint(text.center(cell), _FIRST if game.is_firsts(square) else _SECOND)
 
     lines = [
         f"{paint(rank, _FAINT)}  {' '.join(map(show, row))}" for rank, row in zip(ranks, rows, strict=True)
@@ -34,6 +33,8 @@ def draw(position: Position, width: int, colour: bool) -> list[str]:
 
 
 class Screen:
+    """The terminal, or plain lines where the output is none."""
+
     def __init__(self, live: bool) -> None:
         self._live = live and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         self._colour = self._live and not os.environ.get("NO_COLOR")

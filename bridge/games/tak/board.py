@@ -9,10 +9,14 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from bridge.games.base import Ending, Position, Rules
+from bridge.games.base import Ending, Position
 from bridge.games.notation import write_feen, write_row
-from bridge.games.tak.moves import DIRECTIONS, Move, placements, read_ptn, spreads, square_name
+from bridge.games.tak.moves import DIRECTIONS, Move, placements, ptn_of, read_ptn, spreads, square_name
+
+if TYPE_CHECKING:
+    from bridge.games.tak.rules import TakRules
 
 PIECES = {3: (10, 0), 4: (15, 0), 5: (21, 1), 6: (30, 1), 7: (40, 2), 8: (50, 2)}  # stones, capstones
 LEVELS = 128
@@ -55,9 +59,13 @@ def _rays(size: int, square: int) -> list[tuple[str, list[int]]]:
 
 
 class TakPosition(Position):
-    __slots__ = ("black", "caps", "reserves", "stacks", "walls", "white")
+    """A position of Tak."""
 
+    __slots__ = ("black", "caps", "ending", "reserves", "stacks", "walls", "white")
+
+    rules: TakRules
     parent: TakPosition | None
+    ending: Ending | None
     stacks: list[str]
     reserves: list[int]  # White's stones and capstones, then Black's
     white: int  # sets of squares, by the piece on top
@@ -66,7 +74,7 @@ class TakPosition(Position):
     caps: int
 
     @classmethod
-    def set_up(cls, rules: Rules, stacks: list[str], ply: int) -> TakPosition:
+    def set_up(cls, rules: TakRules, stacks: list[str], ply: int) -> TakPosition:
         position = cls()
         position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
         position.first, position.ply, position.halfmove = ply % 2 == 1, ply, 0
@@ -74,10 +82,9 @@ class TakPosition(Position):
         position.stacks = stacks[:]
         for square, stack in enumerate(stacks):
             position._put(square, stack)
-        stones, caps = PIECES[rules.size]
         pieces = "".join(stacks)
         position.reserves = []
-        for owner in "12":
+        for owner, (stones, caps) in zip("12", rules.allowances, strict=True):
             placed_caps = pieces.count(owner + "C")
             position.reserves += (stones - pieces.count(owner) + placed_caps, caps - placed_caps)
         position.ending = position._judge()
@@ -122,6 +129,14 @@ class TakPosition(Position):
         after.pmn = move.pmn[white]
         after.ending = after._judge()
         return after
+
+    def text_of(self, pmn: str) -> str:
+        return ptn_of(pmn)
+
+    def passed(self) -> TakPosition:
+        if self.ending:
+            raise self.refuse("x")
+        return self.rules.set_up(self.cells(), self.ply + 1)
 
     def _place(self, move: Move, white: bool) -> str | None:
         reserve = (0 if white else 2) + (move.kind == "C")
@@ -189,7 +204,7 @@ class TakPosition(Position):
         if self.ply <= 2:
             return "F", not self.first
         stones, caps = self.reserves[:2] if self.first else self.reserves[2:]
-        return "FS" * bool(stones) + "C" * bool(caps), self.first
+        return ("FS" if stones else "") + ("C" if caps else ""), self.first
 
     def legal(self) -> dict[str, str]:
         moves: dict[str, str] = {}
@@ -253,4 +268,4 @@ class TakPosition(Position):
             hands[1]["f"] -= 1
             hands[0]["f"] += 1
         placement = "//".join("/".join(map(levels, row)) for row in self.cells())
-        return write_feen(placement, hands, self.first, self.rules.game.pairing)
+        return write_feen(placement, hands, self.first, self.rules.pairing)

@@ -17,6 +17,8 @@ _PMN_SPREAD = re.compile(r"([a-h][1-8])([A-H])~([a-h][1-8])([A-Z]{1,2})")
 
 
 class Move(Struct, frozen=True):
+    """A move that fits on the board. Whether it is legal is for a position to say."""
+
     ptn: str
     pmn: tuple[str, str]  # when the piece placed is Black's, and when it is White's
     square: int
@@ -53,7 +55,7 @@ def read_ptn(size: int, text: str) -> Move | None:
     square = rank * size + file
     if placed:
         kind = kind.upper().replace("F", "")
-        white = f"{'C' if kind == 'C' else 'F'}*{name}A{'=S' * (kind == 'S')}"
+        white = f"F*{name}A=S" if kind == "S" else f"{kind or 'F'}*{name}A"
         return Move(kind + name, (white[0].lower() + white[1:].replace("S", "s"), white), square, kind)
 
     count = int(lifted or 1)

@@ -6,7 +6,8 @@ from bridge.errors import Illegal, Unsupported, quoted
 from bridge.games.base import Position, Record
 from bridge.games.tak.board import PIECES
 
-_ASIDE = re.compile(r'[{\[](?:(?<=\{)[^}]*+\}?|(?<=\[)\s*+(\w++)\s*+["\u201c]([^"\u201d]*+)["\u201d]\s*+\])')
+# A comment, or a tag with its name and value.
+_ASIDE = re.compile(r'\{[^}]*\}?|\[\s*(\w+)\s*["\u201c]([^"\u201c\u201d]*)["\u201d]\s*\]')
 _NUMBER = re.compile(r"[0-9]+\.+")
 _NO_MOVE = re.compile(r"[-.*]*|[rf10]-0|0-[rf1]|1/2(?:-1/2)?", re.IGNORECASE)
 
@@ -49,4 +50,6 @@ def _refuse_variants(tags: dict[str, str], size: int | None) -> None:
 def play_word(position: Position, word: str) -> Position:
     if number := _NUMBER.match(word):
         word = word[number.end() :]
+    if word in ("x", "X"):  # TINUE's null move
+        return position.passed()
     return position if _NO_MOVE.fullmatch(word) else position.play(word)

@@ -1,0 +1,96 @@
+"""FEN, with X-FEN's and Shredder-FEN's castling rights, and with Fairy-Stockfish's additions for Sanki.
+
+Those are `U` for a soldier that has not moved, `~` after a piece that is captured as a fu, and ōgi's hands
+in brackets.
+"""
+
+import re
+
+from bridge.errors import Illegal, quoted
+from bridge.games.chess.styles import BOARD
+from bridge.games.family.board import squares_in
+from bridge.games.family.position import NOWHERE, FamilyPosition
+from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
+from bridge.games.notation import read_board, write_board
+
+_ROW = r"(?:[1-8]|[A-Za-z]~?){1,8}"
+_FEN = re.compile(
+    rf"((?:{_ROW}/){{7}}{_ROW})(?:\[([A-Za-z]{{0,62}}|-)\])? ([wbWB]) (-|[KQA-Hkqa-h]{{1,4}})"
+    r" (-|[a-hA-H][36])(?: ([0-9]{1,16})(?: ([0-9]{1,16}))?)?"
+)
+_SOLDIERS = str.maketrans("Uu", "Ss", "~")
+
+
+def read_fen(rules: FamilyRules, text: str) -> Diagram:
+    match = _FEN.fullmatch(" ".join(text.split()))
+    if not match:
+        raise Illegal(f"bad FEN {quoted(text)}: expected a board, a side, castling rights and en passant")
+    placement, held, side, rights, skipped, halfmove, number = match.groups("")
+    first = side in "wW"
+    if "~" in placement and not any(style.drops for style in rules.styles.values()):
+        raise Illegal(f"bad FEN {quoted(text)}: no piece of this game has a ~")
+    letters = rules.squares(read_board(placement.translate(_SOLDIERS)))
+    diagram = Diagram(letters, first, int(halfmove or 0), 2 * max(int(number or 1), 1) - first)
+    diagram.hands = "".join(filter(str.isupper, held)), "".join(filter(str.islower, held))
+    diagram.unmoved = at_home(letters, "pfs")
+    for right in rights.strip("-"):
+        diagram.unmoved |= 1 << _rook_of(right, letters, rules.shuffled)
+    if skipped != "-":
+        diagram.skipped = BOARD.names.index(skipped.lower())
+    return diagram
+
+
+def at_home(letters: list[str], kinds: str) -> int:
+    """The squares of these kinds of foot soldier on their second ranks."""
+    first = (square for square in range(8, 16) if letters[square] in tuple(kinds.upper()))
+    second = (square for square in range(48, 56) if letters[square] in tuple(kinds))
+    return sum(1 << square for square in (*first, *second))
+
+
+def _rook_of(right: str, letters: list[str], shuffled: bool) -> int:
+    corner, rook = (0, "R") if right.isupper() else (56, "r")
+    if right not in "KQkq":
+        return corner + "abcdefgh".index(right.lower())
+    inwards = range(corner + 7, corner - 1, -1) if right in "Kk" else range(corner, corner + 8)
+    if not shuffled:
+        return inwards[0]
+    for square in inwards:  # X-FEN means the outermost rook on that side of the king
+        if letters[square] == rook:
+            return square
+        if letters[square] == ("K" if right.isupper() else "k"):
+            break
+    raise impossible(f"the castling right {right} has no rook")
+
+
+def write_fen(position: FamilyPosition) -> str:
+    rules = position.rules
+    tokens = [piece.letter if piece else "" for piece in position.pieces]
+    held = ""
+    if rules.pairing != "WW":
+        _mark_for_sanki(position, tokens)
+    if "J" in rules.pairing:
+        hands = (hand for hand, style in zip(position.hands, rules.pairing, strict=True) if style == "J")
+        held = f"[{''.join(sorted(''.join(hands)))}]"
+    rights = ""
+    for first in (True, False):
+        for way in position.castlings(first):
+            letter = BOARD.names[way.rook][0] if rules.shuffled else "k" if way.rook % 8 else "q"
+            rights += letter.upper() if first else letter
+    # The engine knows only a pawn's en passant.
+    takes = position.skipped != NOWHERE and rules.styles[position.first].letter == "W"
+    skipped = BOARD.names[position.skipped] if takes else "-"
+    board = write_board(rules.rows(tokens)) + held
+    counters = f"{min(position.halfmove, MAX_COUNTER)} {min(position.number, MAX_COUNTER)}"
+    return f"{board} {'w' if position.first else 'b'} {rights or '-'} {skipped} {counters}"
+
+
+def _mark_for_sanki(position: FamilyPosition, tokens: list[str]) -> None:
+    styles = position.rules.styles
+    for square in squares_in(position.own | position.other):
+        piece = position.pieces[square]
+        assert piece
+        if piece.letter in "Ss" and position.unmoved >> square & 1:
+            tokens[square] = "U" if piece.first else "u"
+        foreign = styles[not piece.first].drops and not styles[piece.first].drops
+        if piece.letter in "Tt" or (foreign and not piece.royal):
+            tokens[square] += "~"

@@ -1,0 +1,98 @@
+"""Pieces as data. A `Kind` says how a piece moves, and a `Piece` turns that into tables for one side."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from msgspec import Struct
+
+from bridge.games.family.board import Board, BySquare, Move
+
+STRAIGHT = ((0, 1), (1, 0), (0, -1), (-1, 0))
+DIAGONAL = ((1, 1), (1, -1), (-1, -1), (-1, 1))
+KNIGHT = ((1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2))
+FORWARD = ((0, 1),)
+SIDEWAYS = ((1, 0), (-1, 0))
+
+Routes = dict[int, int]  # each target, with the squares on the way to it
+
+
+class Way(Struct, frozen=True):
+    """One way to move. Steps are (right, forward), and ranks count from 0 on the owner's side."""
+
+    steps: tuple[tuple[int, int], ...]
+    slides: bool = False
+    lame: bool = False  # a leap of two squares that a piece on its first square blocks
+    moves: bool = True  # to an empty square
+    captures: bool = True  # a way that neither moves nor captures only gives check, even outside its zone
+    ranks: range = range(10)  # where it may start
+
+
+class Kind(Struct, frozen=True):
+    """A kind of piece."""
+
+    ways: tuple[Way, ...]
+    zone: Callable[[int, int], bool] | None = None  # the files and ranks that it may enter
+    screens: int = 0  # the pieces that a capture must jump
+    royal: bool = False
+    foot: bool = False  # a foot soldier, which steps twice, is taken en passant and resets `halfmove`
+    promotions: str = ""  # of which it must take one on the last rank
+    held_as: str = ""  # its letter once captured, if that is another
+
+
+class Style(Struct, frozen=True):
+    """An army, under the letter that FEEN's turn gives it."""
+
+    letter: str
+    kinds: Mapping[str, Kind]  # by lowercase letter
+    drops: bool = False
+
+
+class Piece:
+    """A kind of piece on one side of one board."""
+
+    def __init__(self, letter: str, kind: Kind, first: bool, board: Board) -> None:
+        self._kind, self._board, self.first = kind, board, first
+        self.letter = letter.upper() if first else letter
+        self.held_as = (kind.held_as.upper() if first else kind.held_as) or self.letter
+        self.screens, self.royal, self.foot = kind.screens, kind.royal, kind.foot
+        self.promotions = tuple(kind.promotions)
+        self.promotes_on = board.rank(board.height - 1 if first else 0) if kind.promotions else 0
+        self.moves = self._table(way for way in kind.ways if way.moves)
+        self.captures = self._table(way for way in kind.ways if way.captures)
+        self.attacks = self._table(way for way in kind.ways if way.captures or not way.moves)
+        self.candidates = BySquare(self._candidates)
+
+    def _table(self, ways: Iterable[Way]) -> BySquare[Routes]:
+        chosen = list(ways)
+        return BySquare(lambda square: {t: on for way in chosen for t, on in self._routes(way, square)})
+
+    def _routes(self, way: Way, square: int) -> Iterable[tuple[int, int]]:
+        width, height, zone = self._board.width, self._board.height, self._kind.zone
+
+        def own_rank(rank: int) -> int:
+            return rank if self.first else height - 1 - rank
+
+        def index(file: int, rank: int) -> int:
+            return own_rank(rank) * width + file
+
+        home_file, home_rank = square % width, own_rank(square // width)
+        if home_rank not in way.ranks:
+            return
+        for right, forward in way.steps:
+            file, rank, between = home_file + right, home_rank + forward, 0
+            while 0 <= file < width and 0 <= rank < height:
+                if way.lame:
+                    between = 1 << index(home_file + int(right / 2), home_rank + int(forward / 2))
+                if not zone or not (way.moves or way.captures) or zone(file, rank):
+                    yield index(file, rank), between
+                if not way.slides:
+                    break
+                between |= 1 << index(file, rank)
+                file, rank = file + right, rank + forward
+
+    def _candidates(self, square: int) -> list[tuple[Move, int]]:
+        """Every move that could be legal from a square, with the squares that it surely needs empty."""
+        candidates = []
+        for target, between in (self.captures[square] | self.moves[square]).items():
+            for letter in self.promotions if self.promotes_on >> target & 1 else ("",):
+                candidates.append((self._board.move(square, target, letter), 0 if self.screens else between))
+        return candidates

@@ -1,0 +1,336 @@
+"""What may be played in the chess family, and when a game ends.
+
+`_spell` alone decides whether a move is legal, and it looks at that move only. `play` asks it once;
+`legal` and `ending` ask it about each candidate. A legal move proves that the position was no mate, so
+`play` never needs `ending`, but it does refuse a move after an automatic draw.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import copy
+from typing import TYPE_CHECKING
+
+from bridge.errors import Illegal, quoted
+from bridge.games.base import Ending, Position
+from bridge.games.family.board import Move, squares_in
+from bridge.games.family.castling import Castling, castling
+from bridge.games.family.pieces import Piece
+
+if TYPE_CHECKING:
+    from bridge.games.family.rules import FamilyRules
+
+NOWHERE = -1
+_MOVE_LIMIT, _MOVE_CAP = 100, 600
+_FINGERPRINTS = 55_001  # a prime below the code points that are no characters
+
+
+class FamilyPosition(Position):
+    """A position of any game of the family."""
+
+    __slots__ = (
+        *("draw", "hands", "other", "other_royal", "own", "own_royal"),
+        *("pieces", "seen", "skipped", "unmoved"),
+    )
+
+    rules: FamilyRules
+    parent: FamilyPosition | None
+    pieces: list[Piece | None]
+    own: int  # the squares of the side to move
+    other: int
+    own_royal: int
+    other_royal: int
+    unmoved: int  # the squares of rooks that may castle, and of foot soldiers that may step twice
+    skipped: int  # the square on which an en passant capture is legal, or NOWHERE
+    hands: tuple[str, str]  # `first`'s letters, then `second`'s
+    seen: str  # a fingerprint of each position that could come again
+    draw: str  # the automatic draw that applies unless this is mate
+
+    def attackers(self, square: int, enemies: int, occupied: int) -> int:
+        """Those of `enemies` that attack a square, if exactly `occupied` were occupied."""
+        found, left = 0, enemies & self.rules.board.lines[square]
+        while left:  # `squares_in`, written out: this loop is most of the cost of a move
+            source = left.bit_length() - 1
+            left ^= 1 << source
+            piece = self.pieces[source]
+            assert piece
+            between = piece.attacks[source].get(square)
+            if between is not None and (between & occupied).bit_count() == piece.screens:
+                found |= 1 << source
+        return found
+
+    def checkers(self) -> int:
+        return self.attackers(self.own_royal, self.other, self.own | self.other)
+
+    def in_check(self) -> bool:
+        return bool(self.checkers())
+
+    # Whether a move is legal.
+
+    def _spell(self, move: Move, safely: bool = True) -> str | None:
+        """The PMN of a legal move. Without `safely`, the move may leave its royal attacked."""
+        source, target, own, enemies = move.source, move.target, self.own, self.other
+        piece = self.pieces[source]
+        if not own & move.leaves or not piece:
+            return None if move.leaves else self._spell_drop(move, safely)
+        occupied, victim = own | enemies, self.pieces[target]
+        if victim:
+            between = piece.captures[source].get(target)
+            if between is None or own & move.lands or (between & occupied).bit_count() != piece.screens:
+                return self._spell_castling(move)
+            pmn, enemies = move.capture, enemies ^ move.lands
+        elif target == self.skipped and piece.foot and target in piece.captures[source]:
+            pmn, victim = move.quiet.replace("-", "~"), self.pieces[self.stepped()]
+            enemies ^= 1 << self.stepped()
+        else:
+            between = piece.moves[source].get(target)
+            if between is None or between & occupied:
+                return self._spell_castling(move)
+            if between and piece.foot and not self.unmoved & move.leaves:
+                return None
+            pmn = move.quiet
+
+        if piece.promotes_on & move.lands:
+            if move.letter not in piece.promotions:
+                return None
+            pmn += "=" + self.rules.armies[self.first][move.letter].letter
+        elif move.letter:
+            return None
+        royal = target if piece.royal else self.own_royal
+        if safely and self.attackers(royal, enemies, own ^ move.leaves | move.lands | enemies):
+            return None
+        if victim and (held := self.rules.held[victim]) != victim.letter:
+            pmn += "/" + held
+        return pmn
+
+    def _spell_drop(self, move: Move, safely: bool) -> str | None:
+        rules, occupied = self.rules, self.own | self.other
+        piece = rules.armies[self.first].get(move.letter)
+        # What a side that does not drop has captured is in the other side's case.
+        if not piece or piece.letter not in self.hands[not self.first] or occupied & move.lands:
+            return None
+        width = rules.board.width
+        if piece.foot and (
+            piece.promotes_on & move.lands or piece in self.pieces[move.target % width :: width]
+        ):
+            return None
+        if not safely:
+            return piece.letter + move.quiet
+        if self.attackers(self.own_royal, self.other, occupied | move.lands):
+            return None
+        gives_check = piece.foot and self.other_royal in piece.attacks[move.target]
+        if gives_check and not self._after(move, "")._can_move():
+            return None
+        return piece.letter + move.quiet
+
+    def _spell_castling(self, move: Move) -> str | None:
+        if move.source == self.own_royal:
+            for way in self.castlings(self.first):
+                if move.text in way.spellings and self.is_open(way, self.first):
+                    return way.pmn
+        return None
+
+    def castlings(self, first: bool) -> list[Castling]:
+        """Each right that a side keeps, from the h side to the a side."""
+        rules = self.rules
+        royal = self.own_royal if first == self.first else self.other_royal
+        rooks = squares_in(self.unmoved & rules.home[first])
+        return [castling(rules.board, royal, rook, rules.shuffled) for rook in rooks]
+
+    def is_open(self, way: Castling, first: bool) -> bool:
+        """Whether a side could castle on the present board, if it were its turn."""
+        occupied, enemies = self.own | self.other, self.other if first == self.first else self.own
+        if way.clear & occupied or any(self.attackers(square, enemies, occupied) for square in way.crossed):
+            return False
+        # The rook may have been the king's shield.
+        after = occupied & ~way.move.leaves & ~(1 << way.rook) | 1 << way.rook_to
+        return not self.attackers(way.king_to, enemies, after)
+
+    def stepped(self) -> int:
+        """Where the foot soldier stands that has passed `skipped`."""
+        width = self.rules.board.width
+        return self.skipped - width if self.first else self.skipped + width
+
+    def en_passants(self) -> list[Move]:
+        """The legal captures on `skipped`."""
+        board, moves = self.rules.board, []
+        for source in squares_in(self.own & board.lines[self.skipped]):
+            piece = self.pieces[source]
+            if piece and piece.foot and self.skipped in piece.captures[source]:
+                moves.append(board.move(source, self.skipped))
+        return [move for move in moves if self._spell(move)]
+
+    def _candidates(self) -> Iterator[Move]:
+        """Every legal move, among others."""
+        own, occupied, board = self.own, self.own | self.other, self.rules.board
+        for source in squares_in(own):
+            piece = self.pieces[source]
+            assert piece
+            for move, between in piece.candidates[source]:
+                if not (between & occupied or move.lands & own):
+                    yield move
+        for way in self.castlings(self.first):
+            yield way.move
+        if self.rules.styles[self.first].drops:
+            for letter in sorted(set(self.hands[not self.first].lower())):
+                yield from (board.drop(letter, square) for square in board.squares if not self.pieces[square])
+
+    def _can_move(self, safely: bool = True) -> bool:
+        return any(self._spell(move, safely) for move in self._candidates())
+
+    def legal(self) -> dict[str, str]:
+        if self.draw:
+            return {}
+        return {pmn: move.text for move in self._candidates() if (pmn := self._spell(move))}
+
+    def any_move(self) -> str:
+        return next(move.text for move in self._candidates() if self._spell(move))
+
+    # Playing a move.
+
+    def play(self, text: str) -> FamilyPosition:
+        try:
+            move = self.rules.board.read(text)
+        except ValueError:
+            raise self.refuse(text, f"expected a move such as {self.rules.example}") from None
+        pmn = self._spell(move)
+        if not pmn or self.draw:
+            raise self.refuse(text)
+        return self._after(move, pmn)
+
+    def text_of(self, pmn: str) -> str:
+        if "~" in pmn:
+            for way in self.castlings(self.first):
+                if way.pmn == pmn and self.is_open(way, self.first):
+                    return way.move.text
+        try:
+            return self.rules.board.text_of(pmn)
+        except ValueError:
+            raise Illegal(f"{quoted(pmn)} is no move of {self.rules.game.name}") from None
+
+    def _after(self, move: Move, pmn: str) -> FamilyPosition:
+        rules, first, source, target = self.rules, self.first, move.source, move.target
+        after = FamilyPosition()
+        after.rules, after.parent, after.move = rules, self, move.text
+        after.pmn, after.first, after.ply = pmn, not first, self.ply + 1
+        after.own, after.other = self.other, self.own ^ move.leaves | move.lands
+        after.own_royal, after.other_royal = self.other_royal, self.own_royal
+        after.hands, after.halfmove, after.seen = self.hands, self.halfmove + 1, self.seen
+        after.unmoved, after.skipped, after.draw = self.unmoved & ~move.leaves, NOWHERE, ""
+        after.pieces = pieces = self.pieces[:]
+        piece = pieces[source]
+
+        if not piece:
+            pieces[target] = dropped = rules.armies[first][move.letter]
+            after._set_hand(first, self.hands[not first].replace(dropped.letter, "", 1))
+        elif piece.royal and "~" in pmn:
+            after._castle(self, pmn)
+        else:
+            if pieces[target]:
+                after._capture(target)
+            elif "~" in pmn:
+                after._capture(self.stepped())
+            pieces[source] = None
+            pieces[target] = rules.armies[first][move.letter] if move.letter else piece
+            if piece.royal:
+                after.other_royal = target
+                after.unmoved &= ~rules.home[first]
+            elif piece.foot:
+                after.halfmove = 0
+                if abs(target - source) == 2 * rules.board.width:
+                    after.allow_en_passant((source + target) // 2)
+        if rules.draws:
+            after.judge_draw(after.halfmove == 0)
+        return after
+
+    def _capture(self, square: int) -> None:
+        victim, capturer = self.pieces[square], not self.first
+        assert victim
+        self.pieces[square] = None
+        self.own ^= 1 << square
+        self.unmoved &= ~(1 << square)
+        self._set_hand(capturer, self.hands[not capturer] + self.rules.held[victim])
+        self.halfmove = 0
+        if not self.rules.recycles:
+            self.seen = ""
+
+    def _set_hand(self, first: bool, hand: str) -> None:
+        self.hands = (hand, self.hands[1]) if first else (self.hands[0], hand)
+
+    def _castle(self, before: FamilyPosition, pmn: str) -> None:
+        way = next(way for way in before.castlings(before.first) if way.pmn == pmn)
+        king, pieces = before.own_royal, self.pieces
+        pieces[king] = pieces[way.rook] = None
+        pieces[way.king_to], pieces[way.rook_to] = before.pieces[king], before.pieces[way.rook]
+        self.other = before.own ^ (1 << king | 1 << way.rook) | 1 << way.king_to | 1 << way.rook_to
+        self.move, self.other_royal = way.move.text, way.king_to
+        self.unmoved &= ~self.rules.home[before.first]
+
+    def allow_en_passant(self, skipped: int) -> None:
+        """Note a double step of the side that has just moved, if it can be answered by a capture."""
+        self.skipped = skipped
+        if not self.en_passants():
+            self.skipped = NOWHERE
+
+    def passed(self) -> FamilyPosition:
+        if self.ending or self.in_check():
+            raise self.refuse("null", "the side to move is in check")
+        after = copy(self)
+        after.parent, after.move, after.pmn = None, "", ""
+        after.first, after.ply, after.halfmove = not self.first, self.ply + 1, self.halfmove + 1
+        after.own, after.other = self.other, self.own
+        after.own_royal, after.other_royal = self.other_royal, self.own_royal
+        after.skipped, after.seen = NOWHERE, ""
+        if self.rules.draws:
+            after.judge_draw(False)
+        return after
+
+    # Endings.
+
+    def judge_draw(self, new_material: bool) -> None:
+        fingerprint = chr(hash((self.own, self.other)) % _FINGERPRINTS)
+        self.seen += fingerprint
+        if new_material and self.rules.is_insufficient(self):
+            self.draw = "insufficient"
+        elif self.seen.count(fingerprint) >= 3 and self._occurrences() >= 3:
+            self.draw = "repetition"
+        elif self.halfmove >= _MOVE_LIMIT:
+            self.draw = "movelimit"
+        elif self.ply > _MOVE_CAP:
+            self.draw = "movecap"
+
+    def _occurrences(self) -> int:
+        count, feen = 0, self.feen()
+        earlier: FamilyPosition | None = self
+        for _ in self.seen:
+            assert earlier
+            count += earlier.pieces == self.pieces and earlier.feen() == feen
+            earlier = earlier.parent
+        return count
+
+    @property
+    def ending(self) -> Ending | None:
+        if self._can_move():
+            return Ending(self.draw, None) if self.draw else None
+        if self.rules.draws and not self._can_move(safely=False):
+            return Ending("nomove", None)
+        if self.in_check():
+            return Ending("checkmate", not self.first)
+        return Ending("stalemate", not self.first if self.rules.stalemate_loses else None)
+
+    # Spellings, which the rules know.
+
+    def cells(self) -> list[list[str]]:
+        return self.rules.rows([piece.letter if piece else "" for piece in self.pieces])
+
+    def feen(self) -> str:
+        return self.rules.write_feen(self)
+
+    def text(self) -> str:
+        return self.rules.write_text(self)
+
+    def told_from(self) -> Position | None:
+        return self.rules.told_from(self)
+
+    def told_moves(self) -> list[str] | None:
+        return self.rules.told_moves(self)

@@ -1,0 +1,156 @@
+"""Tak's rules identifiers, and positions read from TPS and FEEN."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+
+from bridge.errors import ConfigError, Illegal, quoted
+from bridge.games.base import Game, Rules
+from bridge.games.notation import Feen
+from bridge.games.tak.board import LEVELS, PIECES, TakPosition
+from bridge.games.tak.moves import FILES
+
+Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
+
+# The names of the counts, as PTN's tags and TEI's options have them. One for a player wins over one for both.
+RESERVES = ("flats", "caps", "flats1", "flats2", "caps1", "caps2")
+
+_TPS = re.compile(r"(\S{1,1000}) ([12]) ([1-9][0-9]{0,15})")
+_CELL = re.compile(r"X([1-8]?)|[12]+[SC]?")
+_LEVELS = re.compile(r"[Ff]*[SsCc]?")
+_STACK = str.maketrans({"F": "1", "f": "2", "S": "1S", "s": "2S", "C": "1C", "c": "2C"})
+
+
+def allowances_of(size: int, counts: Mapping[str, int]) -> Allowances:
+    """What the counts named in `RESERVES` come to. One that is absent is the size's own."""
+    stones, caps = counts.get("flats", PIECES[size][0]), counts.get("caps", PIECES[size][1])
+    white = counts.get("flats1", stones), counts.get("caps1", caps)
+    return white, (counts.get("flats2", stones), counts.get("caps2", caps))
+
+
+@lru_cache(maxsize=8192)
+def tak_rules(game: Game, size: int, halfkomi: int, allowances: Allowances | None, draws: bool) -> TakRules:
+    """The same parameters give the same object."""
+    return TakRules(game, size, halfkomi, allowances, draws)
+
+
+class TakRules(Rules):
+    """Tak of one size and komi. With `allowances`, it has the identifier that allows any reserves."""
+
+    pairing = "TT"
+
+    def __init__(
+        self, game: Game, size: int, halfkomi: int, allowances: Allowances | None, draws: bool
+    ) -> None:
+        self.game, self.size, self.halfkomi, self.draws = game, size, halfkomi, draws
+        self.any_reserves = allowances is not None
+        self.allowances = allowances or (PIECES[size], PIECES[size])
+        self.standard = self.allowances == (PIECES[size], PIECES[size])
+        self.stand_in = None if draws else tak_rules(game, size, halfkomi, allowances, True)
+        self.unusualness = (abs(size - 5.1), abs(halfkomi), self.any_reserves)  # 5, then 6, then outwards
+        komi = f".komi{halfkomi / 2:g}" if halfkomi else ""
+        self.id = f"sei-bridge.tak.{size}x{size}{komi}{'.reserves' if self.any_reserves else ''}/1"
+
+    def with_reserves(self, allowances: Allowances) -> TakRules:
+        (white_stones, white_caps), (black_stones, black_caps) = allowances
+        if min(white_stones, black_stones) < 1 or min(white_caps, black_caps) < 0:
+            raise Illegal("impossible reserves: each player needs a stone, and no count is negative")
+        if white_stones + black_stones >= LEVELS:
+            raise Illegal(f"impossible reserves: the players have over {LEVELS - 1} stones together")
+        if max(white_caps, black_caps) > self.size**2:
+            raise Illegal("impossible reserves: a player has more capstones than the board has squares")
+        return tak_rules(self.game, self.size, self.halfkomi, allowances, self.draws)
+
+    def counts(self) -> dict[str, int]:
+        """The fewest of `RESERVES` that say these reserves: none for the standard ones."""
+        counts: dict[str, int] = {}
+        for name, own, white, black in zip(
+            ("flats", "caps"), PIECES[self.size], *self.allowances, strict=True
+        ):
+            if white != black:
+                counts |= {f"{name}1": white, f"{name}2": black}
+            elif white != own:
+                counts[name] = white
+        return counts
+
+    def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
+        numbers = {}
+        for name, text in wanted.items():
+            try:
+                numbers[name] = float(text) if name == "komi" else int(text)
+            except ValueError:
+                raise ConfigError(f"{name}: expected a number, not {quoted(text)}") from None
+        if (
+            numbers.get("size", self.size) != self.size
+            or numbers.get("komi", self.halfkomi / 2) * 2 != self.halfkomi
+        ):
+            return None
+        allowances = allowances_of(
+            self.size, {name: int(numbers[name]) for name in RESERVES if name in numbers}
+        )
+        if allowances == self.allowances:
+            return self
+        return self.with_reserves(allowances) if self.any_reserves else None
+
+    def start_text(self) -> str:
+        return "/".join([f"x{self.size}"] * self.size) + " 1 1"
+
+    def read_text(self, text: str) -> TakPosition:
+        def refuse(why: str) -> Illegal:
+            return Illegal(f"bad TPS {quoted(text)}: {why}")
+
+        match = _TPS.fullmatch(" ".join(text.upper().split()))
+        if not match:
+            raise refuse("expected a board, the player to move (1 or 2) and a move number")
+        rows: list[list[str]] = []
+        for row in match[1].split("/"):
+            rows.append([])
+            for cell in row.split(","):
+                if not (square := _CELL.fullmatch(cell)):
+                    raise refuse(f"{quoted(cell)} is neither a stack nor a run of empty squares")
+                rows[-1] += [""] * int(square[1] or 1) if cell[0] == "X" else [cell]
+        if {len(rows), *map(len, rows)} != {self.size}:
+            raise refuse(f"expected {self.size} rows of {self.size} squares")
+        return self.set_up(rows, 2 * (int(match[3]) - 1) + int(match[2]))
+
+    def position_of(self, feen: Feen, halfmove: int, ply: int) -> TakPosition:
+        if feen.shape != (self.size, self.size, LEVELS):
+            raise Illegal(f"the board of {self.id} is {self.size} by {self.size} by {LEVELS}")
+        stacks = ["".join(levels) for levels in feen.rows]
+        if not all(map(_LEVELS.fullmatch, stacks)):
+            raise Illegal("a stack holds flats (F), with at most one wall (S) or capstone (C) on top")
+        rules = self
+        if self.any_reserves:
+            found = Counter("".join(stacks)) + feen.hands[0] + feen.hands[1]
+            white, black = (found["F"] + found["S"], found["C"]), (found["f"] + found["s"], found["c"])
+            rules = self.with_reserves((white, black))
+        squares = [stack.translate(_STACK) for stack in stacks]
+        rows = [squares[start : start + self.size] for start in range(0, len(squares), self.size)]
+        number = 1 if feen.hands[1]["F"] else max(2, (ply + 1) // 2)
+        return rules.set_up(rows, 2 * number - feen.first)
+
+    def set_up(self, rows: list[list[str]], ply: int) -> TakPosition:
+        position = TakPosition.set_up(self, [stack for row in reversed(rows) for stack in row], ply)
+        white_stones, _, black_stones, _ = position.reserves
+        if min(position.reserves) < 0:
+            limit = f"size {self.size} allows" if self.standard else "these reserves allow"
+            raise Illegal(f"impossible position: it has more pieces than {limit}")
+        if (ply <= 2 and not white_stones) or (ply == 1 and not black_stones):
+            raise Illegal("impossible position: it is move 1, but no flat is left for the opening swap")
+        return position
+
+    def quiet_moves(self) -> list[str]:
+        return ["a1", "c3"]
+
+    def winning_moves(self) -> list[str]:
+        """A race along the first and the last rank."""
+        race = [f"{file}{rank}" for file in FILES[1 : self.size] for rank in (1, self.size)]
+        return [f"a{self.size}", "a1", *race[:-1]]
+
+    def telling_moves(self) -> list[str]:
+        """A board of walls with one hole. An engine that has another size in mind plays outside it."""
+        squares = [f"{file}{rank + 1}" for rank in range(self.size) for file in FILES[: self.size]]
+        return [*squares[1:3], *(f"S{square}" for square in squares[3:])]

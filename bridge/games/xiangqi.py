@@ -1,0 +1,135 @@
+"""Xiangqi as docs/xiangqi-for-sei.md spells it. Moves as text number the ranks from 0, as UCCI does."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from bridge.errors import Illegal, quoted
+from bridge.games.base import Game, Played, Rules
+from bridge.games.family.board import Board
+from bridge.games.family.pieces import DIAGONAL, FORWARD, KNIGHT, SIDEWAYS, STRAIGHT, Kind, Style, Way
+from bridge.games.family.position import FamilyPosition
+from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
+from bridge.games.notation import read_board, write_board
+
+_ROW = r"[1-9kabehnrcpKABEHNRCP]{1,9}"
+_FEN = re.compile(
+    rf"((?:{_ROW}/){{9}}{_ROW}) ([wrbWRB])(?: -){{0,2}}(?: ([0-9]{{1,16}})(?: ([0-9]{{1,16}}))?)?"
+)
+_FROM_FEN = str.maketrans("KBNkbn", "GEHgeh")
+_TO_FEN = str.maketrans("GEHgeh", "KBNkbn")
+_MAX_HALFMOVE = 119  # Pikafish exits on more
+
+
+def _in_palace(file: int, rank: int) -> bool:
+    return 3 <= file <= 5 and rank <= 2
+
+
+def _on_own_bank(file: int, rank: int) -> bool:
+    return rank <= 4
+
+
+_FACING = Way(FORWARD, slides=True, moves=False, captures=False)
+_STYLE = Style(
+    "X",
+    {
+        "g": Kind((Way(STRAIGHT), _FACING), zone=_in_palace, royal=True),
+        "a": Kind((Way(DIAGONAL),), zone=_in_palace),
+        "e": Kind((Way(((2, 2), (2, -2), (-2, -2), (-2, 2)), lame=True),), zone=_on_own_bank),
+        "h": Kind((Way(KNIGHT, lame=True),)),
+        "r": Kind((Way(STRAIGHT, slides=True),)),
+        "c": Kind((Way(STRAIGHT, slides=True),), screens=1),
+        "p": Kind((Way(FORWARD), Way(SIDEWAYS, ranks=range(5, 10)))),
+    },
+)
+
+
+def _can_reach(letter: str, file: int, rank: int) -> bool:
+    """Whether a piece can get to a point. Ranks count from its own side."""
+    match letter:
+        case "g":
+            return _in_palace(file, rank)
+        case "a":
+            return _in_palace(file, rank) and (file + rank) % 2 == 1
+        case "e":
+            return _on_own_bank(file, rank) and rank % 2 == 0 and (file + rank) % 4 == 2
+        case "p":
+            return rank >= 5 or (rank >= 3 and file % 2 == 0)
+    return True
+
+
+class XiangqiRules(FamilyRules):
+    """Xiangqi, which ends only when a side cannot move."""
+
+    id = "sei-bridge.xiangqi/1"
+    example = "h2e2"
+    stalemate_loses = True
+    unusualness = (4,)
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(Board(9, 10, lowest_rank=0), _STYLE, _STYLE)
+        self.game = game
+
+    def start_text(self) -> str:
+        return "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
+
+    def read_text(self, text: str) -> FamilyPosition:
+        match = _FEN.fullmatch(" ".join(text.split()))
+        if not match:
+            raise Illegal(f"bad FEN {quoted(text)}: expected ten ranks of xiangqi pieces, and w or b")
+        placement, side, halfmove, number = match.groups("0")
+        first = side not in "bB"
+        letters = self.squares(read_board(placement.translate(_FROM_FEN)))
+        return self.set_up(Diagram(letters, first, int(halfmove), 2 * max(int(number), 1) - first))
+
+    def write_text(self, position: FamilyPosition) -> str:
+        board = write_board(position.cells()).translate(_TO_FEN)
+        counters = f"{min(position.halfmove, _MAX_HALFMOVE)} {min(position.number, MAX_COUNTER)}"
+        return f"{board} {'w' if position.first else 'b'} - - {counters}"
+
+    def check_set_up(self, position: FamilyPosition) -> None:
+        for letter, count in Counter(piece.letter for piece in position.pieces if piece).items():
+            if count > (5 if letter in "Pp" else 2):
+                raise impossible(f"no side has {count} of the piece {letter}")
+        for square, piece in enumerate(position.pieces):
+            rank, file = divmod(square, 9)
+            if piece and not _can_reach(piece.letter.lower(), file, rank if piece.first else 9 - rank):
+                raise impossible(f"the piece {piece.letter} cannot reach {self.board.cells[square]}")
+
+    def quiet_moves(self) -> list[str]:
+        return ["a0a1", "i9i8", "i3i4", "a6a5"]
+
+    def winning_moves(self) -> list[str]:
+        return ["h2e2", "a9a8", "e2e6", "a8a9", "b2b4", "a9a8", "b4e4"]
+
+
+class Xiangqi(Game):
+    """Chinese chess."""
+
+    name = "xiangqi"
+    pairing = "XX"
+    seats = ("Red", "Black")
+    files, ranks = "abcdefghi", "9876543210"
+    counts_halfmoves = True
+    notation, suffix = "ICCS", ".pgn"
+    perpetual_check_loses = True
+
+    def __init__(self) -> None:
+        self._rules = XiangqiRules(self)
+
+    def rules(self, identifier: str) -> Rules | None:
+        return self._rules if identifier == self._rules.id else None
+
+    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
+        return [self._rules.id]
+
+    def write_record(self, game: Played) -> str:
+        """PGN as xiangqi programs have it, with moves in ICCS coordinates."""
+        from bridge.games.tagged import write_tagged
+
+        tags = {"Game": "Chinese Chess", "Format": "ICCS", "FEN": game.positions[0].text()}
+        moves = [f"{after.move[:2]}-{after.move[2:]}".upper() for after in game.positions[1:]]
+        return write_tagged(game, self.seats, tags, moves)
+
+
+GAME = Xiangqi()
