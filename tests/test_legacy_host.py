@@ -205,7 +205,7 @@ def test_go_fields(host, go, expected):
     ("host", "lines", "cause", "no_move"),
     [
         ("tinue", ["position 5 a1 a1"], "'a1': the square is taken", "move x"),
-        ("tinue", ["position 5 a1 x"], "'x'", "move x"),
+        ("tinue", ["position 5 a1 y"], "'y'", "move x"),
         ("tinue", ["position 4"], "size 4", "move x"),
         ("tinue", ['position [TPS "x5/x5 1 1"]'], "size 2", "move x"),
         ("tinue", ['position 6 [TPS "x5/x5/x5/x5/x5 1 1"]'], "two sizes", "move x"),
