@@ -1,219 +1,113 @@
-"""The command line. Each command's module is imported only when it runs."""
+"""The command's entry point. It imports little, so that signals are handled from the first moment."""
 
-import argparse
+import errno
 import gc
+import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from bridge import __version__
 from bridge.errors import BridgeError, ConfigError, EngineError, printable
-from bridge.flags import adapter_named, adapter_of, log_of
+from bridge.shell.signals import exit_on_signals, hold_signals
 
-_PROTOCOLS = "sei, tinue, tei, uci, usi, or a table's .toml file"
-_ENGINE_USAGE = "[options] (ADAPTER.toml | --engine PROTOCOL -- COMMAND...)"
+if TYPE_CHECKING:
+    from argparse import Namespace
 
-
-def build_parser() -> argparse.ArgumentParser:
-    def examples(*lines: str) -> dict[str, Any]:
-        text = "examples:\n" + "\n".join(f"  sei-bridge {line}" for line in lines)
-        return {
-            "epilog": text,
-            "formatter_class": argparse.RawDescriptionHelpFormatter,
-            "allow_abbrev": False,
-        }
-
-    def command(name: str, summary: str, usage: str, *lines: str) -> argparse.ArgumentParser:
-        prog = f"sei-bridge {name}"
-        return commands.add_parser(
-            name, help=summary, description=summary, prog=prog, usage=f"{prog} {usage}", **examples(*lines)
-        )
-
-    def with_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        parser.add_argument(
-            "--set", action="append", default=[], metavar="KEY=VALUE", help="any adapter setting"
-        )
-        parser.add_argument(
-            "--option", action="append", default=[], metavar="NAME=VALUE", help="set an engine option"
-        )
-        parser.add_argument("--transcript", metavar="FILE", help="append all traffic to FILE as JSON Lines")
-        parser.add_argument("-v", "--verbose", action="store_true", help="show all traffic on stderr")
-        return parser
-
-    def with_engine(parser: argparse.ArgumentParser, host: bool = True) -> argparse.ArgumentParser:
-        parser.add_argument(
-            "adapter", nargs="*", metavar="ADAPTER.toml", help="an adapter file; flags override it"
-        )
-        parser.add_argument("--engine", metavar="PROTOCOL", help=f"what the engine speaks: {_PROTOCOLS}")
-        if host:
-            parser.add_argument(
-                "--host", metavar="PROTOCOL", help="what the host speaks (default: its first line says)"
-            )
-        return with_settings(parser)
-
-    parser = argparse.ArgumentParser(
-        prog="sei-bridge",
-        description="Connects TINUE, TEI, UCI and USI engines and hosts with SEI, in both directions.",
-        **examples("play", "run --engine tinue -- ./my-engine", "init -- ./my-engine > my-engine.toml"),
-    )
-    parser.add_argument("--version", action="version", version=f"sei-bridge {__version__}")
-    commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
-
-    with_engine(
-        command(
-            "run",
-            "the bridge, on stdin and stdout",
-            _ENGINE_USAGE,
-            "run --engine tinue -- ./my-engine",
-            "run --engine uci --option Hash=256 -- stockfish",
-            "run my-engine.toml",
-        )
-    )
-
-    play = with_settings(
-        command(
-            "play",
-            "play games through the bridge, on screen",
-            "[options] [A [B]]",
-            "play",
-            "play 'tei:./taktician tei' tak-engine --size 6 --time 10+0.1 --games 4",
-            "play uci:stockfish other.toml",
-        )
-    )
-    for name in "AB":
-        play.add_argument(
-            name, nargs="?", help="an adapter file, PROTOCOL:COMMAND, or tak-engine (the default)"
-        )
-    play.add_argument("--size", type=int, help="Tak board size (default: 5, if both engines play it)")
-    play.add_argument("--komi", type=float, help="Tak komi in flats (default: 0, if both engines play it)")
-    control = play.add_mutually_exclusive_group()
-    control.add_argument("--time", metavar="SECONDS[+INC]", help="each player's clock, and its increment")
-    control.add_argument(
-        "--movetime", type=float, default=0.2, metavar="SECONDS", help="time for each move (default: 0.2)"
-    )
-    play.add_argument(
-        "--games", type=int, default=1, metavar="N", help="games to play, changing seats (default: 1)"
-    )
-    play.add_argument(
-        "--save", metavar="FILE", help="append games to FILE (default with A: games.ptn, .pgn or .usi)"
-    )
-
-    with_engine(
-        command(
-            "init",
-            "examine an engine and print an adapter for it",
-            "[--engine PROTOCOL] -- COMMAND...",
-            "init -- ./my-engine > my-engine.toml",
-            "init --engine usi -- fairy-stockfish > shogi.toml",
-        ),
-        host=False,
-    )
-
-    launcher = with_engine(
-        command(
-            "launcher",
-            "write an executable that runs the bridge with no arguments",
-            f"-o FILE {_ENGINE_USAGE}",
-            "launcher -o my-engine-sei my-engine.toml",
-            "launcher -o stockfish-sei --engine uci -- stockfish",
-        )
-    )
-    launcher.add_argument("-o", "--output", required=True, metavar="FILE", help="the executable to write")
-    launcher.add_argument("--force", action="store_true", help="replace FILE if it exists")
-
-    check = with_engine(
-        command(
-            "check",
-            "test an engine's conformance, speaking to it directly",
-            "[options] (ADAPTER.toml | -- COMMAND...)",
-            "check -- stockfish",
-            "check --engine sei --json -- ./my-sei-engine",
-        ),
-        host=False,
-    )
-    check.add_argument("--json", action="store_true", help="print the results as JSON")
-    check.add_argument(
-        "--only", action="append", default=[], metavar="CHECK", help="run only the checks named"
-    )
-
-    serve = with_engine(
-        command(
-            "serve",
-            "the bridge on a WebSocket, for PTN Ninja",
-            _ENGINE_USAGE,
-            "serve --engine tei -- ./tiltak",
-            "serve --port 7732 --engine tinue -- sei-bridge tak-engine",
-        )
-    )
-    serve.add_argument("--port", type=int, default=7731, help="the port on this machine (default: 7731)")
-    serve.add_argument(
-        "--allow-origin", action="append", default=[], metavar="ORIGIN", help="let this site in too"
-    )
-    serve.add_argument(
-        "--max-connections", type=int, default=4, metavar="N", help="engines at once (default: 4)"
-    )
-
-    engine = command("tak-engine", "the built-in Tak engine; it speaks TINUE", "[--komi K]", "tak-engine")
-    engine.add_argument("--komi", type=float, default=0, help="the komi that it plays, in flats (default: 0)")
-    return parser
-
-
-def run(args: argparse.Namespace) -> NoReturn:
-    from bridge.shell.spawn import kill, spawn
-
-    gc.disable()  # until start-up is over, which leaves no garbage worth the search
-    adapter = adapter_of(args)
-    log, started = log_of(adapter.settings), None
-    try:
-        with suppress(EngineError):  # the session tries again, and tells the host in the host's protocol
-            started = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
-        import trio
-
-        from bridge.shell.relay import run_on_stdio
-
-        gc.freeze()
-        gc.set_threshold(20_000)  # a search makes no cycles, so collecting often would only add pauses
-        gc.enable()
-        status = trio.run(run_on_stdio, adapter, log, started)
-    finally:
-        if started and started.returncode is None:
-            kill(started)
-    log.close()
-    os._exit(status)  # a thread may be stuck on a stream that nobody reads
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
-    words = list(sys.argv[1:] if argv is None else argv)
-    split = words.index("--") if "--" in words else len(words)
-    parser = build_parser()
-    args = parser.parse_args(words[:split] or ["--help"])
-    args.command = words[split + 1 :]
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):  # until trio takes over, so that `finally` runs
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    exit_on_signals()
     try:
-        if hasattr(args, "adapter"):
-            args.adapter = adapter_named(args.adapter)
-        if args.command and args.name in ("play", "tak-engine"):
-            raise ConfigError(f"`{args.name}` takes no command after --; see sei-bridge {args.name} --help")
-        if args.name == "run":
-            run(args)
-        status = import_module(f"bridge.tools.{args.name.replace('-', '_')}").main(args)
-        sys.stdout.flush()
-    except BaseException as error:
-        while isinstance(error, BaseExceptionGroup):
+        _prepare_streams()
+        try:
+            status = _dispatch(_parse(list(sys.argv[1:] if argv is None else argv)))
+        finally:
+            sys.stdout.flush()
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, BridgeError):
-            print(f"sei-bridge: {printable(str(error))}", file=sys.stderr)
-            status = 2 if isinstance(error, ConfigError) else 1
-        elif isinstance(error, KeyboardInterrupt):
-            status = 128 + signal.SIGINT
-        elif isinstance(error, BrokenPipeError):
-            os._exit(1)
-        else:
+        if not isinstance(error, BridgeError | OSError):
             raise
+        _fail(error)
     sys.exit(status)
+
+
+def _prepare_streams() -> None:
+    for fd in (0, 1, 2):
+        try:
+            os.fstat(fd)
+        except OSError:  # it is closed, so the next pipe that we open would take its number
+            os.open(os.devnull, os.O_RDWR)
+    if not sys.stderr:
+        sys.stderr = io.StringIO()
+    if not sys.stdout:
+        raise BridgeError("standard output is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # an engine's name may not fit the code page
+
+
+def _parse(words: list[str]) -> "Namespace":
+    from bridge.usage import build_parser
+
+    split = words.index("--") if "--" in words else len(words)
+    args = build_parser().parse_args(words[:split] or ["--help"])
+    args.command = words[split + 1 :]
+    if args.command and args.name in ("play", "tak-engine"):
+        raise ConfigError(f"`{args.name}` takes no command after --; see sei-bridge {args.name} --help")
+    return args
+
+
+def _dispatch(args: "Namespace") -> int:
+    """Each command's module is imported only when it runs."""
+    if args.name == "run":
+        gc.disable()  # until start-up is over, which leaves no garbage worth the search
+    from bridge.flags import adapter_named
+
+    if hasattr(args, "adapter"):
+        args.adapter = adapter_named(args.adapter)
+    if args.name == "run":
+        _run(args)
+    if sys.platform == "win32":
+        import colorama
+
+        colorama.just_fix_windows_console()  # a console shows escape codes as text until it is told not to
+    status: int = import_module(f"bridge.tools.{args.name.replace('-', '_')}").main(args)
+    return status
+
+
+def _run(args: "Namespace") -> NoReturn:
+    from bridge.flags import adapter_of, log_of
+    from bridge.shell.spawn import spawn
+
+    adapter = adapter_of(args)
+    log, started = log_of(adapter.settings), None
+    held = hold_signals()  # until there is a session, which can end the engine in good order
+    with suppress(EngineError):  # the session tries again, and tells the host in the host's protocol
+        started = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
+    import trio
+
+    from bridge.shell.relay import run_on_stdio
+
+    gc.freeze()
+    gc.set_threshold(20_000)  # a search makes no cycles, so collecting often would only add pauses
+    gc.enable()
+    try:
+        status = trio.run(run_on_stdio, adapter, log, started, held)
+    finally:
+        exit_on_signals()
+        log.close()
+    os._exit(status)  # a thread may be stuck on a stream that nobody reads
+
+
+def _fail(error: BridgeError | OSError) -> NoReturn:
+    message = str(error)
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        message = f"cannot write {error.filename or 'the output'}: {error.strerror}"
+    if not isinstance(error, BrokenPipeError):  # a reader that has left needs no message
+        with suppress(OSError):
+            print(f"sei-bridge: {printable(message)}", file=sys.stderr, flush=True)
+    os._exit(2 if isinstance(error, ConfigError) else 1)  # an ordinary exit would try the failed write again

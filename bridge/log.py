@@ -1,23 +1,24 @@
-"""The log and the transcript, through structlog.
+"""The log and the transcript.
 
-Records go by a bounded queue to a thread, so a reader that stalls costs records and never a move.
-That thread also does structlog's import, which takes as long as SEI allows for a `ping`.
+structlog makes and writes the records, in `bridge.log_output`. This module keeps that off the session's
+thread: calls wait in a bounded queue, so a reader that stalls costs records and never a move. The other
+thread also does structlog's import, which takes as long as SEI allows for a `ping`.
 """
 
-import os
-import sys
 import threading
 import time
-from collections.abc import MutableMapping
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from copy import copy
+from io import FileIO
 from queue import SimpleQueue
-from typing import Any, TextIO
+from typing import Any
 
-from bridge.errors import ConfigError, printable
+from bridge.errors import ConfigError
 
 LEVELS = ("info", "warning", "error")
 _BACKLOG_BYTES = 8 << 20
+_RECORD_BYTES = 400  # what a record weighs, apart from its text
 _CHATTER_PER_SECOND = 50
 _MAX_TEXT = 1000
 _CLOSE_WAIT = 1.0
@@ -25,6 +26,8 @@ _START_DELAY = 0.3  # keeps the import out of the handshake's way
 
 
 class Log:
+    """Where a session reports. Messages go to stderr or `file`, and with the traffic to `transcript`."""
+
     def __init__(
         self,
         level: str = "info",
@@ -33,10 +36,17 @@ class Log:
         verbose: bool = False,
     ) -> None:
         self.tracing = verbose or transcript is not None
-        self._levels = LEVELS[LEVELS.index(level) :]
-        self._writer = _Writer(file, transcript, verbose)
+        self._levels: tuple[str, ...] = LEVELS[LEVELS.index(level) :]
+        self._backlog = _Backlog(file, transcript, verbose)
         self._context: dict[str, str] = {}
         self._second = self._chatter = 0
+
+    @classmethod
+    def silent(cls) -> "Log":
+        """One that writes nothing, starts no thread, and need not be closed."""
+        log = cls()
+        log._levels = ()
+        return log
 
     def named(self, session: str) -> "Log":
         """For one of several sessions in a process."""
@@ -62,33 +72,51 @@ class Log:
     def skipped(self, source: str, line: str) -> None:
         """A line that meant nothing to us. A program can print these without end."""
         second = int(time.monotonic())
-        self._chatter = self._chatter + 1 if second == self._second else 1
-        self._second = second
+        if second != self._second:
+            self._second, self._chatter = second, 0
+        self._chatter += 1
         if self._chatter <= _CHATTER_PER_SECOND:
             self.info(f"skipped a line from the {source}", line=line[:_MAX_TEXT])
 
     def traffic(self, link: str, direction: str, data: bytes) -> None:
         """Whole lines, going "in" to the bridge, "out" of it, or coming from the engine's "stderr"."""
-        record = {"event": "traffic", **self._context, "link": link, "direction": direction, "data": data}
-        self._writer.put(len(data), record)
+        if self.tracing:
+            fields = {**self._context, "link": link, "direction": direction, "data": data}
+            self._backlog.put(len(data), "traffic", fields)
 
     def close(self) -> None:
-        self._writer.close()
+        self._backlog.close()
 
     def _message(self, level: str, event: str, fields: dict[str, object]) -> None:
         if level in self._levels:
-            self._writer.put(_MAX_TEXT, {"event": event, "level": level, **self._context, **fields})
+            self._backlog.put(_MAX_TEXT, level, {"event": event, **self._context, **fields})
 
 
-class _Writer:
+class _Backlog:
+    """The calls that structlog has yet to get, and the thread that makes them. The first call starts it."""
+
     def __init__(self, file: str | None, transcript: str | None, verbose: bool) -> None:
+        with ExitStack() as files:  # opened now, so that a wrong path is an error at start
+            self._file = files.enter_context(_open(file)) if file else None
+            self._transcript = files.enter_context(_open(transcript)) if transcript else None
+            self._close_files: Callable[[], None] = files.pop_all().close
         self._verbose = verbose
-        self._transcript = _append(transcript) if transcript else None
-        self._file = _append(file or (os.dup(2) if sys.__stderr__ else os.devnull))
-        self._queue: SimpleQueue[tuple[int, dict[str, Any]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[int, str, dict[str, Any]] | None] = SimpleQueue()
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
+        # Each count has one thread that writes it, so none needs a lock.
         self._queued = self._written = self._dropped = 0
+
+    def put(self, size: int, method: str, fields: dict[str, Any]) -> None:
+        if self._closing.is_set() or self._queued - self._written > _BACKLOG_BYTES:
+            self._dropped += 1
+            return
+        size += _RECORD_BYTES
+        self._queued += size
+        self._queue.put((size, method, {"time": time.time(), **fields}))
+        if not self._thread:
+            self._thread = threading.Thread(target=self._write, daemon=True)
+            self._thread.start()
 
     def close(self) -> None:
         """Waits for as long as the thread gets on."""
@@ -96,74 +124,31 @@ class _Writer:
         self._queue.put(None)
         if not self._thread:
             self._close_files()
+            return
         written = None
-        while self._thread and self._thread.is_alive() and written != self._written:
+        while self._thread.is_alive() and written != self._written:
             written = self._written
             self._thread.join(_CLOSE_WAIT)
 
-    def put(self, size: int, record: dict[str, Any]) -> None:
-        if self._queued - self._written > _BACKLOG_BYTES:
-            self._dropped += 1
-            return
-        size += 400  # the record itself
-        self._queued += size
-        self._queue.put((size, {"time": time.time(), **record}))
-        if not self._thread:
-            self._thread = threading.Thread(target=self._write, daemon=True)
-            self._thread.start()
-
     def _write(self) -> None:
         self._closing.wait(_START_DELAY)
-        import structlog
+        from bridge.log_output import Output
 
-        def logger(file: TextIO, renderer: Any) -> Any:
-            return structlog.wrap_logger(
-                structlog.WriteLogger(file), [renderer], structlog.BoundLogger
-            ).bind()
-
-        for_people = [logger(self._file, _render)]
-        transcript = (
-            [logger(self._transcript, structlog.processors.JSONRenderer())] if self._transcript else []
-        )
+        output = Output(self._file, self._transcript, self._verbose)
+        self._written += 1  # the import was progress too
         reported = 0
         while item := self._queue.get():
-            size, record = item
-            records, loggers = [record], transcript + for_people
-            if data := record.pop("data", None):
-                lines = data.decode(errors="replace").removesuffix("\n").split("\n")
-                records = [{**record, "line": line} for line in lines]
-                loggers = loggers if self._verbose else transcript
+            size, method, fields = item
+            output.write(method, fields)
             if dropped := self._dropped - reported:
                 reported += dropped
-                records.append({"time": time.time(), "event": "records dropped", "count": dropped})
-            for record in records:
-                for each in loggers:
-                    with suppress(OSError):
-                        each.msg(**record)
+                output.write("warning", {"time": time.time(), "event": "records dropped", "count": dropped})
             self._written += size
         self._close_files()
 
-    def _close_files(self) -> None:
-        for file in filter(None, (self._file, self._transcript)):
-            with suppress(OSError):
-                file.close()
 
-
-def _append(file: str | int) -> TextIO:
+def _open(path: str) -> FileIO:
     try:
-        return open(file, "a", encoding="utf-8", errors="backslashreplace")
+        return open(path, "ab", buffering=0)
     except OSError as error:
-        raise ConfigError(f"cannot write to {file}: {error.strerror}") from None
-
-
-def _render(_logger: object, _method: str, record: MutableMapping[str, Any]) -> str:
-    when, event = record.pop("time"), record.pop("event")
-    clock = f"{time.strftime('%H:%M:%S', time.localtime(when))}.{int(when % 1 * 1000):03}"
-    if event == "traffic":
-        arrow = {"in": "->", "out": "<-", "stderr": "!!"}[record["direction"]]
-        bridge = f"bridge {record.get('session', '')}".strip()
-        return printable(f"{clock} {record['link']:>6} {arrow} {bridge}  {record['line']}")
-    level = record.pop("level", "warning")
-    return printable(
-        f"{clock} sei-bridge {level}: {event}" + "".join(f" {k}={v!r}" for k, v in record.items())
-    )
+        raise ConfigError(f"cannot write to {path}: {error.strerror}") from None

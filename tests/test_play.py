@@ -7,7 +7,6 @@ import signal
 import sys
 
 import chess.pgn
-import psutil
 import pytest
 
 from bridge import __version__
@@ -18,6 +17,7 @@ from bridge.tools.records import Played, write_pgn
 from bridge.tools.screen import draw
 from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program, random_game
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
+from tests.support.processes import engines_of
 
 MINIMAL = f"sei:{shlex.join([sys.executable, str(ROOT / 'docs/examples/minimal_engine.py')])}"
 
@@ -113,7 +113,7 @@ def test_ctrl_c_keeps_the_finished_games_and_leaves_no_process(tmp_path):
     with Peer([*BRIDGE, "play", "--size=3", "--games=99", "--save", tmp_path / "x.ptn"]) as peer:
         peer.until("Result:")
         peer.until("Game")
-        children = psutil.Process(peer.process.pid).children()
+        children = engines_of(peer.process.pid)
         peer.process.send_signal(signal.SIGINT)
         assert peer.process.wait(PATIENCE) == 130 and peer.until("Score") and peer.stderr == ""
         assert len(children) == 2 and all_gone(children) and "[Result" in (tmp_path / "x.ptn").read_text()
@@ -159,4 +159,4 @@ def test_run_imports_only_what_it_needs():
         env={"PYTHONPROFILEIMPORTTIME": "1"},
     )
     assert "bridge.legacy.host" in result.stderr
-    assert not re.search(r"bridge\.tools|trio_websocket|rsshogi|games\.tak|structlog", result.stderr)
+    assert not re.search(r"bridge\.tools|websockets|rsshogi|games\.tak|structlog", result.stderr)

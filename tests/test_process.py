@@ -1,72 +1,34 @@
-"""The shell around a session: starting, failing and ending, with real processes."""
+"""The shell around a session: its pipes, its log and engines that fail, with real processes."""
 
 import json
 import os
 import pty
-import shlex
 import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from bridge.games import rules_named
 from tests.support import SANKI, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, SeiHost, all_gone, bridge, call
+from tests.support.processes import engines_of
 
 HELLO = '{"id":1,"op":"hello","versions":[1]}'
 START = {"rules": SANKI, "position": rules_named(SANKI).start.feen()}
-# It ignores `quit`, the end of its input and every signal that it can.
-STUBBORN = """
-import signal, sys, time
-for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-    signal.signal(getattr(signal, name), signal.SIG_IGN)
+CHATTY = """
+import sys
 for line in sys.stdin:
     sys.stderr.write("chatter\\n" * 50_000)
     print("banner\\n" * 10, {"uci": "uciok", "isready": "readyok"}.get(line.strip(), ""), flush=True)
-time.sleep(600)
 """
 
 
-def wrapped():
-    return bridge("uci", "/bin/sh", "-c", f"{shlex.join([sys.executable, '-c', STUBBORN])}; :")
-
-
-@pytest.mark.parametrize("how", ["end of input", signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_no_process_is_left(how):
-    with SeiHost(wrapped()) as host:
-        host.send(json.dumps({"id": 9, "op": "search", **START}))
-        children = psutil.Process(host.process.pid).children(recursive=True)
-        if how != "end of input":
-            host.process.send_signal(how)
-            host.process.wait(PATIENCE)
-        assert host.finish() == (0 if how == "end of input" else 128 + how)
-        assert len(children) == 2 and all_gone(children) and "Traceback" not in host.stderr
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tie a child's life to ours")
-def test_the_engine_dies_with_a_bridge_that_is_killed_outright():
-    with SeiHost(bridge("uci", sys.executable, "-c", STUBBORN)) as host:
-        children = psutil.Process(host.process.pid).children()
-        host.process.kill()
-        assert children and all_gone(children)
-
-
-def test_a_closed_output_ends_the_bridge():
-    with subprocess.Popen(wrapped(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
-        process.stdin.write(f"{HELLO}\n".encode())
-        process.stdout.readline()
-        children = psutil.Process(process.pid).children(recursive=True)
-        process.stdout.close()
-        process.stdin.write(b'{"id":2,"op":"ping"}\n')
-        assert process.wait(PATIENCE) == 1 and all_gone(children)
-
-
+@pytest.mark.slow
 def test_a_host_that_never_reads_stderr_does_not_stall_the_bridge():
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        bridge("uci", sys.executable, "-c", STUBBORN, flags=["-v"]), **pipes, bufsize=0
+        bridge("uci", sys.executable, "-c", CHATTY, flags=["-v"]), **pipes, bufsize=0
     ) as process:
         for request in (HELLO, *(f'{{"id":{n},"op":"ping"}}' for n in range(2, 3000))):
             process.stdin.write(f"{request}\n".encode())
@@ -75,6 +37,7 @@ def test_a_host_that_never_reads_stderr_does_not_stall_the_bridge():
         assert process.wait(PATIENCE) == 0
 
 
+@pytest.mark.slow
 def test_answers_wait_for_a_host_that_reads_late():
     with subprocess.Popen(
         bridge("tinue", *TAK_ENGINE), stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -85,12 +48,13 @@ def test_answers_wait_for_a_host_that_reads_late():
         assert process.wait(PATIENCE) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
 def test_stockfish_is_restarted_with_its_options(how, tmp_path):
     command = bridge("uci", program("stockfish"), flags=[f"--transcript={tmp_path / 'traffic'}"])
     with SeiHost(command, options={"hash": 3}) as host:
         host.ask("search", **START, limits={"depth": 1})
-        (engine,) = psutil.Process(host.process.pid).children()
+        (engine,) = engines_of(host.process.pid)
         engine.send_signal(how)
         done = host.ask("search", **START, clock={"own": {"deadline": 60_000, "remaining": 3000}})
         assert done["x_seibridge_restarts"] == 1 and "x_seibridge_fallback" not in done
@@ -98,6 +62,7 @@ def test_stockfish_is_restarted_with_its_options(how, tmp_path):
     assert (tmp_path / "traffic").read_text().count("setoption name Hash value 3") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [HELLO, "uci"])
 @pytest.mark.parametrize(
     ("command", "told"),

@@ -1,22 +1,36 @@
 """`sei-bridge serve`, from a WebSocket client and from a real browser."""
 
 import os
+import random
 import re
+import resource
 import signal
 import socket
+import struct
 import subprocess
+import sys
 import threading
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from queue import SimpleQueue
 
 import psutil
 import pytest
 import trio
-from trio_websocket import ConnectionClosed, ConnectionRejected, wrap_client_stream
+import trio.testing
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import Frame, Opcode
+from websockets.sync import client
 
+from bridge.log import Log
+from bridge.settings.adapter import Adapter
+from bridge.shell.websocket import Server, listen_locally
 from tests.support import BRIDGE, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, all_gone, call, tampered
+from tests.support.processes import engines_of, wait_until
+
+pytestmark = pytest.mark.slow
 
 # What PTN Ninja sends: one command a frame, with no line end.
 PAGE = """<script>
@@ -36,50 +50,50 @@ socket.onmessage = ({data}) => data.split(/[\\r\\n]+/).forEach((line) => {
 </script>"""
 
 
+# It starts in a millisecond, so that a test can afford hundreds. Its name is not UTF-8.
+LIGHT_ENGINE = [
+    "/bin/sh",
+    "-c",
+    r"""while read -r word rest; do case $word in
+    tei) printf 'id name Caf\351\nteiok\n';; isready) echo readyok;; quit) exit;;
+    go) printf 'info string caf\351\nbestmove a1\n';;
+    esac; done""",
+]
+HANDSHAKE = (
+    b"GET / HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n"
+    b"Origin: https://ptn.ninja\r\n\r\n"
+)
+
+
 @contextmanager
 def serving(*flags, engine=TAK_ENGINE, protocol="tinue"):
     with Peer([*BRIDGE, "serve", "--port=0", f"--engine={protocol}", *flags, "--", *engine]) as server:
         server.port = int(re.search(r"localhost:(\d+)", server.read())[1])
-        assert (f"  Port     {server.port}" in server.until("Then", "PTN")) == (protocol == "tinue")
+        steps = "\n".join(server.until("Then", "PTN"))
+        if protocol != "uci":
+            assert f"  Port     {server.port}" in steps and "Apply Options" in steps
         yield server
-        assert "Traceback" not in server.stderr
+        assert "Traceback" not in server.stderr and "session failed" not in server.stderr
 
 
-@asynccontextmanager
-async def connect(server, origin="https://ptn.ninja", address="127.0.0.1"):
-    """A page's socket, or the status with which it was refused."""
-    async with await trio.open_tcp_stream(address, server.port) as stream, trio.open_nursery() as nursery:
-        outcome = SimpleQueue()
-
-        async def talk():
-            try:
-                async with trio.open_nursery() as reader:
-                    headers = [(b"Origin", origin.encode())]
-                    outcome.put(
-                        await wrap_client_stream(reader, stream, "localhost", "/", extra_headers=headers)
-                    )
-                    opened.set()
-            except* ConnectionRejected as refusals:
-                outcome.put(refusals.exceptions[0].status_code)
-                opened.set()
-
-        opened = trio.Event()
-        nursery.start_soon(talk)
-        await opened.wait()
-        yield outcome.get()
-        nursery.cancel_scope.cancel()
+def connect(server, origin="https://ptn.ninja", address="127.0.0.1"):
+    return client.connect(f"ws://{address}:{server.port}", origin=origin, proxy=None, open_timeout=PATIENCE)
 
 
-async def until(page, word):
+def until(page, word):
     lines = []
     while not lines or not lines[-1].startswith(word):
-        lines += (await page.get_message()).split("\n")
+        lines += page.recv(PATIENCE).split("\n")
     return lines
 
 
-async def status_of(connection):
-    async with connection as page:
-        return page if isinstance(page, int) else 101
+def status_of(server, **how):
+    try:
+        with connect(server, **how):
+            return 101
+    except InvalidStatus as refusal:
+        return refusal.response.status_code
 
 
 @pytest.mark.parametrize(("site", "outcome"), [("localhost", "analysed"), ("foreign.test", "refused")])
@@ -144,75 +158,202 @@ def test_only_this_machine_and_known_origins_get_in():
     with serving("--allow-origin=https://Friend.test/", "--max-connections=9") as server:
         addresses = {each.laddr.ip for each in psutil.Process(server.process.pid).net_connections()}
         assert "127.0.0.1" in addresses and addresses <= {"127.0.0.1", "::1"}
-        assert {origin: trio.run(status_of, connect(server, origin)) for origin in origins} == origins
+        assert {origin: status_of(server, origin=origin) for origin in origins} == origins
         if "::1" in addresses:
-            assert trio.run(status_of, connect(server, address="::1")) == 101
+            assert status_of(server, address="[::1]") == 101
+        wait_until(lambda: "--allow-origin would let it in origin='null'" in server.stderr)
 
 
 def test_each_connection_has_an_engine_that_ends_with_it():
-    async def use(server):
-        async with AsyncExitStack() as stack:
-            for _ in range(2):
-                page = await stack.enter_async_context(connect(server))
-                await page.send_message("tei")
-                await until(page, "teiok")
-                await page.send_message("position tps x3/x3/x3 1 1\ngo infinite")
-            assert await status_of(connect(server)) == 503
-            return psutil.Process(server.process.pid).children()
-
     with serving("--max-connections=2") as server:
-        engines = trio.run(use, server)
+        with connect(server) as one, connect(server) as two:
+            for page in (one, two):
+                page.send("tei")
+                until(page, "teiok")
+            one.send("position tps x3/x3/x3 1 1\ngo infinite")
+            assert status_of(server) == 503
+            engines = engines_of(server.process.pid)
         assert len(engines) == 2 and all_gone(engines)
 
 
 @pytest.mark.parametrize(("flags", "shown"), [((), False), (("--set=free_text=true",), True)])
 def test_free_text_options_are_hidden_unless_allowed(flags, shown, tmp_path):
-    async def use(server):
-        async with connect(server) as page:
-            await page.send_message(f"uci\nsetoption name Debug Log File value {tmp_path}/written\nisready")
-            return "\n".join(await until(page, "readyok"))
-
-    with serving(*flags, engine=[program("stockfish")], protocol="uci") as server:
-        assert ("type string" in trio.run(use, server)) == (tmp_path / "written").exists() == shown
+    with serving(*flags, engine=[program("stockfish")], protocol="uci") as server, connect(server) as page:
+        page.send(f"uci\nsetoption name Debug Log File value {tmp_path}/written\nisready")
+        heard = "\n".join(until(page, "readyok"))
+        assert ("type string" in heard) == (tmp_path / "written").exists() == shown
 
 
-async def closing_words(server, *frames):
+def closing_words(server, *frames):
     lines = []
-    async with connect(server) as page:
-        with suppress(ConnectionClosed):
-            for frame in frames:
-                await page.send_message(frame)
-            while True:
-                lines += (await page.get_message()).split("\n")
-    return lines, page.closed
+    with connect(server) as page, pytest.raises(ConnectionClosed) as closed:
+        for frame in frames:
+            page.send(frame)
+        while True:
+            lines += page.recv(PATIENCE).split("\n")
+    return lines, closed.value.rcvd
 
 
 def test_the_page_is_told_why_an_engine_failed():
     with serving(engine=map(str, tampered([("in", "^go.*", "EXIT")], TAK_ENGINE))) as server:
-        lines, closed = trio.run(
-            closing_words, server, "tei", "teinewgame 5", "position startpos", "go depth 1"
-        )
+        lines, closed = closing_words(server, "tei", "teinewgame 5", "position startpos", "go depth 1")
         assert "exit status 3" in lines[-1] and closed.code == 1011 and closed.reason in lines[-1]
+
+
+def test_the_terminal_shows_a_refusal_and_what_to_do(tmp_path):
+    with serving(f"--set=log_file={tmp_path}/log") as server, connect(server) as page:
+        page.send("tei\nteinewgame size 5 halfkomi 4\nposition startpos\ngo depth 1")
+        wait_until(lambda: re.search(r"refused.*does not play komi 2.*Change the komi", server.stderr))
 
 
 def test_frames_must_be_text_and_not_huge():
     with serving() as server:
-        assert trio.run(closing_words, server, b"tei")[1].code == 1003
-        assert trio.run(closing_words, server, "x" * 300_000)[1].code == 1009
-        assert trio.run(status_of, connect(server)) == 101
+        assert closing_words(server, b"tei")[1].code == 1003
+        assert closing_words(server, "x" * 300_000)[1].code == 1009
+        assert status_of(server) == 101
 
 
 def test_ctrl_c_leaves_no_process():
-    async def use(server):
-        async with connect(server) as page:
-            await page.send_message("tei")
-            await until(page, "teiok")
-            engines = psutil.Process(server.process.pid).children()
-            server.process.send_signal(signal.SIGINT)
-            assert server.process.wait(PATIENCE) == 130 and all_gone(engines)
+    with serving() as server, connect(server) as page:
+        page.send("tei")
+        until(page, "teiok")
+        started = psutil.Process(server.process.pid).children()
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(PATIENCE) == 130 and all_gone(started)
 
-    with serving() as server:
-        trio.run(use, server)
+
+def frame(data, opcode=Opcode.TEXT, fin=True):
+    return Frame(opcode, data, fin).serialize(mask=True)
+
+
+def bad_opening(rng):
+    cut = rng.randrange(len(HANDSHAKE))
+    return rng.choice(
+        [
+            b"",
+            HANDSHAKE,
+            HANDSHAKE[:cut],
+            HANDSHAKE[:cut] + rng.randbytes(1) + HANDSHAKE[cut + 1 :],
+            HANDSHAKE + rng.randbytes(50),
+            HANDSHAKE * 2,
+            HANDSHAKE.replace(b"ptn.ninja", rng.choice([b"foreign.test", b"\xff\x1b[2J", b"x" * 9000])),
+            HANDSHAKE.replace(b"Origin:", b"Origin: null\r\nOrigin:"),
+            HANDSHAKE.replace(b"Origin:", b"Content-Length: 9\r\nOrigin:"),
+            HANDSHAKE.replace(b"Origin:", b"Transfer-Encoding: chunked\r\nOrigin:"),
+            HANDSHAKE.replace(b"GET", b"POST"),
+            HANDSHAKE.replace(b"1.1", b"1.0"),
+            b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n",
+            rng.randbytes(rng.randrange(1, 3000)),
+        ]
+    )
+
+
+def bad_frames(rng):
+    search = frame(b"tei") + frame(b"teinewgame 5\nposition startpos\ngo infinite")
+    return rng.choice(
+        [
+            b"",
+            search,
+            search[: rng.randrange(len(search))],
+            search + frame(b"\x03\xe8", Opcode.CLOSE) + search,
+            frame(b"tei") + frame(b"isready") * 200,
+            frame(b"quit") + frame(b"isready") * 200,
+            frame(b"tei", Opcode.BINARY) * 200,
+            frame(b"\xff\xfe"),
+            frame(b"te", fin=False),
+            frame(b"", Opcode.PING) * 200,
+            frame(b"x" * 300_000),
+            frame(b"{" * 9000),
+            rng.randbytes(200),
+        ]
+    )
+
+
+def misbehave(port, seed, silent):
+    """One bad connection. If it is left open and silent, it is added to `silent`."""
+    rng = random.Random(seed)
+    connection = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
+    with suppress(ConnectionError):
+        if rng.random() < 0.6:
+            connection.sendall(bad_opening(rng))
+        else:
+            connection.sendall(HANDSHAKE)
+            connection.recv(4096)
+            connection.sendall(bad_frames(rng))
+    if rng.random() < 0.3:
+        connection.settimeout(0.02)
+        with suppress(OSError):
+            connection.recv(4096)
+    ending = rng.random()
+    if ending < 0.1:
+        silent.append(connection)
+        return
+    if ending < 0.7:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))  # a reset
+    connection.close()
+
+
+def search_on(page):
+    page.send("position startpos\ngo movetime 30000")
+    heard = until(page, "bestmove")
+    assert heard[-1] == "bestmove a1" and not re.search("fallback|error", " ".join(heard))
+
+
+def test_a_thousand_bad_connections_disturb_nobody():
+    with serving("--max-connections=60", engine=LIGHT_ENGINE, protocol="tei") as server:
+        process, silent, searches = psutil.Process(server.process.pid), [], 0
+        with connect(server) as page, ThreadPoolExecutor(4) as pool:
+            page.send("tei\nteinewgame 5")
+            until(page, "teiok")
+            before = process.num_fds(), process.children()
+            strangers = [pool.submit(misbehave, server.port, seed, silent) for seed in range(1000)]
+            while not all(stranger.done() for stranger in strangers):
+                search_on(page)
+                searches += 1
+            for stranger in strangers:
+                stranger.result()
+            for connection in silent:
+                connection.close()
+            wait_until(lambda: (process.num_fds(), process.children()) == before)
+            search_on(page)
+        assert searches > 10 and server.stderr.count(": connected") > 200
+        wait_until(lambda: not process.children())
+        assert status_of(server) == 101
+
+
+@pytest.mark.parametrize("origin", [b"ptn.ninja", b"foreign.test"])
+def test_a_client_that_sends_more_than_is_read_leaves_no_task(origin):
+    def tasks():
+        return trio.lowlevel.current_statistics().tasks_living
+
+    async def main():
+        adapter = Adapter(None, {"engine": "tei", "command": LIGHT_ENGINE})
+        server = Server(adapter, Log.silent(), Log.silent(), {"https://ptn.ninja"}, 4, lambda sent: None)
+        listeners = await listen_locally(0)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(server.run, listeners)
+            await trio.testing.wait_all_tasks_blocked()
+            before = tasks()
+            async with await trio.testing.open_stream_to_socket_listener(listeners[0]) as stream:
+                await stream.send_all(HANDSHAKE.replace(b"ptn.ninja", origin) + frame(b"quit") * 200)
+                await stream.receive_some()
+            with trio.fail_after(PATIENCE):
+                while tasks() > before:
+                    await trio.sleep(0.02)
+            nursery.cancel_scope.cancel()
+
+    trio.run(main)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can set another process's limit")
+def test_silent_clients_cannot_use_up_the_descriptors():
+    with serving(engine=LIGHT_ENGINE, protocol="tei") as server, ExitStack() as silent:
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (200, 200))
+        for _ in range(400):
+            silent.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        with connect(server) as page:
+            page.send("tei\nteinewgame 5")
+            search_on(page)
 
 
 def test_a_port_in_use_or_a_missing_engine_gets_one_line():

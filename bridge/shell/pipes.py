@@ -5,10 +5,10 @@ what does not fit waits for a task. Files, terminals and Windows take the portab
 """
 
 import os
+import select
 import stat
 import sys
 from collections.abc import Callable
-from math import inf
 from typing import TypeVar
 
 import trio
@@ -16,17 +16,20 @@ import trio
 T = TypeVar("T")
 
 _CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
+_RETRY = 0.01  # seconds, for a terminal that another program has made non-blocking
 
 
 def _pollable(fd: int) -> bool:
+    if sys.platform == "win32":
+        return False
     mode = os.fstat(fd).st_mode
-    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
-async def in_thread(call: Callable[..., T], *arguments: object) -> T:
-    return await trio.to_thread.run_sync(
-        call, *arguments, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
-    )
+async def _in_thread(call: Callable[..., T], *arguments: object) -> T:
+    # A limiter of its own: trio's shared one has 40 places, and these calls block for as long as they like.
+    limiter = trio.CapacityLimiter(1)
+    return await trio.to_thread.run_sync(call, *arguments, abandon_on_cancel=True, limiter=limiter)
 
 
 async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
@@ -38,9 +41,9 @@ async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
                 await trio.lowlevel.wait_readable(fd)
                 data = os.read(fd, _CHUNK)
             else:
-                data = await in_thread(os.read, fd, _CHUNK)
+                data = await _in_thread(os.read, fd, _CHUNK)
         except BlockingIOError:
-            await trio.sleep(0 if pollable else 0.01)
+            await trio.sleep(0 if pollable else _RETRY)
             continue
         except OSError:
             return
@@ -50,16 +53,18 @@ async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
 
 
 class Outlet:
-    """Once the other end is gone, `broken` is set and what is written is dropped."""
+    """Writes to a descriptor. After a write fails, `broken` is set and what is written is dropped."""
 
     def __init__(self, fd: int) -> None:
         self.broken = trio.Event()
+        self.error: OSError | None = None
         self._fd, self._pollable = fd, _pollable(fd)
         self._waiting = bytearray()
         self._wake = trio.Event()
-        self._drained = trio.Event()
-        self._was_blocking = self._pollable and os.get_blocking(fd)
-        if self._pollable:
+        self._drained = trio.lowlevel.ParkingLot()
+        self._was_blocking = False
+        if sys.platform != "win32" and self._pollable:
+            self._was_blocking = os.get_blocking(fd)
             os.set_blocking(fd, False)
 
     @property
@@ -68,21 +73,38 @@ class Outlet:
 
     def write(self, data: bytes) -> None:
         if self._pollable and not self._waiting:
-            data = data[self._try_write(data) :]
-        if data:
-            self._waiting += data
-            self._wake.set()
+            written = self._try_write(data)
+            if written == len(data):
+                return
+            data = data[written:]
+        self._waiting += data
+        self._wake.set()
 
     def _try_write(self, data: bytes) -> int:
         try:
             return os.write(self._fd, data)
         except BlockingIOError:
             return 0
-        except OSError:
-            self.broken.set()
+        except OSError as error:
+            self._fail(error)
             return len(data)
 
+    async def _write_in_thread(self, data: bytes) -> int:
+        try:
+            return await _in_thread(os.write, self._fd, data)
+        except BlockingIOError:
+            await trio.sleep(_RETRY)
+            return 0
+        except OSError as error:
+            self._fail(error)
+            return len(data)
+
+    def _fail(self, error: OSError) -> None:
+        self.error = error
+        self.broken.set()
+
     async def run(self) -> None:
+        """Writes what had to wait, until cancelled."""
         try:
             while True:
                 await self._wake.wait()
@@ -90,24 +112,37 @@ class Outlet:
                     chunk = bytes(self._waiting[:_CHUNK])
                     if self._pollable:
                         await trio.lowlevel.wait_writable(self._fd)
-                        del self._waiting[: self._try_write(chunk)]
+                        written = self._try_write(chunk)
                     else:
-                        del self._waiting[: await self._write_in_thread(chunk)]
+                        written = await self._write_in_thread(chunk)
+                    del self._waiting[:written]
                 self._wake = trio.Event()
-                self._drained.set()
+                self._drained.unpark_all()
         finally:
-            if self._was_blocking:
+            if sys.platform != "win32" and self._was_blocking:
                 os.set_blocking(self._fd, True)  # the flag is shared with whoever else holds the pipe
 
-    async def _write_in_thread(self, chunk: bytes) -> int:
-        try:
-            return await in_thread(os.write, self._fd, chunk)
-        except OSError:
-            self.broken.set()
-            return len(chunk)
+    async def drain(self) -> None:
+        while self._waiting:
+            await self._drained.park()
 
-    async def drain(self, seconds: float = inf) -> None:
-        with trio.move_on_after(seconds):
-            if self._waiting:
-                self._drained = trio.Event()
-                await self._drained.wait()
+    def is_read(self) -> bool | None:
+        """Whether anyone still holds the other end, or None where only a write can tell."""
+        if sys.platform == "win32" or not self._pollable:
+            return None
+        poll = select.poll()
+        poll.register(self._fd, select.POLLOUT)
+        return not any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
+
+    async def watch_reader(self) -> None:
+        """Sets `broken` when the other end is closed, even if nothing is being written."""
+        if not self._pollable:
+            return
+        if sys.platform == "linux":
+            with select.epoll() as hangups:
+                hangups.register(self._fd, 0)  # with no event asked for, it reports only the end
+                await trio.lowlevel.wait_readable(hangups.fileno())
+        else:
+            while self.is_read():
+                await trio.sleep(1)
+        self.broken.set()

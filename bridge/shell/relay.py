@@ -1,10 +1,8 @@
 """A session in a trio nursery, with its engine processes and its timer."""
 
-import signal
+import errno
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
-from typing import Any
 
 import trio
 
@@ -14,47 +12,64 @@ from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
 from bridge.shell.pipes import Outlet, read_all
-from bridge.shell.spawn import Popen, spawn
+from bridge.shell.signals import endings, status_after
+from bridge.shell.spawn import Tree, spawn
 
-_LAST_OUTPUT = 5.0  # how long the last answers wait for a host that is not reading
+_LAST_OUTPUT = 5.0  # seconds that the last answers wait for a host that is not reading
+_LAST_INPUT = 0.05  # seconds; a host that leaves in good order may close our output just before our input
+_HOST_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)  # the last is what Windows says
 
 
 class Relay:
     """The host's end of a session: give it what the host sends, and it writes the answers to `host`."""
 
-    def __init__(
-        self, adapter: Adapter, host: Pipe, log: Log, engines: trio.Nursery, started: Popen | None
-    ) -> None:
+    def __init__(self, adapter: Adapter, host: Pipe, log: Log, engines: "_Engines") -> None:
         self.status: int | None = None
         self.finished = trio.Event()
-        self._adapter, self._engines, self._started = adapter, engines, started
         self._alarm = trio.CancelScope()
-        self._armed = 0.0
-        self._now = trio.lowlevel.current_clock().current_time
-        self.session = Session(adapter, host, self._spawn, log, self._now() * 1000)
-        self.send = partial(self._deliver, Session.host_data)
-        self.close = partial(self._deliver, Session.host_closed)
+        self._alarm_ms = 0.0
+        self._seconds = trio.lowlevel.current_clock().current_time
 
-    def _spawn(self) -> Child:
-        settings = self._adapter.settings
-        process, self._started = (
-            self._started or spawn(self._adapter.command, settings.cwd, settings.env),
-            None,
-        )
-        handlers = (Session.engine_data, Session.engine_stderr, Session.engine_ended)
-        child = Child(process, *(partial(self._deliver, handler) for handler in handlers))
-        self._engines.start_soon(child.run)
-        return child
+        def start_engine() -> Child:
+            return engines.start(self._engine_data, self._engine_stderr, self._engine_ended)
 
-    def _deliver(self, handler: Callable[..., None], *arguments: Any) -> None:
-        session = self.session
+        self.session = Session(adapter, host, start_engine, log, self._seconds() * 1000)
+
+    def send(self, data: bytes) -> None:
         if self.status is None:
-            handler(session, self._now() * 1000, *arguments)
-            if session.status is not None:
-                self.finish(session.status)
-            # An alarm that rings early costs less than moving it for every request.
-            elif (deadline := session.deadline) < self._armed:
-                self._armed, self._alarm.deadline = deadline, deadline / 1000
+            self.session.host_data(self._seconds() * 1000, data)
+            self.settle()
+
+    def close(self) -> None:
+        """The host's input has ended."""
+        if self.status is None:
+            self.session.host_closed(self._seconds() * 1000)
+            self.settle()
+
+    def _engine_data(self, data: bytes) -> None:
+        if self.status is None:
+            self.session.engine_data(self._seconds() * 1000, data)
+            self.settle()
+
+    def _engine_stderr(self, data: bytes) -> None:
+        if self.status is None:
+            self.session.engine_stderr(self._seconds() * 1000, data)
+            self.settle()
+
+    def _engine_ended(self, status: int | None) -> None:
+        if self.status is None:
+            self.session.engine_ended(self._seconds() * 1000, status)
+            self.settle()
+
+    def settle(self) -> None:
+        """Follows each call to the session: it may be over, or need its `tick` sooner."""
+        if self.session.status is not None:
+            self.finish(self.session.status)
+            return
+        deadline = self.session.deadline
+        if deadline < self._alarm_ms:  # an alarm that rings early costs less than moving it for every request
+            self._alarm_ms = deadline
+            self._alarm.deadline = deadline / 1000
 
     def finish(self, status: int) -> None:
         if self.status is None:
@@ -64,59 +79,101 @@ class Relay:
 
     async def keep_time(self) -> None:
         while self.status is None:
-            self._deliver(Session.tick)
-            self._armed = self.session.deadline
-            with trio.CancelScope(deadline=self._armed / 1000) as self._alarm:
+            self.session.tick(self._seconds() * 1000)
+            self.settle()
+            self._alarm_ms = self.session.deadline
+            with trio.CancelScope(deadline=self._alarm_ms / 1000) as self._alarm:
                 await self.finished.wait()
+
+
+class _Engines:
+    """A session's processes. Cancellation does not reach them, so each gets the grace that it was given."""
+
+    def __init__(self, adapter: Adapter, nursery: trio.Nursery, started: Tree | None) -> None:
+        self._adapter, self._nursery, self._started = adapter, nursery, started
+        self._running: set[Child] = set()
+
+    def start(
+        self,
+        on_stdout: Callable[[bytes], None],
+        on_stderr: Callable[[bytes], None],
+        on_end: Callable[[int | None], None],
+    ) -> Child:
+        settings = self._adapter.settings
+        tree = self._started or spawn(self._adapter.command, settings.cwd, settings.env)
+        self._started = None
+        child = Child(tree, on_stdout, on_stderr, on_end)
+        self._running.add(child)
+        self._nursery.start_soon(self._run, child)
+        return child
+
+    async def _run(self, child: Child) -> None:
+        with trio.CancelScope(shield=True):
+            await child.run()
+        self._running.remove(child)
+
+    def end_the_rest(self) -> None:
+        for child in self._running:
+            if not child.ended:
+                child.end(grace_ms=0)
 
 
 @asynccontextmanager
 async def open_relay(
-    adapter: Adapter, host: Pipe, log: Log, started: Popen | None = None
+    adapter: Adapter, host: Pipe, log: Log, started: Tree | None = None
 ) -> AsyncIterator[Relay]:
-    """On leaving, the engine has been asked to quit and is gone."""
+    """On leaving, also by cancellation, the engine has been asked to quit and is gone."""
     async with trio.open_nursery() as nursery:
-        relay = Relay(adapter, host, log, nursery, started)
-        nursery.start_soon(relay.keep_time)
+        engines = _Engines(adapter, nursery, started)
         try:
-            yield relay
+            relay = Relay(adapter, host, log, engines)
+            nursery.start_soon(relay.keep_time)
+            try:
+                yield relay
+            finally:
+                relay.finish(0)
         finally:
-            relay.finish(0)
+            engines.end_the_rest()
 
 
-async def until_signal(
+async def _watch_signals(
     on_signal: Callable[[int], None], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
 ) -> None:
-    """Calls back with the exit status that a shell would report."""
-    endings = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    with trio.open_signal_receiver(*endings) as signals:
+    """Calls back with the exit status."""
+    wanted = endings()
+    if not wanted:
+        task_status.started()
+        return
+    with trio.open_signal_receiver(*wanted) as signals:
         task_status.started()
         async for number in signals:
-            on_signal(128 + number)
+            on_signal(status_after(number))
 
 
 def run_tool(main: Callable[[], Awaitable[int]]) -> int:
     """Run a command that starts engines, so that a signal cancels it and they are reaped."""
+    statuses = []
+    work = trio.CancelScope()
 
-    async def guarded() -> int:
-        statuses = []
+    def interrupt(status: int) -> None:
+        statuses.append(status)
+        work.cancel()
+
+    async def guarded() -> None:
         async with trio.open_nursery() as nursery:
-            with trio.CancelScope() as scope:
-
-                def interrupt(status: int) -> None:
-                    statuses.append(status)
-                    scope.cancel()
-
-                await nursery.start(until_signal, interrupt)
+            await nursery.start(_watch_signals, interrupt)
+            with work:
                 statuses.append(await main())
             nursery.cancel_scope.cancel()
-        return statuses[0]
 
-    return trio.run(guarded)
+    trio.run(guarded)
+    return statuses[0]
 
 
-async def run_on_stdio(adapter: Adapter, log: Log, started: Popen | None) -> int:
+async def run_on_stdio(adapter: Adapter, log: Log, started: Tree | None, held: list[int]) -> int:
+    """`held` has the exit statuses of the signals that came before we could act on them."""
     output = Outlet(1)
+    last_output = trio.CancelScope()
 
     async def listen() -> None:
         await read_all(0, relay.send)
@@ -124,21 +181,27 @@ async def run_on_stdio(adapter: Adapter, log: Log, started: Popen | None) -> int
 
     async def watch_output() -> None:
         await output.broken.wait()
+        if not output.error:
+            await trio.sleep(_LAST_INPUT)
         relay.finish(1)
 
     def interrupt(status: int) -> None:
         relay.finish(status)
         last_output.cancel()
 
-    last_output = trio.CancelScope()
     async with trio.open_nursery() as nursery:
         nursery.start_soon(output.run)
+        nursery.start_soon(output.watch_reader)
         async with open_relay(adapter, output, log, started) as relay:
-            await nursery.start(until_signal, interrupt)
+            await nursery.start(_watch_signals, interrupt)
+            for status in held:
+                interrupt(status)
             nursery.start_soon(listen)
             nursery.start_soon(watch_output)
             await relay.finished.wait()
-        with last_output:
-            await output.drain(_LAST_OUTPUT)
+        with last_output, trio.move_on_after(_LAST_OUTPUT):
+            await output.drain()
         nursery.cancel_scope.cancel()
-    return relay.status or int(output.broken.is_set())
+    if output.error and output.error.errno not in _HOST_GONE:
+        log.error(f"cannot write the output: {output.error.strerror}")
+    return relay.status or (1 if output.error else 0)

@@ -1,49 +1,37 @@
-"""Starting and killing the engine. This needs no trio, so the engine can load while trio does."""
+"""Starting the engine. This needs no trio, so the engine can load while trio does."""
 
 import os
 import shlex
-import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
 
 from bridge.errors import EngineError
 
-Popen = subprocess.Popen[bytes]
+if sys.platform == "win32":
+    from bridge.shell.job import Tree
+else:
+    from bridge.shell.tree import Tree
+
+__all__ = ["Tree", "spawn", "split_command"]
 
 
-def spawn(command: list[str], cwd: str | None = None, env: dict[str, str] | None = None) -> Popen:
-    """Call this on the main thread: Linux ties the child's life to the thread that started it."""
+def spawn(command: list[str], cwd: str | None = None, env: dict[str, str] | None = None) -> Tree:
+    """Any thread may call this. Give the result to a `Child`, which ends it."""
     try:
-        return subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            cwd=cwd,
-            env=os.environ | env if env else None,
-            # Its own group: Ctrl-C reaches us first, and we can end a shell wrapper with its children.
-            start_new_session=True,
-            preexec_fn=_die_with_parent() if sys.platform == "linux" else None,
-        )
+        return Tree(command, cwd, os.environ | (env or {}))
     except (OSError, ValueError) as error:
-        where = f" in the folder {cwd}" if cwd and getattr(error, "filename", None) == cwd else ""
+        shown = subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
+        where = f" in the folder {cwd}" if cwd and not os.path.isdir(cwd) else ""
         cause = getattr(error, "strerror", None) or error
-        raise EngineError(f"cannot start the engine `{shlex.join(command)}`{where}: {cause}") from None
+        raise EngineError(f"cannot start the engine `{shown}`{where}: {cause}") from None
 
 
-def _die_with_parent() -> Callable[[], object]:
-    import ctypes
-
-    prctl, set_parent_death_signal = ctypes.CDLL(None).prctl, 1
-    return lambda: prctl(set_parent_death_signal, signal.SIGKILL)
-
-
-def kill(process: Popen) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
+def split_command(text: str) -> list[str]:
+    """A command's words. Raises ValueError for an open quote."""
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split = True
+    words.commenters = ""
+    if sys.platform == "win32":  # backslashes and apostrophes are ordinary parts of its paths
+        words.escape = ""
+        words.quotes = '"'
+    return list(words)

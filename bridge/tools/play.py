@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import shlex
 from contextlib import closing
 from pathlib import Path
 
@@ -16,7 +15,9 @@ from bridge.games.base import Ending, Position, Rules
 from bridge.model import Clock, Limits, Side
 from bridge.sei import events
 from bridge.settings.adapter import Adapter
+from bridge.shell.files import append_text
 from bridge.shell.relay import run_tool
+from bridge.shell.spawn import split_command
 from bridge.tools.client import Client, open_client
 from bridge.tools.records import CUSTOMS, Played, in_check, result
 from bridge.tools.screen import Screen
@@ -84,7 +85,7 @@ def _adapter(name: str, args: argparse.Namespace) -> Adapter:
         )
     if spec := re.fullmatch(r"(\w{2,}):(.*)", name):
         try:
-            return Adapter(None, flags | {"engine": spec[1], "command": shlex.split(spec[2])})
+            return Adapter(None, flags | {"engine": spec[1], "command": split_command(spec[2])})
         except ValueError as error:
             raise ConfigError(f"{quoted(name)}: {error}") from None
     if not name.lower().endswith(".toml"):
@@ -126,7 +127,7 @@ async def _play_match(players: list[Player], control: Control, args: argparse.Na
     custom = CUSTOMS[rules.game.name]
     path = args.save or (args.A and f"games{custom.suffix}")
     if path:
-        _save(path, "")  # a game must not be played and then lost
+        append_text(path, "")  # a game must not be played and then lost
     screen, finished = Screen(live=not args.verbose), 0
     try:
         for number in range(1, args.games + 1):
@@ -148,7 +149,7 @@ async def _play_match(players: list[Player], control: Control, args: argparse.Na
             screen.say(f"Result: {result(ending)}, {outcome} ({ending.reason})")
             screen.say("")
             if path:
-                _save(path, custom.write(Played((first.name, second.name), number, positions, ending)))
+                append_text(path, custom.write(Played((first.name, second.name), number, positions, ending)))
     finally:
         screen.say(
             f"Score after {_count(finished, 'game')}" + (f", saved in {path}:" if path and finished else ":")
@@ -160,14 +161,6 @@ async def _play_match(players: list[Player], control: Control, args: argparse.Na
 
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _save(path: str, text: str) -> None:
-    try:
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise BridgeError(f"cannot write to {path}: {error.strerror}") from None
 
 
 async def _play_game(

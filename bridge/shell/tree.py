@@ -1,0 +1,141 @@
+"""An engine's whole tree of processes on Linux and macOS: finding it, and ending it.
+
+A wrapper can leave the process group (`timeout`, `setsid`) and lose its parent, so no one sign finds every
+process. A process is the engine's if it is in the engine's group, has the engine's mark in its environment,
+reads the engine's input pipe, or descends from one that does.
+
+The group's leader is a watchdog: a shell that sleeps on a pipe which only the bridge holds. If the bridge is
+killed, that pipe closes and the shell runs this file as a script. So it imports nothing of the bridge's.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+assert sys.platform != "win32"
+
+_WATCHDOG = 'trap "" HUP INT TERM TTIN TTOU; read _; "$@" $$; kill -s KILL 0'
+_PATIENCE = 2.0  # seconds for killed processes to go; freeing a large hash table takes a while
+
+
+class Family:
+    """The signs by which an engine's processes are known."""
+
+    def __init__(self, mark: str, pipe_inode: int, group: int) -> None:
+        self._mark, self._pipe, self._group = mark, f"pipe:[{pipe_inode}]", group
+        self._strangers: set[int] = set()  # remembered, so that a second look is cheap
+
+    def members(self) -> "list[psutil.Process]":
+        import psutil
+
+        pids = set(psutil.pids()) - {self._group, os.getpid()}
+        found, others = [], []
+        for pid in pids - self._strangers:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if self._shows_a_sign(process):
+                    found.append(process)
+                else:
+                    others.append((process.ppid(), process))
+        for member in found:  # the list grows, and so takes in every generation
+            found += [process for parent, process in others if parent == member.pid]
+        self._strangers = pids - {member.pid for member in found}
+        return found
+
+    def _shows_a_sign(self, process: "psutil.Process") -> bool:
+        import psutil
+
+        with suppress(OSError):
+            if os.getpgid(process.pid) == self._group:
+                return True
+        with suppress(OSError):  # only Linux has this folder
+            if os.readlink(f"/proc/{process.pid}/fd/0") == self._pipe:
+                return True
+        with suppress(OSError, psutil.Error):
+            return self._mark in process.environ()
+        return False
+
+    def kill(self) -> None:
+        """Returns when all are dead. One may start another as it dies, so it looks until it finds none."""
+        import psutil
+
+        self._strangers.clear()  # a stranger's number may have gone to a member since
+        dying: set[psutil.Process] = set()
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            known, dying = dying.union(self.members()), set()
+            for process in known:
+                with suppress(psutil.Error):
+                    # Linux shows a zombie as soon as the first thread has gone.
+                    if process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+                        process.kill()
+                        dying.add(process)
+            if not dying:
+                return
+            time.sleep(0.002)
+
+
+class Tree:
+    """Starts an engine so that none of its processes can outlive the bridge."""
+
+    def __init__(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:
+        mark = f"SEI_BRIDGE_{os.urandom(8).hex()}"  # a name of its own, since one bridge can run another
+        reading, writing = os.pipe()
+        self.stdin = open(writing, "wb", buffering=0)  # noqa: SIM115
+        try:
+            inode = os.fstat(reading).st_ino
+            script = [sys.executable, "-P", os.path.abspath(__file__), mark, str(inode)]
+            self._watchdog = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHDOG, "sei-bridge-watchdog", *script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                process_group=0,
+            )
+            try:
+                self.process = subprocess.Popen(
+                    command,
+                    stdin=reading,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    bufsize=0,
+                    cwd=cwd,
+                    env=env | {mark: "1"},
+                    process_group=self._watchdog.pid,  # not ours, so Ctrl-C reaches the bridge alone
+                )
+            except BaseException:
+                self._dismiss_watchdog()
+                raise
+        except BaseException:
+            self.stdin.close()
+            raise
+        finally:
+            os.close(reading)
+        self._family = Family(mark, inode, self._watchdog.pid)
+
+    def members(self) -> "list[psutil.Process]":
+        return self._family.members()
+
+    def kill(self) -> None:
+        """Blocks until every process is dead. Call it once."""
+        try:
+            self._family.kill()
+        finally:
+            with suppress(OSError):
+                self.process.kill()
+            self._dismiss_watchdog()
+
+    def _dismiss_watchdog(self) -> None:
+        with self._watchdog, suppress(OSError):
+            os.killpg(self._watchdog.pid, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    Family(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])).kill()
