@@ -1,15 +1,16 @@
 """Fast games while the engine is killed or frozen at random, with and without the bridge.
 
-python -m benchmarks.soak [GAMES]. Each engine plays random moves, at 2 s + 0.1 s. Each game's faults
-come from its seed, so they are the same on both sides.
+python -m benchmarks.soak [GAMES] [--jobs N]. Each engine plays random moves, at 2 s + 0.1 s.
+Each game's faults come from its seed, so they are the same on both sides.
 """
 
+import argparse
 import json
+import math
+import multiprocessing
 import os
 import random
-import select
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -19,54 +20,41 @@ from contextlib import suppress
 
 import psutil
 
-from benchmarks.rigs import SANKI, SEI_BRIDGE
+from benchmarks.programs import DIALECTS, SANKI, TAK5, TAK_ENGINE, Lost, Program, bridged
+from benchmarks.report import figure, outcome
 from bridge.errors import Illegal
 from bridge.games import rules_named
 
 DEBIAN = ["stockfish", "fairy-stockfish", "gnuchess --uci", "toga2", "glaurung", "ethereal-chess", "sjaakii"]
 ENGINES = {name: ("uci", SANKI, f"/usr/games/{name}".split()) for name in DEBIAN}
-ENGINES["tak-engine"] = ("tinue", "sei-bridge.tak.5x5/1", [SEI_BRIDGE, "tak-engine"])
+ENGINES["tak-engine"] = ("tinue", TAK5, TAK_ENGINE)
 TIME, INC, OVERHEAD, MAX_PLIES, FAULT_RATE = 2000, 100, 50, 80, 0.08
+FALLBACK_TARGET = 1  # per cent of moves
 LOSSES = ("time", "crash", "illegal")
 MARK = f"SEI_BRIDGE_SOAK_{os.getpid()}"  # in the environment of every process that we cause
 
 
-class Lost(Exception):
-    pass
+class Player(Program):
+    """A marked process that plays one game, and what happened to it."""
 
-
-class Player:
     def __init__(self, command, folder):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(command, cwd=folder, env=os.environ | {MARK: "1"}, bufsize=0, **pipes)
-        self.unread, self.counts = b"", Counter()
-
-    def ask(self, text, wanted, seconds=30):
-        deadline = time.monotonic() + seconds
-        with suppress(BrokenPipeError):
-            self.process.stdin.write(f"{text}\n".encode())
-        while True:
-            while b"\n" in self.unread:
-                line, _, self.unread = self.unread.partition(b"\n")
-                if wanted(line := line.decode(errors="replace")):
-                    return line
-            if not select.select([self.process.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
-                raise Lost("time")
-            if not (chunk := self.process.stdout.read(1 << 16)):
-                raise Lost("crash")
-            self.unread += chunk
+        super().__init__(command, cwd=folder, env=os.environ | {MARK: "1"})
+        self.counts = Counter()
 
 
 class Bridged(Player):
+    """An engine behind the bridge, reached by SEI."""
+
     def __init__(self, protocol, command, folder):
-        super().__init__([SEI_BRIDGE, "run", f"--engine={protocol}", "--", *command], folder)
+        super().__init__(bridged(protocol, command), folder)
         self.id = 0
         self.request(30, "hello", versions=[1])
 
     def request(self, seconds, op, **fields):
         self.id += 1
         request = json.dumps({"id": self.id, "op": op, **fields})
-        event = json.loads(self.ask(request, lambda line: '"done"' in line or '"error"' in line, seconds))
+        events = map(json.loads, self.lines_after(request, seconds))
+        event = next(event for event in events if event["ev"] in ("done", "error"))
         if event["ev"] == "error":
             print(event["message"], file=sys.stderr)
             raise Lost("crash")
@@ -89,30 +77,23 @@ class Bridged(Player):
         return psutil.Process(self.process.pid).children()
 
     def close(self):
-        self.process.communicate(timeout=10)
+        self.process.communicate(timeout=10)  # a bridge that does not leave by itself ends the soak
 
 
 class Direct(Player):
+    """The same engine on its own."""
+
     def __init__(self, protocol, command, folder):
         super().__init__(command, folder)
-        self.tinue = protocol == "tinue"
-        self.ask(protocol, lambda line: line in ("uciok", "ready"))
-        if not self.tinue:
-            self.ask("ucinewgame\nisready", lambda line: line == "readyok")
+        self.dialect = DIALECTS[protocol]
+        self.ask(protocol, self.dialect.hello_done)
+        self.ask(self.dialect.new_game, self.dialect.ready)
 
     def move(self, game, left):
-        moves, time_left = " ".join(after.move for after in game[1:]), max(left - OVERHEAD, 1)
-        form = (
-            "position 5 {0}\ngo time1 {1} time2 {1} inc1 {2} inc2 {2}"
-            if self.tinue
-            else "position startpos moves {0}\ngo wtime {1} btime {1} winc {2} binc {2}"
-        )
-        answer = self.ask(
-            form.format(moves, time_left, INC - OVERHEAD),
-            lambda line: line.startswith(("bestmove", "move")),
-            left / 1000,
-        )
-        return game[-1].play(answer.split()[1])
+        time_left = max(left - OVERHEAD, 1)
+        go = self.dialect.clocks.format(first=time_left, second=time_left, inc=INC - OVERHEAD)
+        *_, best = self.ask(f"{self.dialect.position(game)}\n{go}", self.dialect.best, left / 1000)
+        return game[-1].play(best.split()[1])
 
     def engines(self):
         return [psutil.Process(self.process.pid)]
@@ -160,43 +141,63 @@ def left_behind():
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            found += [process] * (MARK in process.environ())
+            if MARK in process.environ():
+                found.append(process)
     return found
 
 
-def main(games):
-    totals = {Bridged: Counter(), Direct: Counter()}
-    columns = {Bridged: ("moves", "faults", "restarts", "fallbacks", *LOSSES), Direct: ("faults", *LOSSES)}
+COLUMNS = {Bridged: ("moves", "faults", "restarts", "fallbacks", *LOSSES), Direct: ("faults", *LOSSES)}
 
-    def row(name, counts):
-        print(
-            f"{name:16}"
-            + " |".join("".join(f"{counts[kind][key]:>10}" for key in columns[kind]) for kind in columns),
-            flush=True,
-        )
 
+def play_both(name, seed):
+    """The counts of one game with the bridge, and of the same game without it."""
+    protocol, identifier, command = ENGINES[name]
+    counts = {}
+    for kind in COLUMNS:
+        with tempfile.TemporaryDirectory() as folder:
+            player = kind(protocol, command, folder)
+            try:
+                play(player, identifier, seed)
+            except Lost as loss:
+                player.counts[str(loss)] += 1
+            player.close()
+        counts[kind] = player.counts
+    return counts
+
+
+def total(games):
+    return {kind: sum((counts[kind] for counts in games), Counter()) for kind in COLUMNS}
+
+
+def print_row(name, counts):
+    halves = ["".join(f"{counts[kind][key]:>10}" for key in keys) for kind, keys in COLUMNS.items()]
+    print(f"{name:16}" + " |".join(halves), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="?", type=int, default=200, help="games in all (default: 200)")
+    parser.add_argument("--jobs", type=int, default=1, help="games at once; each needs a core (default: 1)")
+    args = parser.parse_args()
+    if min(args.games, args.jobs) < 1:
+        parser.error("the games and --jobs must be at least 1")
     print(f"{'':16}{'with the bridge; then games lost by':>70} |{'without it; then games lost by':>40}")
-    row("", {kind: {key: key for key in keys} for kind, keys in columns.items()})
-    each = -(-games // len(ENGINES))
-    for number, (name, (protocol, identifier, command)) in enumerate(ENGINES.items()):
-        counts = {kind: Counter() for kind in totals}
-        for seed in range(number * each, (number + 1) * each):
-            for kind in totals:
-                with tempfile.TemporaryDirectory() as folder:
-                    player = kind(protocol, command, folder)
-                    try:
-                        play(player, identifier, seed)
-                    except Lost as loss:
-                        player.counts[str(loss)] += 1
-                    player.close()
-                counts[kind] += player.counts
-        row(name, counts)
-        totals = {kind: totals[kind] + counts[kind] for kind in totals}
-    row(f"{each * len(ENGINES)} games", totals)
-    strays = left_behind()
+    print_row("", {kind: {key: key for key in keys} for kind, keys in COLUMNS.items()})
+    each, games = math.ceil(args.games / len(ENGINES)), []
+    # Forked, so that every job has this process's `MARK`.
+    with multiprocessing.get_context("fork").Pool(args.jobs) as pool:
+        for number, name in enumerate(ENGINES):
+            seeds = range(number * each, (number + 1) * each)
+            games += pool.starmap(play_both, [(name, seed) for seed in seeds], chunksize=1)
+            print_row(name, total(games[-each:]))
+    print_row(f"{len(games)} games", total(games))
+    ours, strays = total(games)[Bridged], left_behind()
+    share = 100 * ours["fallbacks"] / max(ours["moves"], 1)
+    few = share < FALLBACK_TARGET
+    figure("moves that were fallbacks", share, "%", f"target under {FALLBACK_TARGET} {outcome(few)}")
     print(f"Processes left: {len(strays)}")
-    return bool(strays) or any(totals[Bridged][loss] for loss in LOSSES)
+    return bool(strays) or not few or any(ours[loss] for loss in LOSSES)
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 200))
+    sys.exit(main())

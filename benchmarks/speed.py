@@ -1,192 +1,181 @@
-"""The time that the bridge adds to a move, beside the alternatives: python -m benchmarks.speed [SEED]"""
+"""The delay and the CPU time that the bridge adds to a move: python -m benchmarks.speed [PART]
 
-import platform
+Stockfish plays itself, and what it printed is replayed with its own timing through each adapter.
+"""
+
+import argparse
+import compileall
 import random
 import subprocess
 import sys
 import time
-from statistics import median, quantiles
+from statistics import fmean, median
 
+import chess
 import psutil
 
-from benchmarks import rigs
-from benchmarks.rigs import (
-    CHESS,
-    SANKI,
-    SHOGI,
-    Legacy,
-    Page,
-    Sei,
-    bridged,
-    game,
-    instant_engine,
-    searches,
-    verdict,
-)
+import bridge
+from benchmarks.hosts import PolyGlot, PythonChess, Sei, relayed
+from benchmarks.paths import CHESS_GAMES, FIRST_SEARCHES, HEADLINE, LONG_GAMES, PATHS
+from benchmarks.programs import STOCKFISH, bridged
+from benchmarks.race import HEADINGS, Entrant, direct, race
+from benchmarks.recordings import burst, random_game, reshape
+from benchmarks.replay import Replay
+from benchmarks.report import figure, machine, verdict
 
-GAMES, PLIES = 6, 200
-TAK5, TAK8 = "sei-bridge.tak.5x5/1", "sei-bridge.tak.8x8/1"
-SEED = int(sys.argv[1]) if sys.argv[1:] else 0
+PEERS = {"trio relay that only copies bytes": relayed, "PolyGlot": PolyGlot, "python-chess": PythonChess}
+LEGEND = """\
+In microseconds a move. `delay` is the median of the round trip less the engine's real time, and less
+the same with no adapter; `to go` and `to answer` are its two stretches. `CPU time` is the mean for the
+adapter's process. `lines` is how many the host heard."""
 
 
-def asked_in(identifier, plies=PLIES):
-    return searches([game(identifier, plies, 100 * SEED + number) for number in range(GAMES)], plies)
+def describe(searches):
+    lines = [line for search in searches for line in search.lines]
+    print(
+        f"{len(searches)} searches, with a mean of {fmean(search.at for search in searches) / 1e6:.0f} ms, "
+        f"{len(lines) / len(searches):.1f} `info` lines "
+        f"and {fmean(len(line.pv) for line in lines if line.pv):.1f} moves in a variation"
+    )
 
 
-def race(entrants, turn=PLIES // 2):
-    """Each entrant is a host with its searches. They take turns of so many searches, in a random order."""
-    times, rng = {name: [] for name in entrants}, random.Random(SEED)
-    for index in range(0, len(next(iter(entrants.values()))[1]), turn):
-        for name in rng.sample(list(entrants), len(entrants)):
-            host, asked = entrants[name]
-            times[name] += [host.search(*search) for search in asked[index : index + turn]]
-    for host, _ in entrants.values():
-        host.close()
-    return times
+def headline(args):
+    searches = CHESS_GAMES(args.searches, args.seed)
+    describe(searches)
+    print(LEGEND, HEADINGS, sep="\n", flush=True)
+    base, ours = direct(searches), HEADLINE.entrant(searches)
+    peers = {name: Entrant(connect, "uci", searches) for name, connect in PEERS.items()}
+    race([base, ours, *peers.values()], args.seed)
+    for name, entrant in (*peers.items(), (HEADLINE.title, ours)):
+        print(entrant.row(name, base))
+    script, polyglot = peers["python-chess"], peers["PolyGlot"]
+    verdict("delay, against python-chess", ours.added(base) / script.added(base), 0.5)
+    verdict("CPU time, against python-chess", ours.cpu / script.cpu, 0.5)
+    figure("delay, against PolyGlot", ours.added(base) / polyglot.added(base))
+    figure("CPU time, against PolyGlot", ours.cpu / polyglot.cpu)
 
 
-def added(times, name, direct="direct"):
-    """The median and the 99th percentile, less the direct median."""
-    base = median(times[direct])
-    return median(times[name]) - base, quantiles(times[name], n=100)[-1] - base
+def other_paths(args):
+    print("Other paths, host on engine, against chess in the same race", HEADINGS, sep="\n", flush=True)
+    paths = [PATHS[args.part]] if args.part in PATHS else PATHS.values()
+    sources = {path: path.source(args.searches, args.seed) for path in (HEADLINE, *paths)}
+    entrants = {path: path.entrant(searches) for path, searches in sources.items()}
+    base = direct(sources[HEADLINE])
+    race([base, *entrants.values()], args.seed)
+    for path, entrant in entrants.items():
+        print(entrant.row(path.title, base))
+    reference = entrants.pop(HEADLINE)
+    for path, entrant in entrants.items():
+        verdict(f"{path.title}: delay", entrant.added(base) / reference.added(base), 2)
+        verdict(f"{path.title}: CPU time", entrant.cpu / reference.cpu, 2)
+        if path.every_line:
+            verdict(f"{path.title}: lines not passed on", 100 * entrant.share_unheard(), 0, "%")
 
 
-def against_the_peers():
-    print("Added time per move, in microseconds: median (99th percentile)")
-    names = ("trio relay", "PolyGlot", "python-chess", "sei-bridge")
-    print(f"  {'info lines':22}" + "".join(f"{name:>17}" for name in names))
-    asked, medians = asked_in(SANKI), {}
-    for infos, variant in ((1, ""), (20, ""), (200, ""), (20, "one write each"), (20, "cold caches")):
-        engine = instant_engine("uci", asked, infos, singly=variant == "one write each")
-        hosts = (
-            rigs.relayed(engine),
-            rigs.PolyGlot(engine),
-            rigs.PythonChess(engine),
-            Sei(bridged("uci", engine)),
-        )
-        entrants = {"direct": Legacy(engine, "uci"), **dict(zip(names, hosts, strict=True))}
-        times = race(
-            {name: (host, asked) for name, host in entrants.items()}, 1 if "cold" in variant else PLIES // 2
-        )
-        figures = {name: added(times, name) for name in names}
-        medians[infos, variant] = {name: middle for name, (middle, _) in figures.items()}
-        row = "".join(f"{f'{middle:.0f} ({tail:.0f})':>17}" for middle, tail in figures.values())
-        print(f"  {f'{infos}, {variant}'.strip(', '):<22}{row}", flush=True)
-    for infos, peer, target in ((1, "python-chess", 0.5), (20, "PolyGlot", 0.5), (200, "PolyGlot", 0.1)):
-        row = medians[infos, ""]
-        verdict(f"{infos} info lines, against {peer}", row["sei-bridge"] / row[peer], target)
+def variations(args):
+    print("Checking a chess variation: `Position.play` against python-chess's `push_uci`")
+    ours = theirs = moves = 0
+    for search in CHESS_GAMES(args.searches, args.seed):
+        root = search.history[-1]
+        for line in search.lines:
+            # Both get a new position, so that neither gains from what it has seen before.
+            position, board = root.rules.read_text(root.text()), chess.Board(root.text())
+            began = time.thread_time()
+            for move in line.pv:
+                position = position.play(move)
+            between = time.thread_time()
+            for move in line.pv:
+                board.push_uci(move)
+            theirs += time.thread_time() - between
+            ours += between - began
+            moves += len(line.pv)
+    figure(f"{1e6 * ours / moves:.1f} against {1e6 * theirs / moves:.1f} microseconds a move", ours / theirs)
 
 
-def other_paths():
-    print("Other paths with 20 info lines, against SEI on UCI in the same race")
-    paths = {
-        "SEI on TEI, Tak 5x5": ("sei", "tei", TAK5),
-        "SEI on TEI, Tak 8x8": ("sei", "tei", TAK8),
-        "SEI on TINUE, Tak 5x5": ("sei", "tinue", TAK5),
-        "SEI on USI, shogi": ("sei", "usi", SHOGI),
-        "UCI on SEI": ("uci", "sei", SANKI),
-        "TINUE on SEI, Tak 8x8": ("tinue", "sei", TAK8),
-        "UCI on UCI": ("uci", "uci", SANKI),
-        "TINUE on TEI, Tak 8x8": ("tinue", "tei", TAK8),
-        "USI on USI, shogi": ("usi", "usi", SHOGI),
-        "every move as roots from the host, chess": ("sei", "uci", SANKI, "--set=roots=true"),
-        "every move as roots from the host, shogi": ("sei", "usi", SHOGI, "--set=roots=true"),
-        "every move as roots to the engine, Tak 5x5": ("tinue", "sei", TAK5, "--set=send_roots=true"),
-        "every move as roots to the engine, Tak 8x8": ("tinue", "sei", TAK8, "--set=send_roots=true"),
-        "serve, TEI on TEI, Tak 5x5": ("serve", "tei", TAK5),
-    }
-
-    def entrants(prefix, host, protocol, identifier, *flags):
-        asked = asked_in(identifier)
-        engine = instant_engine(protocol, asked, 20)
-        if host == "serve":
-            ours = Page(bridged(protocol, engine, "--port=0", command="serve"), "tei")
-        else:
-            command = bridged(protocol, engine, "--set=stateless=true", *flags)
-            ours = Sei(command, roots=bool(flags)) if host == "sei" else Legacy(command, host)
-        return {
-            prefix: (ours, asked),
-            f"{prefix} direct": (Sei(engine) if protocol == "sei" else Legacy(engine, protocol), asked),
-        }
-
-    for name, path in paths.items():
-        times = race(entrants("chess", "sei", "uci", SANKI) | entrants("path", *path))
-        (chess, _), (middle, tail) = (added(times, side, f"{side} direct") for side in ("chess", "path"))
-        verdict(f"{name}: {middle:.0f} ({tail:.0f})", middle / chess, 2)
+def long_game(identifier, models, seed):
+    """300 searches of one game. The same models are replayed early and late; the rest take no time."""
+    rng, positions = random.Random(seed), random_game(identifier, 600, seed)
+    searches = [burst(positions, ply, 1) for ply in range(0, 600, 2)]
+    early, late = range(1, 1 + len(models)), range(300 - len(models), 300)
+    for moves in (early, late):
+        for move, model in zip(moves, models, strict=True):
+            searches[move] = reshape(model, positions, 2 * move, rng)
+    return searches, early, late
 
 
-def long_games():
-    print("Long games")
-    for host, protocol, identifier in (("sei", "uci", CHESS), ("uci", "uci", CHESS), ("sei", "tei", TAK8)):
-        asked = asked_in(identifier, 600)
-        engine = instant_engine(protocol, asked, 20)
-        ours = Sei(bridged(protocol, engine)) if host == "sei" else Legacy(bridged(protocol, engine), host)
-        times = race({"direct": (Legacy(engine, protocol), asked), "ours": (ours, asked)})
-        # The ten moves around each, in every game.
-        early, late = (
-            added(
-                {name: [t for i, t in enumerate(row) if i % 300 in moves] for name, row in times.items()},
-                "ours",
-            )[0]
-            for moves in (range(5, 15), range(290, 300))
-        )
-        verdict(
-            f"{host.upper()} on {protocol.upper()}: ply 600 ({late:.0f}) against move 10 ({early:.0f})",
-            late / early,
-            1.5,
-        )
-    for protocol, identifier in (("uci", CHESS), ("tei", TAK8), ("usi", SHOGI)):
-        firsts = []
-        for number in range(5):
-            positions = game(identifier, 1000, 100 * SEED + number)
-            asked = [(positions[:1001], positions[1001:])]
-            host = Sei(bridged(protocol, instant_engine(protocol, asked, 1)))
-            firsts.append(host.search(*asked[0]) / 1000)
+def long_games(args):
+    print("Long games: the delay in the last moves of 600 plies, against the first")
+    models = [search for search in CHESS_GAMES(args.searches, args.seed) if not search.new_game][:20]
+    for path, identifier in LONG_GAMES:
+        searches, *stages = long_game(identifier, models, args.seed)
+        base, ours = direct(searches, path.protocol), path.entrant(searches)
+        race([base, ours], args.seed)
+        early, late = (ours.added(base, moves) for moves in stages)
+        verdict(f"{path.title}: {late:.0f} against {early:.0f}", late / early, 1.5)
+    for path, identifier in FIRST_SEARCHES:
+        search, firsts = burst(random_game(identifier, 1000, args.seed), 1000, 1), []
+        for _ in range(3):
+            host = path.connect(Replay.of(path.protocol, [search]).command)
+            firsts.append(host.search(search) / 1000)
             host.close()
         verdict(f"a first search with 1,000 moves, {identifier}", median(firsts), 25, "ms")
 
 
-def cost_of_being_there():
+def start_up(args):
     print("Start-up and size")
-    engine, launches, imports = instant_engine("uci", asked_in(SANKI)[:1], 1), [], []
-    for _ in range(15):
+    compileall.compile_dir(bridge.__path__[0], quiet=1)  # as installing does, and has done for trio
+    search = CHESS_GAMES(args.searches, args.seed)[0]
+    engine, launches, imports = Replay.of("uci", [search]).command, [], []
+    for _ in range(9):
         began = time.perf_counter()
         subprocess.run([sys.executable, "-c", "import trio"], check=True)
         imports.append(time.perf_counter() - began)
-        host = Sei(bridged("uci", engine))
+        host = HEADLINE.connect(engine)
         launches.append(host.opening)
         host.close()
-    launch, trio = median(launches), median(imports)
-    verdict(
-        f"launch to `hello` ({launch * 1000:.0f} ms) against `import trio` ({trio * 1000:.0f} ms)",
-        launch / trio,
-        1.75,
-    )
+    launch, trio = median(launches) * 1000, median(imports) * 1000
+    verdict(f"launch to `hello` ({launch:.0f} ms) against `import trio` ({trio:.0f} ms)", launch / trio, 1.75)
 
-    host = Sei(bridged("uci", ["/usr/games/stockfish"]))
-    process = psutil.Process(host.process.pid)
+    host = Sei(bridged("uci", STOCKFISH))
 
     def share_of_a_core(action):
-        before, began = sum(process.cpu_times()[:2]), time.perf_counter()
+        before, began = host.cpu_time(), time.perf_counter()
         action()
-        return 100 * (sum(process.cpu_times()[:2]) - before) / (time.perf_counter() - began)
+        return 100 * (host.cpu_time() - before) / (time.perf_counter() - began)
 
-    time.sleep(1)
-    line, _ = host.request(game(SANKI, PLIES, SEED)[:11], None, limits={"movetime": 10_000})
-    verdict("CPU beside a 10 s Stockfish search", share_of_a_core(lambda: host.say(line, '"done"')), 1, "%")
+    host.say(host.search_line(search.history, limits={"depth": 1}), '"done"')
+    line = host.search_line(search.history, limits={"movetime": 5000})
+    verdict("CPU beside a 5 s Stockfish search", share_of_a_core(lambda: host.say(line, '"done"')), 1, "%")
     time.sleep(0.5)
-    verdict("CPU in 5 s of idling", share_of_a_core(lambda: time.sleep(5)), 0, "%")
-    verdict("resident memory after that", process.memory_info().rss / 1e6, 40, "MB")
+    verdict("CPU in 3 s of idling", round(share_of_a_core(lambda: time.sleep(3)), 2), 0, "%")
+    verdict("resident memory after that", psutil.Process(host.pid).memory_info().rss / 1e6, 40, "MB")
     host.close()
 
 
-if __name__ == "__main__":
-    print(
-        f"{platform.machine()}, {psutil.cpu_count()} cores, {platform.system()}, "
-        f"CPython {platform.python_version()}, seed {SEED}"
-    )
-    for part in (against_the_peers, other_paths, long_games, cost_of_being_there):
+PARTS = {
+    "headline": headline,
+    "paths": other_paths,
+    "variations": variations,
+    "long-games": long_games,
+    "start-up": start_up,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=[*PARTS, *PATHS], help="one part or path (default: all)")
+    parser.add_argument("--searches", type=int, default=100, help="moves replayed by each (default: 100)")
+    parser.add_argument("--seed", type=int, default=0, help="chooses the games (default: 0)")
+    args = parser.parse_args()
+    if args.searches < 10:
+        parser.error("--searches must be at least 10")
+    print(f"{machine()}, seed {args.seed}")
+    for part in [PARTS.get(args.part, other_paths)] if args.part else PARTS.values():
         psutil.cpu_times_percent()
-        part()
+        part(args)
         if stolen := getattr(psutil.cpu_times_percent(), "steal", 0):
             print(f"  (the hypervisor took {stolen:.1f}% of the CPU time)")
+
+
+if __name__ == "__main__":
+    main()

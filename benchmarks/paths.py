@@ -1,0 +1,65 @@
+"""The ways through the bridge that are timed, one a line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks.hosts import Legacy, Page, Sei
+from benchmarks.programs import CHESS, FAIRY_STOCKFISH, SANKI, SHOGI, TAK5, TAK8, bridged
+from benchmarks.race import Entrant
+from benchmarks.recordings import STOCKFISH_CHESS, Recorder, record, shaped
+
+# Each source gives `count` searches for a `seed`.
+CHESS_GAMES = partial(record, STOCKFISH_CHESS)
+# Fewer nodes, so that a search takes about as long as Stockfish's.
+SHOGI_GAMES = partial(record, Recorder(FAIRY_STOCKFISH, "usi", SHOGI, nodes=10_000))
+SANKI_GAMES = partial(shaped, SANKI)
+TAK5_GAMES = partial(shaped, TAK5)
+TAK8_GAMES = partial(shaped, TAK8)
+
+# Each host is made from the bridge's command.
+UCI, USI, TEI, TINUE = (partial(Legacy, protocol=protocol) for protocol in ("uci", "usi", "tei", "tinue"))
+UCI_ANALYSING = partial(UCI, go="go depth 250")
+SEI_WITH_ROOTS = partial(Sei, roots=True)
+PAGE = partial(Page, protocol="tei")
+
+SIZES, ROOTS, SEND_ROOTS = "--set=sizes=[5,8]", "--set=roots=true", "--set=send_roots=true"
+
+
+@dataclass(frozen=True)
+class Path:
+    """A host, the engine's protocol, the searches to replay, and how the bridge is started."""
+
+    title: str
+    host: Callable
+    protocol: str
+    source: Callable
+    flags: tuple[str, ...] = ()
+    command: str = "run"
+    every_line: bool = False  # whether the host must hear each `info` line
+
+    def connect(self, engine):
+        return self.host(bridged(self.protocol, engine, *self.flags, command=self.command))
+
+    def entrant(self, searches):
+        return Entrant(self.connect, self.protocol, searches)
+
+
+HEADLINE = Path("sei-bridge: SEI on UCI, chess", Sei, "uci", CHESS_GAMES)
+PATHS = {
+    "uci": Path("UCI on UCI, under clocks", UCI, "uci", CHESS_GAMES),
+    "analysis": Path("UCI on UCI, without clocks", UCI_ANALYSING, "uci", CHESS_GAMES, every_line=True),
+    "sei-engine": Path("UCI on SEI", UCI, "sei", CHESS_GAMES),
+    "roots": Path("SEI with roots on UCI", SEI_WITH_ROOTS, "uci", CHESS_GAMES, (ROOTS,)),
+    "sanki": Path("SEI on UCI, Sanki", Sei, "uci", SANKI_GAMES),
+    "shogi": Path("SEI on USI, shogi", Sei, "usi", SHOGI_GAMES),
+    "usi": Path("USI on USI, shogi", USI, "usi", SHOGI_GAMES),
+    "shogi-roots": Path("SEI with roots on USI, shogi", SEI_WITH_ROOTS, "usi", SHOGI_GAMES, (ROOTS,)),
+    "tak": Path("SEI on TEI, Tak 8x8", Sei, "tei", TAK8_GAMES, (SIZES,)),
+    "tinue-engine": Path("SEI on TINUE, Tak 5x5", Sei, "tinue", TAK5_GAMES),
+    "tinue": Path("TINUE on TEI, Tak 8x8", TINUE, "tei", TAK8_GAMES, (SIZES,)),
+    "tak-roots": Path("TINUE on SEI with roots, Tak 8x8", TINUE, "sei", TAK8_GAMES, (SEND_ROOTS,)),
+    "serve": Path("serve: TEI on TEI, Tak 5x5", PAGE, "tei", TAK5_GAMES, (SIZES, "--port=0"), "serve"),
+}
+LONG_GAMES = [(HEADLINE, CHESS), (PATHS["uci"], CHESS), (PATHS["tak"], TAK8)]
+FIRST_SEARCHES = [(HEADLINE, CHESS), (PATHS["tak"], TAK8), (PATHS["shogi"], SHOGI)]
