@@ -1,189 +1,185 @@
-"""`sei-bridge check` and `sei-bridge init`."""
-
-import json
-import tomllib
-from functools import partial
+"""The verdicts of `sei-bridge check` on a dialect's engine, with a fake clock."""
 
 import pytest
 
-from bridge.tools.check import legacy, sei
-from tests.support import SANKI, SHOGI, TAK5, TAK_ENGINE, program
-from tests.support.hosts import SeiHost, bridge, call, play_game, random_mover, tampered
+from bridge.tools.check.examine import LEGACY_CHECKS
+from tests.support.examining import checks_in, examine, having, hears, says
 
-DEBIAN = ["stockfish", "fairy-stockfish", "gnuchess --uci", "toga2", "glaurung", "ethereal-chess", "sjaakii"]
-
-
-def debian(name):
-    return [program(name.split()[0]), *name.split()[1:]]
+TINUE_PARAMETERS = ("time1", "time2", "inc1", "inc2", "control", "depth", "movetime")
 
 
-def check(*arguments, cwd=None):
-    result = call("check", "--json", *arguments, cwd=cwd)
-    report = json.loads(result.stdout)
-    assert result.returncode == (not report["conforms"])
-    return {found["name"]: found for found in report["checks"] if found["status"] == "fail"}, report
+def check(capfd, *arguments, **traits):
+    return checks_in(examine(capfd, "check", "--json", *arguments, **traits))
 
 
-@pytest.mark.parametrize("face", ["sei", "tinue", "tei", "uci", "usi"])
-def test_our_own_faces_pass(face):
-    engines = {"uci": ("uci", "stockfish"), "sei": ("uci", "stockfish"), "usi": ("usi", "fairy-stockfish")}
-    protocol, name = engines.get(face, ("tinue", None))
-    failed, report = check("--engine", face, "--", *bridge(protocol, *(debian(name) if name else TAK_ENGINE)))
-    assert failed == {} and sum(found["status"] == "pass" for found in report["checks"]) > 20
+@pytest.mark.parametrize("dialect", ["uci", "usi", "tei", "tinue"])
+def test_a_sound_engine_passes_and_soon(capfd, dialect):
+    result = examine(capfd, "check", "--json", dialect=dialect, detect=True)
+    checks = checks_in(result)
+    assert having("fail", checks) == having("unknown", checks) == set()
+    assert len(having("pass", checks)) > 22 and result.seconds < 20
+
+
+FAULTS = {
+    "handshake": says("uciok", ""),
+    "identity": says("id name.*", ""),
+    "version": {"dialect": "tinue", **says("id ver.*", "")},
+    "declarations": says("default 16", "default 0"),
+    "ready": hears("isready", ""),
+    "legality": says(r"bestmove \w+", "bestmove a1a8"),
+    "variations": says(r" pv (\w+)", r" pv \1 \1"),
+    "scores": {"score": "0.25"},
+    "position": hears("position fen.*", "EXIT"),
+    "takeback": {"needs_new_game": True},
+    "options": hears("setoption name Hash.*", "EXIT"),
+    "unknown-command": hears("nonesuch", "EXIT"),
+    "crlf": hears(".*\r", ""),
+    "stop": {"deaf": "always"},
+    "stop-promptly": {"lag": 0.2},
+    "stop-on-clock": {"deaf": "clocked"},
+    "stop-at-once": hears("stop", ""),
+    "stop-when-idle": hears("stop", "SAY bestmove e2e4"),
+    "liveness": {"deaf": "always"},
+    "infinite": {"ignores": ["infinite"], "thinks": 0.1},
+    "infinite-holds": hears("infinite", "mate 1"),
+    "movetime": {"ignores": ["movetime"]},
+    "movetime-promptly": hears("movetime 300", "movetime 500"),
+    "depth": {"ignores": ["depth"]},
+    "nodes": {"rewrites": [("in", "go nodes.*", "go depth 1"), ("out", r"nodes \d+", "nodes 20")]},
+    "mate": {"ignores": ["mate"]},
+    "clock": {"reads_clock": "other"},
+    "increment": hears("go wtime 400.*", "go movetime 2000"),
+    "togo": hears(".*movestogo.*", ""),
+    "clock-and-limit": hears("go wtime.* depth", "go depth"),
+    "roots": {"ignores": ["searchmoves"]},
+    "terminal": says(r"\(none\)", "a1a1"),
+    "quit": hears("quit", "EXIT"),
+    "end-of-input": hears("EOF", ""),
+}
+
+
+@pytest.mark.parametrize("name", [check.name for check in LEGACY_CHECKS])
+def test_each_check_fails_on_an_engine_that_breaks_its_rule(capfd, name):
+    found = check(capfd, "--only", name, **FAULTS[name])[name]
+    assert found["status"] == "fail" and found["observed"]
 
 
 @pytest.mark.parametrize(
-    ("name", "faults"),
+    ("name", "traits"),
     [
-        ("glaurung", {"increment", "liveness", "infinite-holds"}),
-        ("ethereal-chess", {"nodes", "roots", "stop-at-once", "infinite-holds", "terminal"}),
-        ("gnuchess --uci", {"crlf", "nodes", "roots", "terminal", "quit", "end-of-input"}),
-        ("sjaakii", {"nodes", "roots", "stop", "liveness", "infinite-holds", "terminal"}),
+        ("depth", {"ignores": ["depth"], "thinks": 0.1, "reports": False}),
+        ("depth", hears(r"depth \d+", "depth 2")),
+        ("depth", {"depth_takes": 10}),
+        ("nodes", {"ignores": ["nodes"], "thinks": 0.1}),
+        ("mate", {"ignores": ["mate"], "thinks": 0.002}),
+        ("togo", {"ignores": ["movestogo"]}),
+        ("movetime", {"ignores": ["movetime"], "thinks": 0.1}),
+        ("clock", {"ignores": ["wtime", "btime"], "thinks": 0.1}),
+        ("stop", {"ignores": ["movetime"], "thinks": 0.25, "deaf": "always"}),
+        ("stop", {"ignores": ["movetime"], "thinks": 1.5, "deaf": "always"}),
+        ("position", {"dialect": "tei", **hears("position tps.*", "position startpos")}),
     ],
 )
-def test_known_faults_are_reported(name, faults, tmp_path):
-    failed, report = check("--", *debian(name), cwd=tmp_path)
-    assert report["protocol"] == "uci" and not report["conforms"] and set(failed) >= faults
+def test_without_evidence_there_is_no_verdict(capfd, name, traits):
+    assert check(capfd, "--only", name, **traits)[name]["status"] == "unknown"
 
 
-def test_a_finding_has_its_clause_its_lines_and_the_way_round():
-    result = call("check", "--only", "roots", "--", *debian("ethereal-chess"))
-    for part in (
-        "FAIL roots",
-        "MUST: go searchmoves",
-        "> go movetime 60 searchmoves",
-        "< bestmove d8h4",
-        "roots = false",
-    ):
-        assert part in result.stdout
+@pytest.mark.parametrize("shows_cpu", [True, False])
+@pytest.mark.parametrize("thinks", [0.01, 1, 10, float("inf")])
+def test_a_tinue_engine_may_ignore_every_parameter(capfd, thinks, shows_cpu):
+    traits = {"ignores": TINUE_PARAMETERS, "thinks": thinks, "shows_cpu": shows_cpu, "reports": False}
+    result = examine(capfd, "check", "--json", dialect="tinue", **traits)
+    passed = having("pass", checks_in(result))
+    assert result.returncode == 0 and "legality" in passed
+    assert not passed & {"movetime", "depth", "clock", "togo"}
+
+
+@pytest.mark.parametrize(
+    "traits",
+    [
+        {"loads": 25},
+        {"loads": 8, "shows_cpu": False},
+        {"first_search_loads": 20},
+        {"first_search_loads": 5, "shows_cpu": False},
+        {"lag": 0.45},
+        {"lag": 2.5},
+        {"lag": 2.5, "shows_cpu": False},
+        {"depth_takes": 3},
+    ],
+    ids=str,
+)
+def test_an_engine_that_is_merely_slow_conforms(capfd, traits):
+    checks = check(capfd, detect=True, **traits)
+    assert having("fail", checks) <= {"stop-promptly", "movetime-promptly"}
+    assert having("pass", checks) >= {"legality", "stop", "movetime", "clock"}
+
+
+def test_a_busy_machine_is_not_held_against_the_engine(capfd):
+    assert having("fail", check(capfd, lag=0.4, held_up=True)) == set()
+
+
+def test_what_depends_on_a_failed_check_is_not_reported_again(capfd):
+    assert having("fail", check(capfd, deaf="always")) == {"stop", "liveness"}
+    assert having("fail", check(capfd, **hears("^go.*", ""))) == {"legality"}
+
+
+def test_a_version_is_optional_outside_tinue(capfd):
+    assert "version" not in check(capfd, dialect="tei")
+
+
+@pytest.mark.parametrize(
+    ("only", "traits", "fix"),
+    [
+        ("handshake", {"loads": 12, "shows_cpu": False}, "In an adapter: handshake_ms = 60000"),
+        ("handshake", {"loads": 12}, "its adapter needs: handshake_ms = 24000"),
+        ("scores", {"score": "0.25"}, "In an adapter: score_scale = 100"),
+        ("scores", {"score": "45000"}, "In an adapter: score_scale = 0.001"),
+        ("stop-promptly", {"lag": 0.4}, "In an adapter: stop_ms = 600"),
+    ],
+)
+def test_the_fix_is_named(capfd, only, traits, fix):
+    assert fix in examine(capfd, "check", "--only", only, **traits).stdout
+
+
+def test_roots_that_work_but_are_not_announced_are_pointed_out(capfd):
+    assert "needs: roots = true" in examine(capfd, "check", "--only=roots", "--set=roots=false").stdout
+    assert "needs" not in examine(capfd, "check", "--only=roots", "--set=roots=true").stdout
+
+
+def test_a_finding_has_its_clause_its_lines_and_the_way_round(capfd):
+    result = examine(capfd, "check", "--only", "roots", ignores=["searchmoves"])
     assert result.returncode == 1
+    for part in ("FAIL roots", "MUST: go searchmoves", "> go movetime 60 searchmoves", "< bestmove d8h4"):
+        assert part in result.stdout
+    assert "In an adapter: roots = false" in result.stdout
 
 
-ENDLESS = "go infinite"
-UCI_FAULTS = {
-    "handshake": [("out", "uciok", "")],
-    "identity": [("out", "id name.*", "")],
-    "declarations": [("out", "Hash type spin default 16", "Hash type spin default 0")],
-    "ready": [("in", "^ucinewgame", "SAY readyok\nSLEEP\nSLEEP\nSLEEP\nSLEEP")],
-    "legality": [("out", r"bestmove \w+", "bestmove a1a8")],
-    "variations": [("out", r" pv (\w+)", r" pv \1 \1")],
-    "position": [("in", "position fen.*", "EXIT")],
-    "takeback": [("in", "position startpos moves a2a3.*", "")],
-    "options": [("in", "setoption name Hash.*", "EXIT")],
-    "unknown-command": [("in", "nonesuch", "EXIT")],
-    "crlf": [("in", ".*\r", "")],
-    "movetime": [("in", "movetime 300", "movetime 700")],
-    "depth": [("in", "go depth.*", ENDLESS)],
-    "nodes": [("in", "go nodes.*", "go depth 1")],
-    "mate": [("in", "go mate.*", "go depth 1 searchmoves a7a6")],
-    "clock": [("in", r"wtime (\d+) btime (\d+)", r"wtime \2 btime \1")],
-    "increment": [("in", "go wtime 400.*", "go movetime 2000")],
-    "togo": [("in", ".*movestogo.*", "")],
-    "roots": [("in", "searchmoves.*", "")],
-    "stop": [("in", "stop", "")],
-    "stop-promptly": [("in", "stop", "SLEEP\nstop")],
-    "stop-on-clock": [("in", "go wtime.*", "SLEEP\n" * 6)],
-    "stop-at-once": [("in", "stop", "")],
-    "stop-when-idle": [("in", "stop", "SAY bestmove e2e4")],
-    "liveness": [("in", "go movetime.*", "\\g<0>\n" + "SLEEP\n" * 5)],
-    "infinite": [("in", ENDLESS, "go depth 1")],
-    "infinite-holds": [("in", ENDLESS, "go mate 1")],
-    "terminal": [("out", r"\(none\)", "a1a1")],
-    "quit": [("in", "quit", "EXIT")],
-    "end-of-input": [("in", "EOF", "")],
-}
-ANSWER = 'SAY {"re":\\1,"ev":"done"}'
-SEI_FAULTS = {
-    "handshake": [("out", '"name":"Stockfish[^"]*",', "")],
-    "declarations": [("out", '"default":16,', '"default":0,')],
-    "negotiation": [("in", "2147483648", "1")],
-    "lines": [("in", ".{100000}", "EXIT\n")],
-    "configure": [("in", '"no_such_option":\\[]', "")],
-    "strictness": [("in", ',"extra":1', "")],
-    "domains": [("in", '"depth":true', '"depth":1')],
-    "error-codes": [("out", '"illegal"', '"invalid"')],
-    "error-order": [("in", ',"nonsense"', "")],
-    "legality": [("out", r'"best":"(..).(..)"', r'"best":"\1\2"')],
-    "variations": [("out", r'"pv":\["[^"]*",', '"pv":[')],
-    "safety-net": [("out", '.*"ev":"info".*', "")],
-    "terminal": [("out", '"best":null', '"best":"a2-a3"')],
-    "movetime": [("in", '"movetime":200', '"movetime":600')],
-    "limits": [("in", '"nodes":1000', '"depth":99')],
-    "clock": [("in", '"deadline":600', '"deadline":1500')],
-    "roots": [("in", r',"roots":\[[^]]*]', "")],
-    "infinite": [("in", '"op":"search"', '"op":"search","limits":{"depth":1}')],
-    "liveness": [("in", '"op":"ping"', '"op":"cancel"')],
-    "order": [("out", r'\{"re":5,.*', "\\g<0>\n\\g<0>")],
-    "bounded-stop": [("in", '.*"cancel".*', "SLEEP\n\\g<0>")],
-    "envelope-json": [("in", "^nonsense", "")],
-    "envelope-keys": [("in", ',"op":"ping","op"', ',"op"')],
-    "envelope-id": [("in", r'\{"id":(1),"op":"ping".*', ANSWER)],
-    "envelope-hello": [("in", r'\{"id":(2),"op":"hello".*', ANSWER)],
-    "envelope-opening": [("in", r'\{"id":(1),"op":"cancel".*', ANSWER)],
-    "end-of-input": [("in", "EOF", "")],
-}
+WORDS = {"info": "note", "default": "usual", "min": "least", "max": "most", "depth": "plies", "stop": "halt"}
 
 
-@pytest.mark.parametrize(
-    ("protocol", "name"),
-    [*(("uci", check.name) for check in legacy.CHECKS), *(("sei", check.name) for check in sei.CHECKS)],
-)
-def test_each_check_fails_on_an_engine_that_breaks_its_rule(protocol, name):
-    sound, faults = debian("stockfish"), UCI_FAULTS
-    if protocol == "sei":
-        sound, faults = bridge("uci", *sound, flags=["--host=sei"]), SEI_FAULTS
-    flags = [
-        "--engine",
-        protocol,
-        "--only",
-        name,
-        *["--set=handshake_ms=1000"] * (name == "handshake" and protocol == "uci"),
+def check_renamed(capfd, *arguments, rewrites=(), **traits):
+    rewrites = [
+        *rewrites,
+        *(("in", rf"\b{word}\b", "nonsense") for word in WORDS),
+        *(("in", rf"\b{new}\b", word) for word, new in WORDS.items()),
+        *(("out", rf"\b{word}\b", new) for word, new in WORDS.items()),
     ]
-    failed, _ = check(*flags, "--", *tampered(faults[name], sound))
-    assert list(failed) == [name] and failed[name]["observed"]
+    flags = [f"--set=engine_dialect.words.{word}={new}" for word, new in WORDS.items()]
+    return check(capfd, *arguments, *flags, rewrites=rewrites, **traits)
 
 
-@pytest.mark.parametrize("name", [*DEBIAN, "usi", "built-in"])
-def test_init_writes_an_adapter_that_plays(name, tmp_path):
-    arguments, rules = {
-        "usi": (["--engine", "usi", "--", program("fairy-stockfish")], SHOGI),
-        "built-in": (["--", *TAK_ENGINE], TAK5),
-    }.get(name) or (["--", *debian(name)], SANKI)
-    result = call("init", *arguments, cwd=tmp_path)
-    assert result.returncode == 0 and "stop:" in result.stderr
-    (tmp_path / "engine.toml").write_text(result.stdout)
-    with SeiHost([*TAK_ENGINE[:-1], "run", tmp_path / "engine.toml"]) as host:
-        assert (
-            play_game(
-                rules, partial(host.move, limits={"depth": 4 - (rules == TAK5) * 2}), random_mover(5)
-            ).ply
-            > 5
-        )
+def test_a_sound_engine_with_other_words_passes(capfd):
+    checks = check_renamed(capfd)
+    assert having("pass", checks) == set(checks)
 
 
-def test_init_measures_an_engine_that_has_no_profile(tmp_path):
-    rules = [
-        ("out", "id name.*", 'id name New "one"'),
-        ("in", "^position [378].*", "EXIT"),
-        ("in", "^position 4", "position 5"),
-        ("in", "^stop", ""),
-    ]
-    result = call("init", "--", *tampered(rules, TAK_ENGINE), cwd=tmp_path)
-    adapter = tomllib.loads(result.stdout)
-    assert (adapter["engine"], adapter["sizes"], adapter["hears_stop"]) == ("tinue", [5, 6], "never")
-    assert adapter["limits"] == ["depth", "togo"] and adapter["cwd"] == str(tmp_path)
+def test_faults_are_seen_in_other_words(capfd):
+    rewrites = [("out", "default 16", "default 0")]
+    checks = check_renamed(capfd, "--only=declarations", "--only=depth", rewrites=rewrites, ignores=["depth"])
+    assert having("fail", checks) == {"declarations", "depth"}
+    assert sum(line.startswith("< note") for line in checks["depth"]["exchange"]) == 1
 
 
-def test_init_finds_swapped_clocks():
-    rules = [("out", "id name.*", "id name New"), *UCI_FAULTS["clock"]]
-    adapter = tomllib.loads(call("init", "--", *tampered(rules, debian("stockfish"))).stdout)
-    assert (adapter["clocks"], adapter["roots"], adapter["hears_stop"]) == ("swapped", True, "always")
-
-
-@pytest.mark.parametrize("tool", ["init", "check"])
-@pytest.mark.parametrize(
-    ("command", "cause"), [("/no/such", "No such file"), ("/bin/true", "answers none of")]
-)
-def test_what_is_no_engine_gets_one_line(tool, command, cause):
-    result = call(tool, "--", command)
-    assert (result.returncode, result.stdout) == (1, "") and cause in result.stderr.splitlines()[-1]
+def test_an_engine_with_no_stop_command_is_sent_no_empty_line(capfd):
+    checks = check(capfd, "--set=engine_dialect.commands.stop=''", "--only=stop", "--only=stop-when-idle")
+    assert having("skip", checks) == set(checks)

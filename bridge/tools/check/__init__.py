@@ -1,77 +1,97 @@
 """`sei-bridge check`: a conformance test of an engine, spoken to directly."""
 
 import argparse
+import json
 import shutil
-import sys
 import textwrap
+from collections.abc import Callable
 from contextlib import closing
 
 import msgspec
 
 from bridge.errors import printable
-from bridge.flags import adapter_of, flags_of, log_of
-from bridge.settings.adapter import Adapter
+from bridge.flags import log_of
 from bridge.shell.relay import run_tool
-from bridge.tools.check.examine import Examination, detect
-from bridge.tools.check.probe import Result
+from bridge.tools.check.examine import Examination, adapter_detected
+from bridge.tools.check.output import progress, say, write_stdout
+from bridge.tools.check.verdicts import Result
+
+_TOTALS = {
+    "ok": "passed",
+    "FAIL": "broke a MUST",
+    "warn": "broke a SHOULD",
+    "?": "could not be told",
+    "skip": "did not apply",
+}
 
 
-async def adapter_detected(args: argparse.Namespace) -> Adapter:
-    if args.adapter or "engine" in flags_of(args):
-        return adapter_of(args)
-    with closing(log_of(adapter_of(args, engine="sei").settings)) as log:
-        return adapter_of(args, engine=await detect(lambda protocol: adapter_of(args, engine=protocol), log))
+def _verdict(result: Result) -> str:
+    if result.status == "fail":
+        return "FAIL" if result.level == "must" else "warn"
+    return {"pass": "ok", "unknown": "?", "skip": "skip"}[result.status]
+
+
+class Sheet:
+    """The results, as they are shown to a person."""
+
+    def __init__(self, write: Callable[[str], None], expected: int) -> None:
+        self.results: list[Result] = []
+        self._write, self._expected = write, expected
+        self._width = max(shutil.get_terminal_size((120, 24)).columns, 30)
+
+    def paragraph(self, text: str, indent: int = 0) -> None:
+        first, rest = " " * indent, " " * (indent + 2)
+        for line in textwrap.wrap(printable(text), self._width, initial_indent=first, subsequent_indent=rest):
+            self._write(line)
+
+    def add(self, result: Result) -> None:
+        self.results.append(result)
+        row = f"{len(self.results):2}/{self._expected}  {_verdict(result):4}  {result.name:17}"
+        remark = printable(result.observed or result.clause)
+        if result.status == "unknown":
+            remark = f"cannot tell: {remark}"
+        room = self._width - len(row) - 1
+        if len(remark) > room:
+            remark = remark[: room - 3] + "..." if room > 12 else ""
+        self._write(f"{row} {remark}".rstrip())
+
+    def findings(self) -> None:
+        for result in self.results:
+            if result.status == "fail":
+                self._write("")
+                self.paragraph(f"{_verdict(result)} {result.name}: {result.observed}")
+                self.paragraph(f"{result.level.upper()}: {result.clause}", 2)
+                for line in result.exchange:
+                    self.paragraph(line, 4)
+                if result.workaround:
+                    self.paragraph(f"In an adapter: {result.workaround}", 2)
+            elif result.workaround:
+                self._write("")
+                self.paragraph(f"{result.name} passed, but its adapter needs: {result.workaround}")
+
+    def totals(self) -> None:
+        verdicts = [_verdict(result) for result in self.results]
+        self._write("")
+        self.paragraph(", ".join(f"{verdicts.count(verdict)} {words}" for verdict, words in _TOTALS.items()))
 
 
 def main(args: argparse.Namespace) -> int:
-    results: list[Result] = []
-    out = sys.stderr if args.json else sys.stdout
-    width = shutil.get_terminal_size((120, 24)).columns
-
-    def say(text: str, indent: int = 0, hanging: int = 0) -> None:
-        margins = {"initial_indent": " " * indent, "subsequent_indent": " " * (indent + hanging)}
-        print(textwrap.fill(printable(text), max(width, 30), **margins), file=out, flush=True)  # type: ignore[arg-type]
-
     async def check() -> int:
         adapter = await adapter_detected(args)
         with closing(log_of(adapter.settings)) as log:
             examination = Examination(adapter, log)
             checks = examination.checks(only=args.only)
-
-            def report(result: Result) -> None:
-                results.append(result)
-                row = f"{len(results):2}/{len(checks)}  {_verdict(result):4}  {result.name:17}"
-                room = width - len(row) - 1
-                remark = printable(result.observed or result.clause)
-                remark = remark if len(remark) <= room else remark[: room - 3] + "..." if room > 12 else ""
-                print(f"{row} {remark}".rstrip(), file=out, flush=True)
-
-            say(f"Checking {' '.join(adapter.command)} as {adapter.protocol}")
-            await examination.run(checks, report)
-        verdicts = [_verdict(result) for result in results]
+            sheet = Sheet(progress if args.json else say, len(checks))
+            sheet.paragraph(f"Checking {' '.join(adapter.command)} as {adapter.protocol}")
+            await examination.run(checks, sheet.add)
+        conforms = all(_verdict(result) != "FAIL" for result in sheet.results)
         if args.json:
-            summary = {
-                "command": adapter.command,
-                "protocol": adapter.protocol,
-                "conforms": "FAIL" not in verdicts,
-            }
-            print(msgspec.json.format(msgspec.json.encode({**summary, "checks": results})).decode())
-        for result in results:
-            if result.status == "fail" and not args.json:
-                say("")
-                say(f"{_verdict(result)} {result.name}: {result.observed}", hanging=2)
-                say(f"{result.level.upper()}: {result.clause}", 2, 2)
-                for line in result.exchange:
-                    say(line, 4, 2)
-                if result.workaround:
-                    say(f"In an adapter: {result.workaround}", 2, 2)
-        say("")
-        counts = [verdicts.count(verdict) for verdict in ("ok", "FAIL", "warn", "skip")]
-        say("{} passed, {} broke a MUST, {} broke a SHOULD, {} did not apply".format(*counts))
-        return int("FAIL" in verdicts)
+            summary = {"command": adapter.command, "protocol": adapter.protocol, "conforms": conforms}
+            results = [msgspec.structs.asdict(result) for result in sheet.results]
+            write_stdout(json.dumps({**summary, "checks": results}, indent=2).encode() + b"\n")
+        else:
+            sheet.findings()
+        sheet.totals()
+        return 0 if conforms else 1
 
     return run_tool(check)
-
-
-def _verdict(result: Result) -> str:
-    return {"pass": "ok", "skip": "skip", "fail": "FAIL" if result.level == "must" else "warn"}[result.status]

@@ -1,122 +1,136 @@
-"""Finding out what an engine speaks and plays, and putting it through the checks."""
+"""Finding out what an engine speaks, and putting it through the checks."""
 
+import argparse
 import shlex
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Callable, Collection
+from contextlib import closing
 from functools import partial
 from typing import Any
 
 import trio
 from msgspec.structs import replace
 
-from bridge.errors import ConfigError, EngineError, nearest
-from bridge.games import game_named
+from bridge.errors import ConfigError, EngineError, nearest, quoted
+from bridge.flags import adapter_of, flags_of, log_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
 from bridge.settings.table import SEI
-from bridge.tools.check import legacy, sei
-from bridge.tools.check.legacy_probe import Findings, LegacyProbe
-from bridge.tools.check.positions import walled_in
-from bridge.tools.check.probe import Broken, Check, Lab, Probe, Result, open_lab
+from bridge.tools.check import legacy_basics, legacy_limits, legacy_stopping, sei
+from bridge.tools.check.lab import Lab, open_lab
+from bridge.tools.check.legacy_probe import LegacyProbe
+from bridge.tools.check.probe import SLOW_START, Probe
 from bridge.tools.check.sei_probe import SeiProbe
+from bridge.tools.check.verdicts import Broken, Check, Findings, Result, Run, Silent
 
+LEGACY_CHECKS = [
+    *legacy_basics.OPENING,
+    *legacy_stopping.CHECKS,
+    *legacy_limits.CHECKS,
+    *legacy_basics.CLOSING,
+]
 # For an engine that speaks several, the first of these.
 PROTOCOLS = ("uci", "tei", "tinue", "usi", SEI)
-_RIVALS = 0.7  # seconds that the others get once one has been answered
+_RIVALS = 0.7  # the least time that the others get once one has been answered
 
 
 def _probe(adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> Probe:
-    return (
-        LegacyProbe(adapter, nursery, log, findings)
-        if adapter.engine_table
-        else SeiProbe(adapter, nursery, log)
-    )
+    if adapter.engine_table:
+        return LegacyProbe(adapter, log, findings, nursery)
+    return SeiProbe(adapter, log, findings, nursery)
 
 
-async def detect(adapter_for: Callable[[str], Adapter], log: Log) -> str:
+async def adapter_detected(args: argparse.Namespace) -> Adapter:
+    """The command line's adapter, with the engine's protocol found out if it is not given."""
+    if args.adapter or "engine" in flags_of(args):
+        return adapter_of(args)
+    adapters = {protocol: adapter_of(args, engine=protocol) for protocol in PROTOCOLS}
+    with closing(log_of(adapters[SEI].settings)) as log:
+        return adapters[await _detect(adapters, log)]
+
+
+async def _detect(adapters: dict[str, Adapter], log: Log) -> str:
     """Greet the engine in every protocol at once, each in a process of its own."""
-    adapters = {protocol: adapter_for(protocol) for protocol in PROTOCOLS}
     spoken: list[str] = []
-    failures: dict[str, str] = {}
+    faults: dict[str, Broken] = {}
+    last_lines: dict[str, str] = {}
+    began = trio.current_time()
 
-    async def greet(protocol: str, adapter: Adapter) -> None:
-        probe = _probe(adapter, log, Findings(), processes)
+    async def greet(protocol: str) -> None:
+        probe = _probe(adapters[protocol], log, Findings(), processes)
         try:
-            await (probe.greet() if isinstance(probe, LegacyProbe) else probe.open())
+            await probe.greet()
             spoken.append(protocol)
-            scope = greetings.cancel_scope
-            scope.deadline = min(scope.deadline, trio.current_time() + _RIVALS * (protocol != PROTOCOLS[0]))
+            now, scope = trio.current_time(), greetings.cancel_scope
+            rivals = 0 if protocol == PROTOCOLS[0] else _RIVALS + (now - began) / 2
+            scope.deadline = min(scope.deadline, now + rivals)
         except Broken as fault:
-            failures[protocol] = (
-                f"{fault}; its last line was {probe.exchange[-1][2:]!r}"
-                if probe.exchange[-1][0] == "<"
-                else str(fault)
-            )
+            faults[protocol] = fault
+            if probe.exchange[-1].startswith("<"):
+                last_lines[protocol] = probe.exchange[-1][2:]
         finally:
             probe.child.end(grace_ms=0)
 
     async with trio.open_nursery() as processes, trio.open_nursery() as greetings:
-        for protocol, adapter in adapters.items():
-            greetings.start_soon(greet, protocol, adapter)
-    if not spoken:
-        first = PROTOCOLS[0]
-        raise EngineError(
-            f"`{shlex.join(adapters[first].command)}` answers none of {', '.join(PROTOCOLS)}. "
-            f"To `{first}`: {failures[first]}"
-        )
-    return min(spoken, key=PROTOCOLS.index)
+        for protocol in adapters:
+            greetings.start_soon(greet, protocol)
+    if spoken:
+        return min(spoken, key=PROTOCOLS.index)
+
+    first = PROTOCOLS[0]
+    command = shlex.join(adapters[first].command)
+    message = f"`{command}` answers none of {', '.join(PROTOCOLS)}. To `{first}`: {faults[first]}"
+    if first in last_lines:
+        message += f"; its last line was {quoted(last_lines[first])}"
+    fixes = [SLOW_START if isinstance(fault, Silent) else fault.fix for fault in faults.values()]
+    raise EngineError(message + slow_hint(next(filter(None, fixes), None)))
+
+
+def slow_hint(fix: str | None) -> str:
+    """The end of a message about an engine that may only need more time."""
+    return f". If it is slow to start, add --set {fix.replace(' ', '')}" if fix else ""
 
 
 class Examination:
+    """The checks of one engine, and what they have found so far."""
+
     def __init__(self, adapter: Adapter, log: Log) -> None:
         self.adapter, self._log = adapter, log
         self.findings = Findings()
-        self.greeted: Probe | None = None
+        self.greeted: Probe | None = None  # the probe that passed `handshake`, for what it was told
 
     def checks(self, only: Collection[str] = ()) -> list[Check[Any]]:
+        """The checks named, or else those of the engine's protocol, each at the level that it has there."""
         table = self.adapter.engine_table
-        every: list[Check[Any]] = list(legacy.CHECKS if table else sei.CHECKS)
-        levels = table.checks if table else {}
+        every: list[Check[Any]] = list(LEGACY_CHECKS if table else sei.CHECKS)
+        levels = dict(table.checks) if table else {}
+        names = [check.name for check in every]
         for name in (*only, *levels):
-            if name not in (names := [check.name for check in every]):
+            if name not in names:
                 raise ConfigError(f"there is no check {name!r}; {nearest(name, names)}")
+        for check in every:
+            if table and check.dialect not in (None, table.extends):
+                levels.setdefault(check.name, "extension")
+        wanted = only or [name for name in names if levels.get(name) != "extension"]
         return [
             replace(check, level="should") if check.name in levels else check
             for check in every
-            if (check.name in only if only else levels.get(check.name) != "extension")
+            if check.name in wanted
         ]
 
     async def run(self, checks: list[Check[Any]], report: Callable[[Result], None]) -> None:
         lab: Lab[Any]
-        async with open_lab(partial(_probe, self.adapter, self._log, self.findings)) as lab:
+        async with open_lab(partial(_probe, self.adapter, self._log, self.findings), self.findings) as lab:
             for check in checks:
-                report(result := await lab.run(check))
+                result = await lab.run(check)
+                self.findings.verdicts[check.name] = result.status
+                report(result)
+                if check.essential and result.status == "fail":
+                    return
                 if check.name == "handshake":
-                    if result.status == "fail":
-                        return  # nothing else could be tried
                     self.greeted = lab.probe
 
-    async def plays(self, size: int) -> bool:
-        """A Tak engine cannot be asked for its sizes, and may say `readyok` to one that it does not play."""
-
-        async def try_size(probe: LegacyProbe) -> None:
-            history = walled_in(probe.rules)
-            _, reports = await probe.quick_move(history)
-            legal = history.tip.legal().values()
-            if any(report.pv and report.pv[0].rstrip("*") not in legal for report in reports):
-                raise Broken
-
-        return await self._passes(try_size, self.adapter.with_settings(sizes=[size]))
-
-    async def takes_swapped_clocks(self) -> bool:
-        return await self._passes(partial(legacy.move_on_clocks, own=3_600_000, opp=1000), self.adapter)
-
-    async def _passes(self, run: Callable[[LegacyProbe], Awaitable[None]], adapter: Adapter) -> bool:
-        async with open_lab(partial(LegacyProbe, adapter, log=self._log, findings=self.findings)) as lab:
-            return (await lab.run(Check("", "must", "", run))).status == "pass"
-
-    def sizes(self) -> tuple[int, ...]:
-        table = self.adapter.engine_table
-        return game_named(table.game).sizes if table else ()
-
-    def settle_on(self, sizes: list[int]) -> None:
-        self.adapter = self.adapter.with_settings(sizes=sizes)
+    async def attempt(self, run: Run[Any], **settings: Any) -> Result:
+        """Try something that is no rule of the protocol, in a process of its own with these settings."""
+        start = partial(_probe, self.adapter.with_settings(**settings), self._log, self.findings)
+        async with open_lab(start, self.findings) as lab:
+            return await lab.run(Check("", "should", "", run))

@@ -1,9 +1,14 @@
-"""Speaking a dialect directly, for the checks."""
+"""Speaking a dialect directly, for the checks.
+
+Lines are written and read by the code that the bridge itself uses. What to send, how long to wait and
+what to make of the answer is decided here, so that none of the bridge's repairs hides a fault.
+"""
 
 from collections.abc import Callable
 
 import trio
-from msgspec import Struct, field
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bridge.core.engine_side import Report, Setup
 from bridge.errors import Illegal, quoted
@@ -20,96 +25,152 @@ from bridge.log import Log
 from bridge.model import Search
 from bridge.options import checked
 from bridge.settings.adapter import Adapter
-from bridge.tools.check.probe import Broken, Inapplicable, Probe
+from bridge.tools.check.positions import quiet
+from bridge.tools.check.probe import LineKind, Match, Probe, T
+from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, Unknown, require
 
+LONG_MS = 600_000  # a search that no check waits out
+HOUR_MS = 3_600_000
+SLACK = 0.1  # allowed on every deadline
+SCORE_ZOOM = 100  # scores are read this much larger, so that their fractions show
 _NUDGE = 0.05
+_HURRY = 0.3  # when a quick move is asked for again, with `stop`
+_MAX_GREETING = 10_000  # lines
 
 
 class Answered(Struct):
+    """A search that has ended."""
+
     move: str
     reports: list[Report]
-
-
-class Findings(Struct):
-    """What is learned of an engine in one process and holds for the next."""
-
-    late_ms: list[float] = field(default_factory=list)  # after a `stop` or a `movetime`
+    seconds: float
 
 
 class LegacyProbe(Probe):
-    rules: Rules
+    """A probe for an engine that speaks a dialect."""
 
-    def __init__(self, adapter: Adapter, nursery: trio.Nursery, log: Log, findings: Findings) -> None:
+    rules: Rules  # once it is greeted
+
+    def __init__(self, adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> None:
         assert adapter.engine_table
-        self.table, self.findings = adapter.engine_table, findings
+        self.table = adapter.engine_table
         self.commands = self.table.commands
         self.grammar = grammar_of(self.table, "engine")
         self.handshake = Handshake(self.table)
         self.greeting: list[str] = []
         self._history: History | None = None
         self._reports: list[Report] = []
-        super().__init__(adapter, nursery, log)
+        self._inspect: Callable[[Report], None] | None = None
+        self._began = 0.0
+        super().__init__(adapter, log, findings, nursery)
 
-    async def hear(
-        self, wanted: Callable[[Message], bool], seconds: float, nudge: bool = True
-    ) -> Message | None:
-        def match(line: str) -> Message | None:
-            if not hasattr(self, "rules"):
-                self.greeting.append(line)
-            message = self.grammar.parse(line)
-            if message and message.kind == "info" and self._history:
-                self._reports.append(self._reader.read(message, self._history.tip))
-            return message if message and wanted(message) else None
+    def kind_of(self, line: str) -> LineKind:
+        message = self.grammar.parse(line)
+        if message and message.kind == "info":
+            return "info"
+        if message and message.kind in ("pong", "sync_done") and self.commands.ping:
+            return "echo"
+        return "other"
 
-        if not (nudge and self.commands.ping):
-            return await self.listen(match, seconds)
+    async def listen(self, match: Match[T], seconds: float) -> T | None:
+        """Where the dialect has `ping`, it is repeated: an engine that does not flush needs that."""
+        if not self.commands.ping or self.spent:
+            return await super().listen(match, seconds)
         with trio.move_on_after(seconds):
-            while not (message := await self.listen(match, _NUDGE)):
-                self.link.send(self.commands.ping)  # for an engine that does not flush
-            return message
+            while (found := await super().listen(match, _NUDGE)) is None:
+                self.link.send(self.commands.ping)
+            return found
         return None
 
-    async def greet(self, seconds: float | None = None) -> None:
-        seconds = seconds or self.adapter.settings.handshake_ms / 1000
+    def message(self, *kinds: str) -> Match[Message]:
+        """Matches these messages, and follows the search on the way."""
+
+        def match(line: str) -> Message | None:
+            message = self.grammar.parse(line)
+            if message and self.searching:
+                self._follow(message)
+            return message if message and message.kind in kinds else None
+
+        return match
+
+    def _follow(self, message: Message) -> None:
+        assert self._history
+        if message.kind == "info":
+            self._reports.append(self._reader.read(message, self._history.tip))
+            if self._inspect:
+                self._inspect(self._reports[-1])
+        elif message.kind == "best":
+            self.searching = False
+            if "score" in message.fields:
+                self._reports.append(Report())
+                self._reader.add_score(self._reports[-1], {"cp": message.fields["score"]}, self._history.tip)
+
+    def answer(self, line: str) -> Answered | None:
+        """Matches the end of the search."""
+        if message := self.message("best")(line):
+            return Answered(message.fields.get("move", ""), self._reports, trio.current_time() - self._began)
+        return None
+
+    async def greet(self) -> None:
+        done = self.table.replies.hello_done
+
+        def match(line: str) -> bool | None:
+            self.greeting.append(line)
+            require(len(self.greeting) < _MAX_GREETING, f"no `{done}` in {_MAX_GREETING} lines")
+            message = self.grammar.parse(line)
+            return True if message and self.handshake.add(message) else None
+
         self.send(self.commands.hello)
-        if not await self.hear(self.handshake.add, seconds):
-            raise Broken(f"no `{self.table.replies.hello_done}` within {seconds:g} s")
+        await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
         self.settings, self.description = self.handshake.conclude(self.adapter)
-        self._reader = InfoReader(self.table.info, self.settings, structured=True)
+        zoomed = replace(self.settings, score_scale=self.settings.score_scale * SCORE_ZOOM)
+        self._reader = InfoReader(self.table.info, zoomed, structured=True)
         offered = known_rules(self.description.rules)
-        if not offered:
-            raise Broken("it offers no size that can be played")
+        require(offered, "it offers no game that can be played")
         self.rules = min(offered, key=unusualness)
+        self.greeted = True
 
     async def open(self) -> None:
-        await self.greet()
         handshake = self.handshake
-        wanted = handshake.wanted(
-            Setup(checked(handshake.options, self.settings.options, "options"), rules=self.rules)
-        )
-        initial = handshake.initial()
+        options = checked(handshake.options, self.settings.options, "options")
+        wanted, initial = handshake.wanted(Setup(options, rules=self.rules)), handshake.initial()
         self.send(*handshake.set_options({key: text for key, text in wanted.items() if text != initial[key]}))
-        await self.sync(self.settings.ready_ms / 1000)
+        await self.sync("set-up")
         await self.new_game()
+        await self._quick_answer(quiet(self.rules))  # some engines load only now
+        self.opened = True
 
-    async def sync(self, seconds: float = 2) -> None:
+    async def sync(self, step: str) -> None:
         if self.commands.sync:
             self.send(self.commands.sync)
-            if not await self.hear(lambda message: message.kind == "sync_done", seconds):
-                raise Broken(f"no `{self.table.replies.sync_done}` within {seconds:g} s")
+            awaited = f"`{self.table.replies.sync_done}`"
+            await self.await_step(self.message("sync_done"), step, awaited, self.settings.ready_ms)
 
     async def new_game(self) -> None:
         self._history = None
         if line := self.handshake.new_game(self.rules.size, self.rules.halfkomi):
             self.send(line)
-            await self.sync(10)
+            await self.sync("new game")
 
-    def needs(self, *words: str) -> None:
-        if not any(getattr(self.table.go, word) for word in words):
+    def needs_field(self, *fields: str) -> None:
+        if not any(getattr(self.table.go, name) for name in fields):
             raise Inapplicable("the protocol has no such field")
+
+    def needs_command(self, command: str) -> None:
+        if not command:
+            raise Inapplicable("the protocol has no such command")
 
     def fixed(self, ms: int) -> dict[str, int]:
         return clocks.fixed_time(ms, self.table.go)
+
+    def clocks(self, history: History, own: int, opp: int) -> dict[str, int]:
+        mover, other = clocks.SEATS[history.tip.first]
+        return {f"{mover}_time": own, f"{other}_time": opp}
+
+    def short_clock(self, ms: int) -> int:
+        """This clock, or a longer one for an engine that is too slow to make any move in it."""
+        lag = min(self.findings.quick_move_lags, default=0)
+        return ms if lag < _HURRY else ms + 1000 * round(3 * (lag + _HURRY))
 
     async def go(
         self,
@@ -118,41 +179,67 @@ class LegacyProbe(Probe):
         *then: str,
         root: str | None = None,
         jump: bool = False,
+        inspect: Callable[[Report], None] | None = None,
     ) -> None:
-        """Start a search. Unless it is to `jump`, another line of play gets a new game first."""
-        await trio.sleep(self.settings.settle_ms / 1000 + 0.01)
+        """Start a search, whose reports go to `inspect`. Another line of play is a new game or a `jump`."""
+        await self.listen(self.message(), self.settings.settle_ms / 1000 + 0.01)
         if self._history and not jump and not history.extends(self._history):
             await self.new_game()
-        self._history, self._reports = history, []
+        self._history, self._reports, self._inspect = history, [], inspect
         search = Search(history, 0, roots={root: root} if root else None)
         self.send(write_position(history, self.commands), go.write(fields, search, self.table), *then)
+        self.searching, self._began = True, trio.current_time()
 
-    async def answer(self, seconds: float) -> Answered | None:
-        message = await self.hear(lambda message: message.kind == "best", seconds)
-        return Answered(message.fields.get("move", ""), self._reports) if message else None
-
-    async def legal_answer(self, seconds: float, since: str = "") -> tuple[Position, list[Report]]:
+    def legal(self, answered: Answered) -> Position:
+        """The position after the engine's move."""
         assert self._history
-        if not (answered := await self.answer(seconds)):
-            raise Broken(f"no move within {seconds * 1000:.0f} ms {since}".strip())
+        if answered.move and answered.move == self.table.replies.resign:
+            raise Broken("it resigned a game that had hardly begun")
         try:
-            return self._history.tip.play(answered.move), answered.reports
+            return self._history.tip.play(answered.move)
         except Illegal:
             raise Broken(f"it answered {quoted(answered.move)}, which is not a legal move") from None
 
-    async def quick_move(self, history: History, jump: bool = False) -> tuple[Position, list[Report]]:
-        await self.go(history, self.fixed(60), jump=jump)
-        return await self.legal_answer(2)
+    async def on_time(self, ms: int, circumstance: str = "") -> Answered:
+        """The legal answer of a search that has this much on its clock."""
+        answered = await self.listen_until(self.answer, ms / 1000, SLACK)
+        if not answered:
+            raise Late(f"no move on a clock of {ms} ms{circumstance}")
+        self.legal(answered)
+        return answered
 
-    async def keep_thinking(self, history: History, fields: dict[str, int], seconds: float = 0.25) -> None:
+    @property
+    def may_stop(self) -> bool:
+        return bool(self.commands.stop) and not self.findings.failed("stop")
+
+    async def _quick_answer(self, history: History, jump: bool = False, root: str | None = None) -> Answered:
+        """An engine need not keep to its time here: one that goes on is stopped, and is waited for."""
+        await self.go(history, self.fixed(60), jump=jump, root=root)
+        answered = await self.listen_fairly(self.answer, _HURRY)
+        if answered:
+            self.findings.slowest.setdefault("move", 0)
+        else:
+            if self.may_stop:
+                self.send(self.commands.stop)
+            answered = await self.await_step(self.answer, "move", "move", self.settings.handshake_ms)
+        self.findings.quick_move_lags.append(answered.seconds - _HURRY)
+        return answered
+
+    async def quick_move(
+        self, history: History, jump: bool = False, root: str | None = None
+    ) -> tuple[Position, list[Report]]:
+        answered = await self._quick_answer(history, jump, root)
+        return self.legal(answered), answered.reports
+
+    async def keep_thinking(self, history: History, fields: dict[str, int], seconds: float) -> None:
         await self.go(history, fields)
-        if await self.answer(seconds):
-            raise Inapplicable("it answered before it could be interrupted")
+        if await self.listen(self.answer, seconds):
+            raise Unknown("it answered before it could be interrupted")
 
-    async def stopped(self) -> float:
-        """Send `stop`, and give the milliseconds until the move."""
-        self.send(self.commands.stop)
-        began = trio.current_time()
-        await self.legal_answer(1, f"of `{self.commands.stop}`")
-        self.findings.late_ms.append(late := (trio.current_time() - began) * 1000)
-        return late
+    async def abandon(self) -> bool:
+        """End a search that has served its purpose. False if no move comes of it."""
+        self._inspect = None
+        if self.may_stop:
+            self.send(self.commands.stop)
+            await self.listen_fairly(self.answer, self.patience() / 2)
+        return not self.searching

@@ -1,174 +1,178 @@
-"""An engine spoken to directly, with nothing repaired, and the running of checks on it."""
+"""An engine spoken to directly, with nothing repaired, and the ways to wait for it.
 
+A wait is for the first thing that a `match` function makes of a line. Times are in seconds.
+"""
+
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Callable
+from math import ceil
+from typing import Literal, TypeVar
 
 import trio
-from msgspec import Struct, field
 
 from bridge.link import EngineLink
 from bridge.log import Log
+from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
 from bridge.shell.spawn import spawn
+from bridge.tools.check.stopwatch import Stopwatch, delays_of
+from bridge.tools.check.verdicts import Broken, Findings, Silent
 
 T = TypeVar("T")
-P = TypeVar("P", bound="Probe")
+Match = Callable[[str], T | None]
+# Of a run of "info" lines, a finding shows the last. An "echo" only answers the probe's own prodding.
+LineKind = Literal["info", "echo", "other"]
 
+SLOW_START = "handshake_ms = 60000"
+STILL_THINKING = "it is still thinking, and may only be slow"
 _KEPT_LINES = 14
 _MAX_SHOWN = 300
+_TICK = 0.25  # between two looks for a sign of life
+_BUSY_MS = 20  # the CPU time in one tick that is such a sign
+_PATIENCE = 2
 
 
-class Broken(Exception):
-    """The engine broke the rule; the message says how."""
+class _Ended(Broken):
+    """The engine's process has ended."""
 
 
-class Inapplicable(Exception):
-    """The check can say nothing about this engine."""
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise Broken(otherwise)
-
-
-class Probe:
+class Probe(ABC):
     """One engine process. A subclass speaks one protocol to it."""
 
-    def __init__(self, adapter: Adapter, nursery: trio.Nursery, log: Log) -> None:
-        self.adapter = adapter
+    description: Description  # once it is greeted
+
+    def __init__(self, adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> None:
+        self.adapter, self.findings = adapter, findings
+        self.settings = adapter.settings
         self.exchange: deque[str] = deque(maxlen=_KEPT_LINES)
+        self.greeted = self.opened = self.searching = False
         self.spent = False  # whether the next check needs a new process
         self._inbox: deque[str] = deque(maxlen=10_000)
         self._news = trio.lowlevel.ParkingLot()
-        self._over = False
+        self._lines_heard = 0
+        self._last_was_info = self._over = False
         process = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
+        self._pid = process.pid
         self.child = Child(process, self._heard, lambda data: self.link.read_stderr(data), self._ended)
         self.link: EngineLink = EngineLink(self.child, log)
         nursery.start_soon(self.child.run)
 
-    async def open(self) -> None:
-        """Bring the engine to where it can search."""
-        raise NotImplementedError
+    @abstractmethod
+    async def greet(self) -> None:
+        """Go through the handshake, and set `greeted`."""
 
-    def is_chatter(self, line: str) -> bool:
-        """Whether a line is one of the many that a search prints, of which the exchange shows the last."""
-        return "info" in line
+    @abstractmethod
+    async def open(self) -> None:
+        """Bring a greeted engine to where it searches at its usual speed, and set `opened`."""
+
+    @abstractmethod
+    def kind_of(self, line: str) -> LineKind: ...
 
     def send(self, *lines: str, end: str = "\n") -> None:
         self.exchange.extend(f"> {line[:_MAX_SHOWN]}" for line in lines)
-        self.link.write("".join(line + end for line in lines).encode())
+        self._last_was_info = False
+        self.link.write("".join(line + end for line in lines).encode(errors="surrogateescape"))
 
     def _heard(self, data: bytes) -> None:
-        for line in self.link.read(data)[1].decode(errors="replace").split("\n")[:-1]:
+        for line in self.link.read(data)[1].decode(errors="surrogateescape").split("\n")[:-1]:
             self._inbox.append(line)
-            if (
-                self.is_chatter(line)
-                and self.exchange
-                and self.exchange[-1][0] == "<"
-                and self.is_chatter(self.exchange[-1])
-            ):
+            kind = self.kind_of(line)
+            if kind == "echo":
+                continue
+            if kind == "info" and self._last_was_info and self.exchange:
                 self.exchange.pop()
             self.exchange.append(f"< {line[:_MAX_SHOWN]}")
+            self._last_was_info = kind == "info"
+            self._lines_heard += 1
         self._news.unpark_all()
 
     def _ended(self, status: int | None) -> None:
         self._over, self.link.status = True, status
         self._news.unpark_all()
 
-    async def listen(self, match: Callable[[str], T | None], seconds: float) -> T | None:
-        """The first thing that `match` makes of a line, or None once the time is up."""
+    def stopwatch(self) -> Stopwatch:
+        return Stopwatch(lambda: delays_of(self._pid))
+
+    def patience(self, step: str = "move") -> float:
+        """How long a silence is too long, given how slow the engine has been at this step."""
+        return _PATIENCE + 3 * self.findings.slowest.get(step, 0)
+
+    async def listen(self, match: Match[T], seconds: float) -> T | None:
+        """Wait by the clock on the wall."""
         with trio.move_on_after(seconds):
             while True:
                 while self._inbox:
                     if (found := match(self._inbox.popleft())) is not None:
                         return found
-                require(not self._over, f"it ended: {self.link.postmortem(with_stdout=False)}")
+                if self._over:
+                    raise _Ended(f"it ended: {self.link.postmortem(with_stdout=False)}")
                 await self._news.park()
         return None
 
+    async def listen_fairly(self, match: Match[T], seconds: float) -> T | None:
+        """Wait for so much of the engine's own time."""
+        watch, left = self.stopwatch(), seconds
+        while (found := await self.listen(match, max(left, 0.01))) is None and left > 0:
+            left = seconds - watch.seconds()
+        return found
+
+    async def listen_until(self, match: Match[T], deadline: float, slack: float) -> T | None:
+        """Wait for a deadline that the engine knows, and then for some `slack` of its own time."""
+        found = await self.listen(match, deadline)
+        return await self.listen_fairly(match, slack) if found is None else found
+
+    async def listen_while_alive(self, match: Match[T], silence: float, most: float) -> T | None:
+        """Wait while it prints or computes, up to `most`. So much `silence` is a fault."""
+        if (found := await self.listen(match, _TICK)) is not None:
+            return found
+        began = last_sign = trio.current_time()
+        while trio.current_time() - began < max(most, silence + _TICK):
+            lines, cpu_ms = self._lines_heard, self.child.cpu_ms()
+            if (found := await self.listen_fairly(match, _TICK)) is not None:
+                return found
+            if self._lines_heard > lines or self.child.cpu_ms() - cpu_ms >= _BUSY_MS:
+                last_sign = trio.current_time()
+            elif trio.current_time() - last_sign >= silence - _TICK:
+                raise Silent(f"no sign of life for {silence:.0f} s")
+        return None
+
+    async def await_step(self, match: Match[T], step: str, awaited: str, first_ms: int) -> T:
+        """Wait for an answer that is due but has no deadline.
+
+        The first time at a step, the engine may be silent for `first_ms`. After that its pace is known.
+        """
+        slowest = self.findings.slowest
+        silence, most = first_ms / 1000, self.settings.ready_ms / 1000
+        if step in slowest:
+            silence, most = self.patience(step), 5 * self.patience(step)
+        began = trio.current_time()
+        try:
+            found = await self.listen_while_alive(match, silence, most)
+        except Silent as fault:
+            raise Silent(f"no {awaited}, and {fault}") from None
+        took = trio.current_time() - began
+        if found is None:
+            fix = None if step in slowest else f"ready_ms = {5 * self.settings.ready_ms}"
+            raise Broken(f"no {awaited} within {took:.0f} s, though it was busy", fix)
+        slowest[step] = max(took, slowest.get(step, 0))
+        return found
+
+    def handshake_ms_needed(self) -> int | None:
+        """A longer `handshake_ms`, if the engine came near the present one."""
+        needed = 1000 * ceil(2 * self.findings.slowest.get("handshake", 0))
+        return needed if needed > self.settings.handshake_ms else None
+
+    def handshake_advice(self) -> str | None:
+        needed = self.handshake_ms_needed()
+        return f"handshake_ms = {needed}" if needed else None
+
     async def exit_status(self, seconds: float) -> int | None:
+        """None if it is still running after so much of its own time."""
         self.spent = True
-        with trio.move_on_after(seconds):
-            while not self._over:
-                await self._news.park()
-        return self.link.status
-
-
-class Check(Struct, Generic[P]):
-    name: str
-    level: Literal["must", "should"]
-    clause: str
-    run: Callable[[P], Awaitable[None]]
-    workaround: str | None = None
-    unopened: bool = False  # it wants a new process, before any handshake
-
-
-def collect(checks: list[Check[P]]) -> Callable[..., Callable[[Callable[[P], Awaitable[None]]], None]]:
-    """A decorator that adds a function to these checks. Its name is the check's, its docstring the clause."""
-
-    def decorator(
-        level: Literal["must", "should"], **more: Any
-    ) -> Callable[[Callable[[P], Awaitable[None]]], None]:
-        def add(run: Callable[[P], Awaitable[None]]) -> None:
-            checks.append(
-                Check(run.__name__.strip("_").replace("_", "-"), level, run.__doc__ or "", run, **more)
-            )
-
-        return add
-
-    return decorator
-
-
-class Result(Struct):
-    name: str
-    level: str
-    clause: str
-    status: Literal["pass", "fail", "skip"]
-    observed: str | None = None
-    exchange: list[str] = field(default_factory=list)
-    workaround: str | None = None
-
-
-class Lab(Generic[P]):
-    """Runs checks one by one. A process serves the next check only if it came through the last unharmed."""
-
-    def __init__(self, start: Callable[[], P]) -> None:
-        self.probe: P | None = None
-        self._start = start
-
-    async def run(self, check: Check[P]) -> Result:
-        result = Result(check.name, check.level, check.clause, "pass")
-        reused = self.probe and not self.probe.spent and not check.unopened
-        if not reused:
-            self.close()
-        probe = self.probe = self.probe or self._start()
-        probe.exchange.clear()
         try:
-            if not reused and not check.unopened:
-                await probe.open()
-                probe.exchange.clear()
-            await check.run(probe)
-        except Inapplicable as reason:
-            result.status, result.observed = "skip", str(reason)
-        except Broken as fault:
-            result.status, result.observed, result.workaround = "fail", str(fault), check.workaround
-            result.exchange, probe.spent = list(probe.exchange), True
-        return result
-
-    def close(self) -> None:
-        if self.probe:
-            self.probe.child.end(grace_ms=0)
-            self.probe = None
-
-
-@asynccontextmanager
-async def open_lab(start: Callable[[trio.Nursery], P]) -> AsyncIterator[Lab[P]]:
-    async with trio.open_nursery() as nursery:
-        lab = Lab(lambda: start(nursery))
-        try:
-            yield lab
-        finally:
-            lab.close()
+            await self.listen_fairly(lambda _: None, seconds)
+        except _Ended:
+            return self.link.status
+        return None

@@ -14,76 +14,89 @@ from bridge.sei.envelope import encode
 from bridge.sei.events import Fields, get, read_hello
 from bridge.sei.requests import VERSION
 from bridge.settings.adapter import Adapter
-from bridge.tools.check.probe import Broken, Inapplicable, Probe, require
+from bridge.tools.check.positions import quiet
+from bridge.tools.check.probe import LineKind, Probe
+from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, require
+
+_TOLERANCE = 0.05  # SEI's bound for `ping` and `cancel`, and our allowance on other times
 
 
 class SeiProbe(Probe):
-    def __init__(self, adapter: Adapter, nursery: trio.Nursery, log: Log) -> None:
+    """A probe for an engine that speaks SEI."""
+
+    def __init__(self, adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> None:
         self.id = 0
         self.infos: list[Fields] = []
         self._pending: set[int] = set()
-        super().__init__(adapter, nursery, log)
+        super().__init__(adapter, log, findings, nursery)
+
+    def kind_of(self, line: str) -> LineKind:
+        event = read_event(line)
+        return "info" if event and event["ev"] == "info" else "other"
+
+    def next_id(self) -> int:
+        """The id for a request that is about to be written."""
+        self.id += 1
+        self._pending.add(self.id)
+        return self.id
 
     def request(self, op: str, **fields: object) -> int:
-        self.id += 1
-        self._pending.add(self.id)
-        self.send(encode({"id": self.id, "op": op, **fields}).decode())
+        self.send(encode({"id": self.next_id(), "op": op, **fields}).decode())
         return self.id
 
-    def expect(self) -> int:
-        """The id for a request that the caller writes itself."""
-        self.id += 1
-        self._pending.add(self.id)
-        return self.id
+    def end(self, line: str) -> Fields | None:
+        """Matches a `done` or an `error`."""
+        if not line.strip():
+            return None
+        if not (event := read_event(line)):
+            raise Broken(f"section 5: {quoted(line)} is not an event")
+        if event["ev"] not in ("info", "done", "error"):
+            return None
+        if "re" in event and get(event, "re", int) not in self._pending:
+            raise Broken(f"section 7, rule 4: an event for request {event['re']!r}, which is not pending")
+        if event["ev"] == "info":
+            self.infos.append(event)
+            return None
+        self._pending.discard(event.get("re"))
+        return event
 
-    async def next_end(self, seconds: float) -> Fields | None:
-        """The next `done` or `error`."""
-
-        def match(line: str) -> Fields | None:
-            if not line.strip():
-                return None
-            if not (event := read_event(line)):
-                raise Broken(f"section 5: {quoted(line)} is not an event")
-            if event["ev"] not in ("info", "done", "error"):
-                return None
-            if "re" in event and get(event, "re", int) not in self._pending:
-                raise Broken(f"section 7, rule 4: an event for request {event['re']!r}, which is not pending")
-            if event["ev"] == "info":
-                self.infos.append(event)
-                return None
-            self._pending.discard(event.get("re"))
-            return event
-
-        return await self.listen(match, seconds)
-
-    async def end_of(self, re: int | None, seconds: float = 2) -> Fields:
-        if not (event := await self.next_end(seconds)):
-            raise Broken(f"no answer within {seconds * 1000:.0f} ms")
+    async def end_of(self, re: int | None, step: str = "move", deadline: float | None = None) -> Fields:
+        """The end of a request, or with None of the session. `deadline` is in seconds from now."""
+        if deadline is None:
+            step = step if self.greeted else "handshake"
+            first_ms = self.settings.ready_ms if step == "options" else self.settings.handshake_ms
+            event = await self.await_step(self.end, step, "answer", first_ms)
+        elif timely := await self.listen_until(self.end, deadline, _TOLERANCE):
+            event = timely
+        else:
+            raise Late(f"no answer within {(deadline + _TOLERANCE) * 1000:.0f} ms")
         require(event.get("re") == re, f"expected the end of {f'request {re}' if re else 'the session'} next")
         return event
 
-    async def done(self, re: int, seconds: float = 2) -> Fields:
-        event = await self.end_of(re, seconds)
+    async def done(self, re: int, step: str = "move", deadline: float | None = None) -> Fields:
+        event = await self.end_of(re, step, deadline)
         require(event["ev"] == "done", f"a sound request was refused as {event.get('code')!r}")
         return event
 
     async def refused(self, re: int | None, code: str, path: str | None = None) -> None:
-        event = await self.end_of(re, self.start_seconds)
+        event = await self.end_of(re, "refusal")
         require(event["ev"] == "error" and event.get("code") == code, f"expected the error `{code}`")
         require(event.get("path", path) == path, f"expected the path {path}")
 
     async def dies(self) -> None:
         await self.refused(None, "invalid")
-        require(await self.exit_status(2), "it did not exit with a non-zero status")
+        require(await self.exit_status(self.patience()), "it did not exit with a non-zero status")
 
-    @property
-    def start_seconds(self) -> float:
-        return self.adapter.settings.handshake_ms / 1000
-
-    async def open(self) -> None:
-        self.hello = await self.done(self.request("hello", versions=[VERSION]), self.start_seconds)
+    async def greet(self) -> None:
+        self.hello = await self.done(self.request("hello", versions=[VERSION]))
         require(self.hello.get("version") == VERSION, f"`hello` did not agree on version {VERSION}")
         self.description = read_hello(self.hello)
+        self.findings.slowest.setdefault("refusal", 0)  # it needs no loading
+        self.greeted = True
+
+    async def open(self) -> None:
+        await self.end_of(self.search(quiet, limits={"movetime": 60}))  # some engines load only now
+        self.opened = True
 
     @property
     def rules(self) -> Rules:
@@ -96,14 +109,13 @@ class SeiProbe(Probe):
         """Like the reference host, give every legal move to an engine that takes `roots`."""
         history = position(self.rules)
         self.root, self.infos = history.tip, []
-        roots = {"roots": list(self.root.legal())} if self.description.roots and not self.root.ending else {}
-        game = {"rules": self.rules.id, "position": history.start.feen(), "moves": history.pmn, **roots}
-        return self.request(
-            "search", **{name: value for name, value in (game | fields).items() if value is not None}
-        )
+        request = {"rules": self.rules.id, "position": history.start.feen(), "moves": history.pmn} | fields
+        if self.description.roots and not self.root.ending:
+            request.setdefault("roots", list(self.root.legal()))
+        return self.request("search", **{name: value for name, value in request.items() if value is not None})
 
-    async def best(self, re: int, seconds: float) -> tuple[Position, Fields]:
-        done = await self.done(re, seconds)
+    async def best(self, re: int, deadline: float | None = None) -> tuple[Position, Fields]:
+        done = await self.done(re, deadline=deadline)
         try:
             return self.root.play_pmn(get(done, "best", str) or ""), done
         except Illegal:

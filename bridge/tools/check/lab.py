@@ -1,0 +1,74 @@
+"""Running checks one by one, each on a process that is fit for it."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Generic, TypeVar
+
+import trio
+
+from bridge.tools.check.probe import Probe
+from bridge.tools.check.verdicts import Broken, Check, Findings, Inapplicable, Late, Result, Unknown
+
+P = TypeVar("P", bound=Probe)
+
+
+class Lab(Generic[P]):
+    """Owns the engine's processes. One serves the next check only if it came through the last unharmed."""
+
+    def __init__(self, start: Callable[[], P], findings: Findings) -> None:
+        self.probe: P | None = None
+        self._start, self._findings = start, findings
+        self._opens: bool | None = None  # whether the first attempt to open the engine worked
+
+    async def run(self, check: Check[P]) -> Result:
+        result = Result(check.name, check.level, check.clause, "pass")
+        try:
+            if check.after and self._findings.failed(check.after):
+                raise Inapplicable(f"it failed `{check.after}`")
+            if check.stage == "open" and self._opens is False:
+                raise Inapplicable("it cannot be brought to search")
+            try:
+                result.workaround = await self._attempt(check)
+            except Late:
+                self.close()
+                result.workaround = await self._attempt(check)
+        except Inapplicable as reason:
+            result.status, result.observed = "skip", str(reason)
+        except Unknown as reason:
+            result.status, result.observed = "unknown", str(reason)
+        except Broken as fault:
+            assert self.probe
+            result.status, result.observed = "fail", str(fault)
+            result.workaround = fault.fix or check.workaround
+            result.exchange = list(self.probe.exchange)
+            self.close()
+        return result
+
+    async def _attempt(self, check: Check[P]) -> str | None:
+        if self.probe and (self.probe.spent or self.probe.searching or check.stage == "new"):
+            self.close()
+        probe = self.probe = self.probe or self._start()
+        if check.stage != "new" and not probe.greeted:
+            await probe.greet()
+        if check.stage == "open":
+            if not probe.opened:
+                self._opens = bool(self._opens)
+                await probe.open()
+                self._opens = True
+            probe.exchange.clear()
+        return await check.run(probe)
+
+    def close(self) -> None:
+        if self.probe:
+            self.probe.child.end(grace_ms=0)
+            self.probe = None
+
+
+@asynccontextmanager
+async def open_lab(start: Callable[[trio.Nursery], P], findings: Findings) -> AsyncIterator[Lab[P]]:
+    async with trio.open_nursery() as nursery:
+        lab = Lab(lambda: start(nursery), findings)
+        try:
+            yield lab
+        finally:
+            lab.close()

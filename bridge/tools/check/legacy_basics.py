@@ -1,0 +1,202 @@
+"""The checks of a dialect's handshake, positions, moves and ending.
+
+Dialects have no numbered clauses, so each docstring states the rule under its command.
+"""
+
+import re
+from math import ceil, log10
+from statistics import median
+
+from bridge.errors import Illegal, quoted
+from bridge.games.history import History
+from bridge.legacy.dialect import first_word, number, read_fields
+from bridge.legacy.handshake import OPTION_KINDS
+from bridge.options import write
+from bridge.tools.check.legacy_probe import SCORE_ZOOM, LegacyProbe
+from bridge.tools.check.positions import extended, quiet, win_in_one, won
+from bridge.tools.check.probe import SLOW_START
+from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unknown, collect, require
+
+OPENING: list[Check[LegacyProbe]] = []
+CLOSING: list[Check[LegacyProbe]] = []
+check, closing_check = collect(OPENING), collect(CLOSING)
+
+_LEVEL_CP = 100  # about what engines give a level position
+_HUGE_CP = 2000
+
+
+@check("must", stage="new", essential=True, workaround=SLOW_START)
+async def handshake(engine: LegacyProbe) -> str | None:
+    """Handshake: the first command is answered, and the answer has an end."""
+    await engine.greet()
+    return engine.handshake_advice()
+
+
+@check("must", stage="greeted", workaround='name = "..."')
+async def identity(engine: LegacyProbe) -> None:
+    """Handshake: the engine gives its name."""
+    require(engine.handshake.identity.get("name"), "it gave no name")
+
+
+@check("must", stage="greeted", dialect="tinue")
+async def version(engine: LegacyProbe) -> None:
+    """Handshake: the engine gives its version."""
+    engine.needs_command(template := engine.table.replies.version)
+    require(engine.handshake.identity.get("version"), f"it sent no `{template.partition(' {')[0]}`")
+
+
+@check("must", stage="greeted")
+async def declarations(engine: LegacyProbe) -> None:
+    """option: each one has a name, a known type, and a default within its range."""
+    table = engine.table
+    range_words = [table.words.get(word, word).lower() for word in ("min", "default", "max")]
+    for line in engine.greeting:
+        if (word := first_word(line)) and word == first_word(table.options.spin):
+            message = engine.grammar.parse(line)
+            if not message or message.kind not in (*OPTION_KINDS, "button"):
+                raise Broken(f"{quoted(line)} declares no option")
+            found = read_fields(message.fields.get("fields", ""))
+            ordered = [value for word in range_words if (value := number(found.get(word))) is not None]
+            require(ordered == sorted(ordered), f"{quoted(line)} has its default outside its range")
+
+
+@check("must", stage="greeted", essential=True)
+async def ready(engine: LegacyProbe) -> None:
+    """isready: it is answered every time."""
+    engine.needs_command(engine.commands.sync)
+    for _ in range(3):
+        await engine.sync("ready")
+
+
+@check("must")
+async def legality(engine: LegacyProbe) -> None:
+    """Best move: it is legal, move after move."""
+    history = quiet(engine.rules)
+    for _ in range(4):
+        if not history.tip.ending:
+            after, _ = await engine.quick_move(history)
+            history = extended(history, after.move)
+
+
+@check("should")
+async def variations(engine: LegacyProbe) -> None:
+    """info: a variation is a sequence of legal moves."""
+    history = quiet(engine.rules)
+    _, reports = await engine.quick_move(history)
+    if not any(report.pv for report in reports):
+        raise Inapplicable("it reports no variations")
+    for report in reports:
+        position = history.tip
+        try:
+            for move in report.pv:
+                position = position if position.ending else position.play(move)
+        except Illegal as error:
+            raise Broken(f"in {quoted(' '.join(report.pv))}: {error}") from None
+
+
+@check("should")
+async def scores(engine: LegacyProbe) -> None:
+    """Scores: they count hundredths of the least piece, so that a level position is near 0."""
+    if engine.settings.score_scale != 1:
+        raise Inapplicable("its `score_scale` is set")
+    history, seen = quiet(engine.rules), []
+    for _ in range(2):
+        after, reports = await engine.quick_move(history)
+        history = extended(history, after.move)
+        seen += [
+            abs(report.score.cp) / SCORE_ZOOM
+            for report in reports
+            if report.score and report.score.cp and not report.decisive
+        ]
+    if not seen:
+        raise Inapplicable("it reports no scores but 0")
+    usual = median(seen)
+    if usual >= _HUGE_CP:
+        scale = 10.0 ** -ceil(log10(usual / _LEVEL_CP))
+    elif usual < 10 and not all(score.is_integer() for score in seen):
+        scale = 100
+    else:
+        return
+    engine.findings.score_scale = scale
+    raise Broken(f"it scores a level position as {usual:g}", f"score_scale = {scale:g}")
+
+
+@check("must", workaround="positions = false")
+async def position(engine: LegacyProbe) -> None:
+    """position: a game may start from a given position."""
+    engine.needs_command(engine.commands.position)
+    start = engine.rules.read_text(win_in_one(engine.rules).tip.text())
+    after, _ = await engine.quick_move(History(start, start, [], []))
+    if not after.ending and after.move in engine.rules.start.legal().values():
+        raise Unknown(f"it missed a win in one, and {after.move} is legal at the start too")
+
+
+@check("must", workaround="new_game_on_jump = true")
+async def takeback(engine: LegacyProbe) -> None:
+    """position: the moves need not extend the last ones."""
+    before, _ = await engine.quick_move(win_in_one(engine.rules))
+    after, _ = await engine.quick_move(quiet(engine.rules), jump=True)
+    if after.move == before.move:
+        raise Unknown(f"it played {after.move} in both positions")
+
+
+@check("must", workaround='hide = ["..."]')
+async def options(engine: LegacyProbe) -> None:
+    """setoption: each option can be set to its default."""
+    defaults: dict[str, str | None] = {
+        key: write(option.default)
+        for key, option in engine.handshake.options.items()
+        if option.default is not None and option.default != "" and not option.hidden
+    }
+    if not defaults:
+        raise Inapplicable("it declares no defaults")
+    engine.send(*engine.handshake.set_options(defaults))
+    await engine.sync("options")
+    await engine.quick_move(quiet(engine.rules))
+    engine.spent = True
+
+
+@check("must")
+async def unknown_command(engine: LegacyProbe) -> None:
+    """Transport: an unknown command is ignored."""
+    engine.send("nonesuch")
+    await engine.quick_move(quiet(engine.rules))
+
+
+@check("should")
+async def crlf(engine: LegacyProbe) -> None:
+    """Transport: a line may end in CR LF."""
+    engine.needs_command(engine.commands.sync)
+    await engine.listen(engine.message(), 0.02)
+    engine.send(engine.commands.sync, end="\r\n")
+    answer = await engine.listen_fairly(engine.message("sync_done"), engine.patience("ready"))
+    require(answer, "the line was not answered")
+
+
+@closing_check("should")
+async def terminal(engine: LegacyProbe) -> None:
+    """Best move: a finished game is answered, and with no move."""
+    await engine.go(won(engine.rules), engine.fixed(60))
+    answered = await engine.listen_fairly(engine.answer, engine.patience())
+    engine.spent = True
+    if not answered:
+        raise Broken(f"no answer within {engine.patience():.0f} s")
+    # Engines have many words for "no move", but none of them names a rank.
+    if answered.move != engine.table.replies.no_move and re.search("[1-9]", answered.move):
+        raise Broken(f"it answered {quoted(answered.move)}")
+
+
+@closing_check("must")
+async def quit_(engine: LegacyProbe) -> None:
+    """quit: the engine exits, and cleanly."""
+    engine.needs_command(engine.commands.quit)
+    engine.send(engine.commands.quit)
+    status = await engine.exit_status(5 * engine.patience())  # it may have a book or a hash table to save
+    require(status == 0, engine.link.postmortem(with_stdout=False))
+
+
+@closing_check("should")
+async def end_of_input(engine: LegacyProbe) -> None:
+    """Transport: when its input ends, the engine exits."""
+    engine.child.close_input()
+    require(await engine.exit_status(engine.patience()) is not None, "it is still running")

@@ -1,0 +1,69 @@
+"""Running `check` and `init`: on real engines by the command, and on an `Examinee` with a fake clock."""
+
+import json
+import sys
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+import trio
+from trio.testing import MockClock
+
+from bridge import cli
+from bridge.tools import check, init
+from bridge.tools.check import probe
+from tests.fakes.examinee import Examinee, Traits
+from tests.support import program
+from tests.support.hosts import call
+
+
+def debian(name):
+    return [program(name.split()[0]), *name.split()[1:]]
+
+
+def hears(pattern, replacement):
+    """The traits of an engine that takes one command for another."""
+    return {"rewrites": [("in", pattern, replacement)]}
+
+
+def says(pattern, replacement):
+    return {"rewrites": [("out", pattern, replacement)]}
+
+
+def checks_in(result):
+    """The results of `check --json`, by name."""
+    report = json.loads(result.stdout)
+    assert result.returncode == (not report["conforms"])
+    return {found["name"]: found for found in report["checks"]}
+
+
+def having(status, checks):
+    return {name for name, found in checks.items() if found["status"] == status}
+
+
+def check_process(*arguments, cwd=None):
+    return checks_in(call("check", "--json", *arguments, cwd=cwd))
+
+
+def examine(capfd, *arguments, detect=False, **traits):
+    """Run a command line on an engine with these traits. Its `seconds` are those of the fake clock."""
+    traits, engines, clock = Traits(**traits), [], MockClock(autojump_threshold=0)
+
+    def child(process, on_stdout, on_stderr, on_end):
+        engines.append(Examinee(traits, on_stdout, on_end))
+        return engines[-1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(probe, "spawn", lambda *_: SimpleNamespace(pid=len(engines)))
+        patch.setattr(probe, "Child", child)
+        patch.setattr(probe, "delays_of", lambda pid: engines[pid].delays())
+        patch.setattr(cli.signal, "signal", lambda *_: None)
+        for tool in (check, init):
+            patch.setattr(tool, "run_tool", partial(trio.run, clock=clock))
+        protocol = [] if detect else ["--engine", traits.dialect]
+        with pytest.raises(SystemExit) as ending:
+            cli.main([*arguments, *protocol, "--", sys.executable])
+    stdout, stderr = capfd.readouterr()
+    return SimpleNamespace(
+        returncode=ending.value.code, stdout=stdout, stderr=stderr, seconds=clock.current_time()
+    )

@@ -1,0 +1,162 @@
+"""What `sei-bridge init` measures and writes, with a fake clock."""
+
+import os
+import tomllib
+
+import pytest
+
+from bridge.settings.adapter import Adapter
+from tests.support.examining import examine, hears
+
+ALWAYS = {"command", "cwd", "engine", "options"}
+
+
+@pytest.fixture
+def init(capfd, tmp_path):
+    """The result also has the keys that were `written`, and the `settings` that `run` would then have."""
+
+    def run(*arguments, **traits):
+        result = examine(capfd, "init", *arguments, **traits)
+        assert result.returncode == 0, result.stderr
+        (tmp_path / "engine.toml").write_text(result.stdout)
+        result.written = {
+            key: value for key, value in tomllib.loads(result.stdout).items() if key not in ALWAYS
+        }
+        result.settings = Adapter(tmp_path / "engine.toml").settings_for(traits.get("name", "Examinee"))
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize("dialect", ["uci", "usi", "tei", "tinue"])
+def test_a_sound_engine_is_not_restricted(init, dialect):
+    result = init(dialect=dialect, detect=True)
+    settings = result.settings
+    assert (settings.engine, settings.cwd) == (dialect, os.getcwd())
+    assert (settings.hears_stop, settings.clocks) == ("always", "plain")
+    assert settings.positions and not settings.new_game_on_jump
+    assert {"depth", "togo"} <= set(settings.limits)
+    assert "cannot tell" not in result.stderr and ": no (" not in result.stderr
+    assert result.seconds < 20
+
+
+def test_no_default_is_restated(init):
+    usual = Adapter(None, {"command": ["x"], "engine": "uci"}).settings
+    assert [key for key, value in init().written.items() if value == getattr(usual, key)] == []
+
+
+def lacking(limit):
+    return lambda settings: limit not in settings.limits
+
+
+def set_to(key, value):
+    return lambda settings: getattr(settings, key) == value
+
+
+# What is measured, an engine that lacks it though it says nothing against it, and the setting that follows.
+PRETENDERS = [
+    ("depth", {"ignores": ["depth"]}, lacking("depth")),
+    ("depth", {"ignores": ["depth"], "thinks": 0.1}, lacking("depth")),
+    ("nodes", {"ignores": ["nodes"]}, lacking("nodes")),
+    ("mate", {"ignores": ["mate"]}, lacking("mate")),
+    ("togo", hears(".*movestogo.*", ""), lacking("togo")),
+    ("infinite", {"ignores": ["infinite"], "thinks": 0.1}, lacking("infinite")),
+    ("roots", {"ignores": ["searchmoves"]}, set_to("roots", False)),
+    ("position", hears("position fen.*", "position startpos"), set_to("positions", False)),
+    ("takeback", {"needs_new_game": True}, set_to("new_game_on_jump", True)),
+    ("stop", {"deaf": "always"}, set_to("hears_stop", "never")),
+    ("stop-on-clock", {"deaf": "clocked"}, set_to("hears_stop", "unclocked")),
+    ("clock", {"reads_clock": "other"}, set_to("clocks", "swapped")),
+    ("clock", {"reads_clock": "first"}, set_to("clocks", "mirrored")),
+    ("scores", {"score": "0.25"}, set_to("score_scale", 100)),
+    ("movetime-promptly", {"deaf": "always", "lag": 0.2}, set_to("stop_ms", 300)),
+]
+
+
+@pytest.mark.parametrize(("subject", "traits", "follows"), PRETENDERS, ids=[row[0] for row in PRETENDERS])
+def test_one_engine_has_it_and_one_only_pretends(init, subject, traits, follows):
+    sound = init()
+    assert f"  {subject}: works" in sound.stderr and not follows(sound.settings)
+    pretender = init(**traits)
+    assert f"  {subject}: no (" in pretender.stderr and follows(pretender.settings)
+
+
+@pytest.mark.parametrize(
+    ("subject", "traits"),
+    [
+        ("depth", {"ignores": ["depth"], "thinks": 0.1, "reports": False}),
+        ("togo", {"ignores": ["movestogo"]}),
+        ("clock", {"ignores": ["wtime", "btime"], "thinks": 0.1}),
+        ("stop", {"ignores": ["movetime"], "thinks": 0.1}),
+    ],
+)
+def test_what_cannot_be_told_is_said_and_restricts_nothing(init, subject, traits):
+    result = init(**traits)
+    assert f"  {subject}: cannot tell (" in result.stderr
+    assert {"depth", "togo"} <= set(result.settings.limits)
+    assert result.settings.hears_stop != "never" and "clocks" not in result.written
+
+
+def test_clocks_are_left_alone_if_no_other_way_helps(init):
+    result = init(ignores=["wtime", "btime"], thinks=2)
+    assert "  clock: no (" in result.stderr and "clocks" not in result.written
+
+
+@pytest.mark.parametrize("thinks", [0.01, 10])
+def test_a_tinue_engine_may_ignore_every_parameter(init, thinks):
+    ignores = ["time1", "time2", "control", "depth", "movetime"]
+    result = init(dialect="tinue", ignores=ignores, thinks=thinks, reports=False)
+    assert result.settings.sizes == [3, 4, 5, 6, 7, 8] and result.settings.hears_stop != "never"
+    assert "depth: works" not in result.stderr and "togo: works" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("traits", "written"),
+    [
+        ({"loads": 25}, {"handshake_ms": 50_000}),
+        ({"lag": 2}, {"stop_ms": 3000}),
+        ({"lag": 0.4, "held_up": True}, {}),
+        ({"first_search_loads": 20}, {}),
+    ],
+)
+def test_a_slow_engine_gets_more_time_and_nothing_else(init, traits, written):
+    sound, result = init(), init(detect=True, **traits)
+    changed = {key: value for key, value in result.written.items() if sound.written.get(key) != value}
+    changed.pop("limits", None)
+    assert changed == written and {"depth", "togo", "infinite"} <= set(result.settings.limits)
+
+
+@pytest.mark.parametrize("detect", [True, False])
+def test_an_engine_that_is_silent_for_long_at_the_start_is_told_the_fix(capfd, init, detect):
+    traits = {"loads": 12, "shows_cpu": False, "detect": detect}
+    result = examine(capfd, "init", **traits)
+    assert (result.returncode, result.stdout) == (1, "") and "--set handshake_ms=60000" in result.stderr
+    assert init("--set", "handshake_ms=60000", **traits).settings.handshake_ms == 60_000
+
+
+@pytest.mark.parametrize(
+    "traits",
+    [{"sizes": (6, 4)}, hears("^teinewgame [3578]", "EXIT"), hears("^teinewgame [3578]", "HANG")],
+    ids=["plays another", "dies", "hangs"],
+)
+def test_sizes_are_measured(init, traits):
+    assert init(dialect="tei", **traits).settings.sizes == [4, 6]
+
+
+def test_measured_sizes_go_before_a_shipped_profile(init):
+    assert init(dialect="tei", name="Topaz", sizes=(5,)).settings.sizes == [5]
+
+
+def test_a_shipped_profile_keeps_a_fault_that_was_not_seen(init):
+    result = init(name="Sjaak II")
+    assert result.settings.hears_stop == "never" and '# hears_stop = "always"  # as measured' in result.stdout
+
+
+def test_the_scale_of_huge_scores_is_only_suggested(init):
+    result = init(score="45000")
+    assert "# score_scale = 0.001" in result.stdout and "score_scale" not in result.written
+
+
+def test_the_command_line_goes_before_what_is_measured(init):
+    result = init("--set=hears_stop=never", "--option=Hash=32", name='New "one"')
+    assert result.settings.hears_stop == "never" and result.settings.options == {"Hash": "32"}
