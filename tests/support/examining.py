@@ -9,9 +9,10 @@ import pytest
 import trio
 from trio.testing import MockClock
 
-from bridge import cli
+from bridge.errors import BridgeError
 from bridge.tools import check, init
 from bridge.tools.check import probe
+from bridge.usage import build_parser
 from tests.fakes.examinee import Examinee, Traits
 from tests.support import program
 from tests.support.hosts import call
@@ -54,16 +55,18 @@ def examine(capfd, *arguments, detect=False, **traits):
         return engines[-1]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(probe, "spawn", lambda *_: SimpleNamespace(pid=len(engines)))
+        patch.setattr(probe, "spawn", lambda *_: SimpleNamespace(process=SimpleNamespace(pid=len(engines))))
         patch.setattr(probe, "Child", child)
         patch.setattr(probe, "delays_of", lambda pid: engines[pid].delays())
-        patch.setattr(cli.signal, "signal", lambda *_: None)
         for tool in (check, init):
             patch.setattr(tool, "run_tool", partial(trio.run, clock=clock))
         protocol = [] if detect else ["--engine", traits.dialect]
-        with pytest.raises(SystemExit) as ending:
-            cli.main([*arguments, *protocol, "--", sys.executable])
+        args = build_parser().parse_args([*arguments, *protocol])
+        args.adapter, args.command = None, [sys.executable]
+        try:
+            status = {"check": check, "init": init}[args.name].main(args)
+        except* BridgeError as errors:
+            status = 1
+            print(repr(errors), file=sys.stderr)
     stdout, stderr = capfd.readouterr()
-    return SimpleNamespace(
-        returncode=ending.value.code, stdout=stdout, stderr=stderr, seconds=clock.current_time()
-    )
+    return SimpleNamespace(returncode=status, stdout=stdout, stderr=stderr, seconds=clock.current_time())

@@ -1,40 +1,25 @@
-"""Printing for `check` and `init`, where a full disk or a closed output is a message like any other."""
+"""Printing for `check` and `init`. The command line turns a failed write into a message."""
 
 import os
-import stat
 import sys
 from contextlib import suppress
 
-from bridge.errors import BridgeError, printable
+from bridge.errors import printable
+from bridge.shell.files import write_whole
 
 
 def write_stdout(data: bytes) -> None:
-    """Write all of it. A file that cannot take it is left as it was, since half of it could mislead."""
-    if sys.stdout is None:
-        raise BridgeError("cannot write the output: it is closed")
-    fd = sys.stdout.fileno()
-    before, written = os.fstat(fd), 0
-    try:
-        while written < len(data):
-            written += os.write(fd, data[written:])
-    except BrokenPipeError:
-        raise  # the reader has seen enough, which needs no message
-    except OSError as error:
-        if written and stat.S_ISREG(before.st_mode):
-            with suppress(OSError):
-                os.ftruncate(fd, before.st_size)
-        raise BridgeError(f"cannot write the output: {error.strerror}") from None
+    """A file that cannot take all of it is left as it was, since half an adapter could pass for one."""
+    with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as stdout:
+        write_whole(stdout, data)
 
 
 def say(line: str) -> None:
-    encoding = sys.stdout.encoding if sys.stdout else "utf-8"
-    write_stdout(f"{printable(line)}\n".encode(encoding, "backslashreplace"))
+    print(printable(line), flush=True)
 
 
 def progress(line: str) -> None:
     """A line on stderr. The work goes on if nobody can read it."""
-    if sys.stderr:
-        with suppress(OSError):
-            os.write(
-                sys.stderr.fileno(), f"{printable(line)}\n".encode(sys.stderr.encoding, "backslashreplace")
-            )
+    with suppress(OSError):
+        fd = sys.stderr.fileno()
+        os.write(fd, f"{printable(line)}\n".encode(sys.stderr.encoding, "backslashreplace"))

@@ -53,9 +53,9 @@ class Probe(ABC):
         self._news = trio.lowlevel.ParkingLot()
         self._lines_heard = 0
         self._last_was_info = self._over = False
-        process = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
-        self._pid = process.pid
-        self.child = Child(process, self._heard, lambda data: self.link.read_stderr(data), self._ended)
+        tree = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
+        self._pid = tree.process.pid
+        self.child = Child(tree, self._heard, lambda data: self.link.read_stderr(data), self._ended)
         self.link: EngineLink = EngineLink(self.child, log)
         nursery.start_soon(self.child.run)
 
