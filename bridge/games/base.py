@@ -12,13 +12,17 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bridge.errors import Illegal, Unsupported, printable, quoted
+from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.notation import Feen
 
 if TYPE_CHECKING:
     from random import Random
+
+    from bridge.options import Value
+    from bridge.settings.schema import Settings
 
 
 class Ending(Struct, frozen=True):
@@ -35,6 +39,7 @@ class Record(Struct):
     start: str | None = None
     size: int | None = None
     halfkomi: int | None = None
+    tags: dict[str, str] = field(default_factory=dict)  # by lowercase name
 
 
 class Played(Struct):
@@ -105,6 +110,10 @@ class Position(ABC):
     def facts(self) -> Mapping[str, int]:
         """The numbers that a translation table may put in a `go`."""
         return {"ply": self.ply, "number": self.number}
+
+    def check_fact(self, fact: str, word: str, value: int) -> None:
+        """Raise `Illegal` if a host's `go` has a `word` for one of `facts` that shows another game."""
+        return
 
     def in_check(self) -> bool:
         return False
@@ -185,6 +194,23 @@ class Rules(ABC):
         """These rules, if they fit a user's choices."""
         return self
 
+    @property
+    def variant(self) -> str:
+        """The name that selects these rules in dialects with several games."""
+        return self.game.name
+
+    def fields(self) -> Mapping[str, Value]:
+        """The parameters that a dialect's commands may hold."""
+        return {}
+
+    def option_values(self, engine: Abilities) -> Mapping[str, Value]:
+        """The parameters to set as a legacy engine's options, or `Unsupported` if it cannot be told."""
+        return {}
+
+    def check_start(self, start: Position, engine: Abilities) -> None:
+        """Raise `Unsupported` if a legacy engine would not play by these rules from a position."""
+        return
+
     def read_feen(self, feen: Feen, halfmove: int = 0, ply: int = 1) -> Position:
         """Read and check an SEI position. Its own `rules` have the pairing and parameters that it shows."""
         by_pairing = {rules.pairing: rules for rules in self.pairings()}
@@ -214,6 +240,12 @@ class Game(ABC):
     counts_halfmoves = False
     choices: Mapping[str, str] = MappingProxyType({})  # what a user may choose for a match, with help
 
+    # For legacy protocols: each parameter, with what to do in place of setting its option in an adapter.
+    parameters: Mapping[str, str] = MappingProxyType({})
+    for_one_game: Sequence[str] = ()  # those that a host resets by starting another game
+    settings: Sequence[str] = ()  # the adapter's keys that only this game reads
+    spelling_test = ""  # a position with one legal move, which tells an engine's `spellings` apart
+
     notation = "Move"  # the name of the legacy spelling
     suffix = ".txt"  # of a file of records
     repetitions = 3  # venues end a game at this occurrence of a position
@@ -225,6 +257,28 @@ class Game(ABC):
     @abstractmethod
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         """What a legacy engine plays, given its sizes and half-komis. Legacy hosts get the first."""
+
+    def offer(self, engine: Abilities) -> list[Rules]:
+        """What a legacy engine plays, if it has the `variant` of each. Legacy hosts get the first fit."""
+        raise NotImplementedError
+
+    def allows(self, rules: Rules, settings: Settings) -> bool:
+        """Whether an adapter lets an SEI engine play these rules."""
+        return True
+
+    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
+        return Repertoire(played)
+
+    def spellings(self, named: bool) -> Sequence[Spelling]:
+        """The ways to write moves, if there are several. The likeliest comes first.
+
+        `named` is whether the game was chosen by its variant name.
+        """
+        return ()
+
+    def own_engine(self, wanted: Mapping[str, str]) -> list[str] | None:
+        """The arguments of `sei-bridge` that run its own engine for this game, with a user's choices."""
+        return None
 
     def size_of(self, text: str) -> int | None:
         """The board size of a legacy position, in games that have several."""

@@ -11,6 +11,7 @@ from rsshogi.core import Board, Move
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Game, Position, Rules
+from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, read_board, write_board, write_feen
 
 _FILES, _RANKS = "abcdefghi", "123456789"
@@ -199,6 +200,9 @@ class Shogi(Game):
 
     def rules(self, identifier: str) -> Rules | None:
         return _RULES if identifier == _RULES.id else None
+
+    def offer(self, engine: Abilities) -> list[Rules]:
+        return [_RULES]
 
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         return [_RULES.id]

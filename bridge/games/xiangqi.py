@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Game, Played, Rules
@@ -10,6 +11,7 @@ from bridge.games.family.board import Board
 from bridge.games.family.pieces import DIAGONAL, FORWARD, KNIGHT, SIDEWAYS, STRAIGHT, Kind, Style, Way
 from bridge.games.family.position import FamilyPosition
 from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
+from bridge.games.legacy import Abilities, Spelling
 from bridge.games.notation import read_board, write_board
 
 _ROW = r"[1-9kabehnrcpKABEHNRCP]{1,9}"
@@ -19,6 +21,15 @@ _FEN = re.compile(
 _FROM_FEN = str.maketrans("KBNkbn", "GEHgeh")
 _TO_FEN = str.maketrans("GEHgeh", "KBNkbn")
 _MAX_HALFMOVE = 119  # Pikafish exits on more
+_MOVE = re.compile(r"(?<![\w/])([a-i])(-?[0-9]{1,2})([a-i])(-?[0-9]{1,2})(?![\w/])", re.IGNORECASE)
+
+
+def _shift_ranks(by: int, text: str) -> str:
+    return _MOVE.sub(lambda move: f"{move[1]}{int(move[2]) + by}{move[3]}{int(move[4]) + by}", text)
+
+
+_FROM_0 = Spelling("0-9", str, str)
+_FROM_1 = Spelling("1-10", partial(_shift_ranks, -1), partial(_shift_ranks, 1))
 
 
 def _in_palace(file: int, rank: int) -> bool:
@@ -113,12 +124,21 @@ class Xiangqi(Game):
     counts_halfmoves = True
     notation, suffix = "ICCS", ".pgn"
     perpetual_check_loses = True
+    settings = ("ranks", "host_ranks")
+    spelling_test = "R3k4/9/9/9/9/9/9/9/9/3K5 b - - 0 1"
 
     def __init__(self) -> None:
         self._rules = XiangqiRules(self)
 
     def rules(self, identifier: str) -> Rules | None:
         return self._rules if identifier == self._rules.id else None
+
+    def offer(self, engine: Abilities) -> list[Rules]:
+        return [self._rules]
+
+    def spellings(self, named: bool) -> Sequence[Spelling]:
+        # Those who choose the game by name follow Fairy-Stockfish.
+        return (_FROM_1, _FROM_0) if named else (_FROM_0, _FROM_1)
 
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         return [self._rules.id]

@@ -1,11 +1,33 @@
 """Chess, Chess960 and Sanki, as docs/chess-for-sei.md and docs/sanki.md spell them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 
+from bridge.errors import Invalid, Unsupported, quoted
 from bridge.games.base import Game, Played, Rules
 from bridge.games.chess.rules import CHESS960, PLAIN, SANKI, Chess960Rules, ChessRules, SankiRules
 from bridge.games.chess.styles import STYLES
+from bridge.games.legacy import Abilities, Repertoire
+from bridge.options import Option
+
+_SHUFFLED = Option("bool", False)
+
+
+class ChessRepertoire(Repertoire):
+    """Rules under one variant name, of which an option selects Chess960."""
+
+    def options(self) -> dict[str, Option]:
+        return {"chess960": _SHUFFLED} if any(rules.id == CHESS960 for rules in self.played) else {}
+
+    def select(self, values: Mapping[str, str]) -> Rules:
+        shuffled = _SHUFFLED.read(values.get("chess960", "false"))
+        if isinstance(shuffled, str):
+            raise Invalid(f"the option for Chess960 must be true or false, not {quoted(shuffled)}")
+        for rules in self.played:
+            if (rules.id == CHESS960) == shuffled:
+                return rules
+        variant = self.played[0].variant
+        raise Unsupported(f"the engine plays {variant} only {'without' if shuffled else 'with'} Chess960")
 
 
 class Chess(Game):
@@ -18,6 +40,7 @@ class Chess(Game):
     choices = MappingProxyType(
         {"variant": "chess, chess960 or sanki", "pairing": "a pairing of Sanki, such as WJ"}
     )
+    parameters = MappingProxyType({"chess960": "the host chooses the game"})
     notation, suffix = "UCI", ".pgn"
 
     def __init__(self) -> None:
@@ -31,6 +54,13 @@ class Chess(Game):
 
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         return [PLAIN, SANKI]
+
+    def offer(self, engine: Abilities) -> list[Rules]:
+        shuffled = [self._rules[CHESS960]] if "chess960" in engine.options else []
+        return [self._rules[PLAIN], *self._rules[SANKI].pairings(), *shuffled]
+
+    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
+        return ChessRepertoire(played)
 
     def summary(self, played: Sequence[Rules]) -> str:
         names = ["chess"] if any(rules.pairing == "WW" and rules.id != CHESS960 for rules in played) else []

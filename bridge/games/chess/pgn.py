@@ -9,7 +9,7 @@ def write_pgn(game: Played) -> str:
     start, tags = game.positions[0], {}
     rules = start.rules
     assert isinstance(rules, ChessRules)
-    if rules.variant != "chess":
+    if rules.shuffled or rules.pairing != "WW":
         tags["Variant"] = "Chess960" if rules.shuffled else rules.variant
     if tags or start is not rules.start:
         tags |= {"SetUp": "1", "FEN": start.text()}

@@ -12,6 +12,7 @@ from bridge.games.chess.styles import ARRAYS, BOARD, STYLES
 from bridge.games.family.board import squares_in
 from bridge.games.family.position import NOWHERE, FamilyPosition
 from bridge.games.family.rules import Diagram, FamilyRules
+from bridge.games.legacy import Abilities
 
 if TYPE_CHECKING:
     from random import Random
@@ -33,7 +34,7 @@ class ChessRules(FamilyRules):
 
     id = PLAIN
     example = "e2e4 or e7e8q"
-    variant = "chess"  # what users and UCI_Variant call it
+    names: tuple[str, ...] = ("chess",)  # by which a user chooses it
     unusualness: tuple[float, ...] = (1,)
 
     def __init__(self, game: Game, pairing: str = "WW") -> None:
@@ -67,10 +68,16 @@ class ChessRules(FamilyRules):
             elif not diagram.first and token in ("-P", "-F", "-S") and square // 8 == 3:
                 diagram.skipped = square - 8
 
+    @property
+    def variant(self) -> str:
+        return "chess" if self.pairing == "WW" else f"sanki-{self.pairing.lower()}"
+
+    def option_values(self, engine: Abilities) -> Mapping[str, bool]:
+        return {"chess960": self.shuffled}
+
     def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
-        names = {self.variant, "sanki"} if self.draws else {self.variant}
-        variant, pairing = wanted.get("variant", self.variant), wanted.get("pairing", self.pairing)
-        return self if variant.lower() in names and pairing.upper() == self.pairing else None
+        variant, pairing = wanted.get("variant", self.names[0]), wanted.get("pairing", self.pairing)
+        return self if variant.lower() in self.names and pairing.upper() == self.pairing else None
 
     def quiet_moves(self) -> list[str]:
         return ["a2a3", "h7h6", "b2b3", "g7g6"]
@@ -86,7 +93,7 @@ class Chess960Rules(ChessRules):
 
     id = CHESS960
     shuffled = True
-    variant = "chess960"
+    names = ("chess960",)
     unusualness = (3,)
 
     def opening(self, rng: Random) -> Position:
@@ -107,7 +114,7 @@ class SankiRules(ChessRules):
     def __init__(self, game: Game, pairing: str, siblings: Sequence[Rules]) -> None:
         super().__init__(game, pairing)
         self._siblings = siblings
-        self.variant = "chess" if pairing == "WW" else f"sanki-{pairing.lower()}"
+        self.names = ("sanki", self.variant)
         self.unusualness = (0,) if pairing == "WW" else (2,)
 
     def pairings(self) -> Sequence[Rules]:

@@ -1,13 +1,16 @@
 """Tak as docs/tak-for-sei.md spells it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from bridge.games.base import Ending, Game, Played, Position, Record, Rules
+from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
-from bridge.games.tak.rules import TakRules, tak_rules
+from bridge.games.tak.parameters import TakRepertoire, offered_boards
+from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
+from bridge.settings.schema import Settings
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -27,6 +30,15 @@ class Tak(Game):
             "caps": "each player's capstones",
         }
     )
+    parameters = MappingProxyType(
+        {
+            "size": "give `sizes`",
+            "halfkomi": "give the komi in flats, as in `komi = [2]`",
+            **dict.fromkeys(RESERVES, "the host chooses the reserves"),
+        }
+    )
+    for_one_game = RESERVES  # PTN Ninja sets them after `teinewgame`, and never sets them back
+    settings = ("sizes", "komi", "reserves_in_positions")
     notation, suffix = "PTN", ".ptn"
 
     def board(self, size: int, halfkomi: int, any_reserves: bool = False) -> TakRules:
@@ -39,6 +51,24 @@ class Tak(Game):
 
     def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
         return [self.board(size, halfkomi).id for size, halfkomi in boards if size in PIECES]
+
+    def offer(self, engine: Abilities) -> list[Rules]:
+        kinds = (False, True) if engine.options.keys() & RESERVES else (False,)
+        boards = offered_boards(engine)
+        return [
+            self.board(size, halfkomi, any_reserves) for any_reserves in kinds for size, halfkomi in boards
+        ]
+
+    def allows(self, rules: Rules, settings: Settings) -> bool:
+        assert isinstance(rules, TakRules)
+        size_fits = settings.sizes is None or rules.size in settings.sizes
+        return size_fits and (settings.komi is None or rules.halfkomi / 2 in settings.komi)
+
+    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
+        return TakRepertoire(played)
+
+    def own_engine(self, wanted: Mapping[str, str]) -> list[str]:
+        return ["tak-engine", f"--komi={wanted.get('komi', 0)}"]
 
     def size_of(self, text: str) -> int:
         return text.count("/") + 1

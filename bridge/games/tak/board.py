@@ -11,6 +11,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from bridge.errors import Illegal
 from bridge.games.base import Ending, Position
 from bridge.games.notation import write_feen, write_row
 from bridge.games.tak.moves import DIRECTIONS, Move, placements, ptn_of, read_ptn, spreads, square_name
@@ -235,6 +236,19 @@ class TakPosition(Position):
     def facts(self) -> Mapping[str, int]:
         left = {"first_pieces": sum(self.reserves[:2]), "second_pieces": sum(self.reserves[2:])}
         return {**super().facts(), **left}
+
+    def check_fact(self, fact: str, word: str, value: int) -> None:
+        if fact not in ("first_pieces", "second_pieces"):
+            return
+        stones, caps = self.reserves[:2] if fact == "first_pieces" else self.reserves[2:]
+        counts = {stones, stones + caps}  # TINUE does not say whether capstones count
+        if self.ply == 2:  # nor whose stone the first one was
+            counts |= {count + (-1 if fact == "first_pieces" else 1) for count in counts}
+        if value not in counts:
+            raise Illegal(
+                f"{word} {value} does not agree with the position, where that player has {stones + caps} "
+                "pieces left; other reserves need Flats and Caps, as tags or options"
+            )
 
     def cells(self) -> list[list[str]]:
         size = self.rules.size

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
-from bridge.errors import ConfigError, Illegal, quoted
-from bridge.games.base import Game, Rules
+from bridge.errors import ConfigError, Illegal, Unsupported, quoted
+from bridge.games.base import Game, Position, Rules
+from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen
 from bridge.games.tak.board import LEVELS, PIECES, TakPosition
 from bridge.games.tak.moves import FILES
@@ -17,6 +18,7 @@ Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capst
 
 # The names of the counts, as PTN's tags and TEI's options have them. One for a player wins over one for both.
 RESERVES = ("flats", "caps", "flats1", "flats2", "caps1", "caps2")
+OWN_COUNT = -1  # as the value of such an option, the size's own count
 
 _TPS = re.compile(r"(\S{1,1000}) ([12]) ([1-9][0-9]{0,15})")
 _CELL = re.compile(r"X([1-8]?)|[12]+[SC]?")
@@ -75,6 +77,38 @@ class TakRules(Rules):
             elif white != own:
                 counts[name] = white
         return counts
+
+    def refusal(self, why: str) -> Unsupported:
+        counts = " and ".join(f"{name.capitalize()} {count}" for name, count in self.counts().items())
+        return Unsupported(f"this engine cannot play with {counts}: {why}")
+
+    def fields(self) -> Mapping[str, int]:
+        return {"size": self.size, "halfkomi": self.halfkomi}
+
+    def option_values(self, engine: Abilities) -> Mapping[str, int]:
+        values = {} if engine.boards else {"halfkomi": self.halfkomi}
+        for name, own, white, black in zip(
+            ("flats", "caps"), PIECES[self.size], *self.allowances, strict=True
+        ):
+            counts = {name: white, f"{name}1": white, f"{name}2": black}
+            standard = white == black == own
+            each = f"{name}1" in engine.options and f"{name}2" in engine.options
+            if not (standard or each or (white == black and name in engine.options)):
+                lacking = "option" if white == black else "option for each player"
+                raise self.refusal(f"it has no {name.capitalize()} {lacking}")
+            for parameter in counts.keys() & engine.options.keys():
+                option, count = engine.options[parameter], counts[parameter]
+                problem = option.problem(option.read(str(count)))
+                if standard and (problem or option.default in (None, OWN_COUNT)):
+                    continue  # left alone, it plays the size's own count
+                if problem:
+                    raise self.refusal(f"its option {option.label}: {problem}")
+                values[parameter] = count
+        return values
+
+    def check_start(self, start: Position, engine: Abilities) -> None:
+        if not self.standard:
+            self.option_values(engine)
 
     def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
         numbers = {}
