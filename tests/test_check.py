@@ -73,6 +73,8 @@ def test_each_check_fails_on_an_engine_that_breaks_its_rule(capfd, name):
         ("nodes", {"ignores": ["nodes"], "thinks": 0.1}),
         ("mate", {"ignores": ["mate"], "thinks": 0.002}),
         ("togo", {"ignores": ["movestogo"]}),
+        ("legality", {"dialect": "tinue", **says("^move .*", "move x")}),
+        ("legality", {"dialect": "usi", **says("bestmove .*", "bestmove resign")}),
         ("movetime", {"ignores": ["movetime"], "thinks": 0.1}),
         ("clock", {"ignores": ["wtime", "btime"], "thinks": 0.1}),
         ("stop", {"ignores": ["movetime"], "thinks": 0.25, "deaf": "always"}),

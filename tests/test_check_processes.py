@@ -145,6 +145,6 @@ def test_the_time_that_a_process_waits_for_a_processor_is_seen():
         [sys.executable, "-c", spin], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as process:
         process.stdout.readline()
-        waited = delays_of(process.pid)[str(process.pid)]
+        waited = delays_of(process.pid)[process.pid, process.pid]
         process.communicate(b"\n")
     assert waited > 0.1

@@ -76,7 +76,7 @@ class Examinee:
 
     def delays(self):
         waiting = 0 if self._held_since is None else trio.current_time() - self._held_since
-        return {"thread": self._delay + waiting}
+        return {(1, 1): self._delay + waiting}
 
     async def run(self):
         with self._life:

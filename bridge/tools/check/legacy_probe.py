@@ -33,6 +33,7 @@ LONG_MS = 600_000  # a search that no check waits out
 HOUR_MS = 3_600_000
 SLACK = 0.1  # allowed on every deadline
 SCORE_ZOOM = 100  # scores are read this much larger, so that their fractions show
+_MAY_PASS = ("tinue",)  # the dialects that let an engine give no move in a game that is not over
 _NUDGE = 0.05
 _HURRY = 0.3  # when a quick move is asked for again, with `stop`
 _MAX_GREETING = 10_000  # lines
@@ -193,8 +194,11 @@ class LegacyProbe(Probe):
     def legal(self, answered: Answered) -> Position:
         """The position after the engine's move."""
         assert self._history
-        if answered.move and answered.move == self.table.replies.resign:
-            raise Broken("it resigned a game that had hardly begun")
+        replies = self.table.replies
+        if answered.move and answered.move == replies.resign:
+            raise Unknown("it resigned")
+        if answered.move == replies.no_move and self.table.extends in _MAY_PASS:
+            raise Unknown(f"it answered {quoted(answered.move)}, which is permitted but is no move")
         try:
             return self._history.tip.play(answered.move)
         except Illegal:

@@ -3,6 +3,7 @@
 A setting that restricts an engine needs a fault that was seen. Where nothing can be told, nothing is set.
 """
 
+import textwrap
 from collections.abc import Callable
 from functools import partial
 from statistics import median
@@ -27,6 +28,7 @@ _CHECKS = (
     *("movetime", "movetime-promptly", "clock", "clock-and-limit"),
 )
 _ESSENTIAL = ("handshake", "ready", "legality")
+_MAX_SHOWN = 160  # of what was observed, which may hold a whole backtrace
 _LEAST_LAG = 0.05  # below this, a measured lag is mostly noise
 
 
@@ -43,7 +45,7 @@ def _outcome(result: Result) -> str:
     if result.status == "pass":
         return "works"
     opening = {"fail": "no", "unknown": "cannot tell", "skip": "not tried"}[result.status]
-    return f"{opening} ({result.observed})"
+    return f"{opening} ({textwrap.shorten(result.observed or '', _MAX_SHOWN, placeholder=' ...')})"
 
 
 class Survey:

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import trio
 
-Delays = dict[str, float]
+Delays = dict[tuple[int, int], float]  # by process and thread
 
 _LEAST_SHARE = 0.1  # of the time that passes, so that every wait ends
 
@@ -25,7 +25,8 @@ def delays_of(pid: int) -> Delays:
     for process in processes:
         with suppress(OSError):
             for thread in Path(f"/proc/{process.pid}/task").iterdir():
-                delays[thread.name] = int((thread / "schedstat").read_text().split()[1]) / 1e9
+                nanoseconds = (thread / "schedstat").read_text().split()[1]
+                delays[process.pid, int(thread.name)] = int(nanoseconds) / 1e9
     return delays
 
 
@@ -39,5 +40,9 @@ class Stopwatch:
 
     def seconds(self) -> float:
         passed = trio.current_time() - self._began
-        held_up = sum(delay - self._before.get(thread, 0) for thread, delay in self._delays().items())
-        return max(passed - held_up, passed * _LEAST_SHARE)
+        # A line passes through the processes in turn, but the threads of one wait side by side.
+        held_up: dict[int, float] = {}
+        for (process, thread), delay in self._delays().items():
+            added = delay - self._before.get((process, thread), 0)
+            held_up[process] = max(added, held_up.get(process, 0))
+        return max(passed - sum(held_up.values()), passed * _LEAST_SHARE)
