@@ -14,6 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 SEI_BRIDGE = str(Path(sys.executable).with_name("sei-bridge"))
 STOCKFISH = ("/usr/games/stockfish",)
 FAIRY_STOCKFISH = ("/usr/games/fairy-stockfish",)
@@ -117,6 +119,16 @@ class Program:
 
 def bridged(protocol, engine, *flags, command="run"):
     return [SEI_BRIDGE, command, f"--engine={protocol}", *flags, "--", *engine]
+
+
+def engines_of(pid):
+    """A bridge's children, less the watchdog that stands beside each engine."""
+    engines = []
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.Error):
+            if "sei-bridge-watchdog" not in child.cmdline():
+                engines.append(child)
+    return engines
 
 
 def cpu_time(pid):

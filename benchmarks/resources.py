@@ -7,7 +7,7 @@ from statistics import median
 import psutil
 
 from benchmarks.hosts import Legacy, Sei
-from benchmarks.programs import CHESS, SANKI, TAK5, bridged
+from benchmarks.programs import CHESS, SANKI, TAK5, bridged, engines_of
 from benchmarks.race import Entrant, direct, race
 from benchmarks.recordings import burst, random_game
 from benchmarks.replay import Replay
@@ -64,7 +64,7 @@ def floods():
             time.sleep(0.3)
             # The engine never answers, so let it go rather than have it counted as silent.
             sizes.append(resident(host))
-            for engine in psutil.Process(host.pid).children():
+            for engine in engines_of(host.pid):
                 engine.kill()
             time.sleep(0.6)
         verdict(f"{kind}: `ping` ({len(pings)} of them)", max(pings), 50, "ms")

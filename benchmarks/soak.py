@@ -20,7 +20,7 @@ from contextlib import suppress
 
 import psutil
 
-from benchmarks.programs import DIALECTS, SANKI, TAK5, TAK_ENGINE, Lost, Program, bridged
+from benchmarks.programs import DIALECTS, SANKI, TAK5, TAK_ENGINE, Lost, Program, bridged, engines_of
 from benchmarks.report import figure, outcome
 from bridge.errors import Illegal
 from bridge.games import rules_named
@@ -74,7 +74,7 @@ class Bridged(Player):
         return game[-1].play_pmn(done["best"])
 
     def engines(self):
-        return psutil.Process(self.process.pid).children()
+        return engines_of(self.process.pid)
 
     def close(self):
         self.process.communicate(timeout=10)  # a bridge that does not leave by itself ends the soak

@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from statistics import fmean, median
 
 import chess
@@ -32,9 +33,12 @@ adapter's process. `lines` is how many the host heard."""
 
 def describe(searches):
     lines = [line for search in searches for line in search.lines]
+    # A recording made on a busy machine has its lines bunched, which makes them cheaper to read.
+    gaps = [later.at - line.at for search in searches for line, later in pairwise(search.lines)]
+    bunches = 1 + sum(gap > 100_000 for gap in gaps) / len(searches)
     print(
         f"{len(searches)} searches, with a mean of {fmean(search.at for search in searches) / 1e6:.0f} ms, "
-        f"{len(lines) / len(searches):.1f} `info` lines "
+        f"{len(lines) / len(searches):.1f} `info` lines in {bunches:.1f} bunches 0.1 ms apart or more, "
         f"and {fmean(len(line.pv) for line in lines if line.pv):.1f} moves in a variation"
     )
 

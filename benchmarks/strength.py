@@ -122,11 +122,13 @@ class Totals:
         elo, low, high = elo_interval(self.pairs)
         games, fallbacks = 2 * len(self.pairs), self.bridged["fallbacks"]
         forfeits = sum(self.bridged[loss] for loss in LOSSES)
+        gifts = sum(self.bare[loss] for loss in LOSSES)  # these would flatter the Elo
         checks = [
             ("games", games, "", "at least 400", games >= 400),
             ("thinking time, of the bare engine's", share, "%", f"at least {least}", share >= least),
             (f"Elo, from {low:+.0f} to {high:+.0f}", elo, "", "includes 0", low <= 0 <= high),
             ("losses on time, by a crash or by an illegal move", forfeits, "", "0", forfeits == 0),
+            ("such losses by the bare engine, as on a busy machine", gifts, "", "0", gifts == 0),
             ("fallbacks", fallbacks, "", "0", fallbacks == 0),
         ]
         for what, value, unit, target, met in checks:
