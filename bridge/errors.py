@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+ROOTS_HINT = "if the engine does obey it, set `roots = true` in its adapter"
+
 
 class BridgeError(Exception):
     """Something that a person can put right. It is shown as a message, never as a traceback."""
@@ -26,14 +28,20 @@ class Refusal(BridgeError):
 
 
 class Invalid(Refusal):
+    """The request is malformed, or out of its domain."""
+
     code = "invalid"
 
 
 class Unsupported(Refusal):
+    """The request is sound, but is about a game that the engine does not play."""
+
     code = "unsupported"
 
 
 class Illegal(Refusal):
+    """A position or a move breaks the rules."""
+
     code = "illegal"
 
 

@@ -1,6 +1,8 @@
 """The two links as the protocol logic sees them: bounded lines in, whole lines out."""
 
 from collections import deque
+from collections.abc import Sequence
+from math import inf
 from typing import Protocol
 
 from bridge.errors import printable
@@ -11,6 +13,8 @@ _TAIL_LINES, _TAIL_BYTES = 20, 200
 
 
 class Pipe(Protocol):
+    """Where lines go."""
+
     @property
     def backlog(self) -> int:
         """Bytes written but not yet taken by the other end."""
@@ -20,6 +24,8 @@ class Pipe(Protocol):
 
 
 class Process(Pipe, Protocol):
+    """An engine's process."""
+
     def cpu_ms(self) -> float:
         """The CPU time that it and its descendants have used. Only its changes mean anything."""
 
@@ -53,7 +59,22 @@ class Lines:
         return False, whole
 
 
+def split_lines(whole: bytes) -> list[str]:
+    """No protocol but SEI names an encoding, so bytes that are not UTF-8 are kept as they are."""
+    return whole[:-1].decode(errors="surrogateescape").split("\n")
+
+
+def join_lines(lines: Sequence[str]) -> bytes:
+    """The one place that writes text lines, so that no text can become a second command."""
+    text = "\n".join(lines) + "\n"
+    if text.count("\n") != len(lines) or "\r" in text:
+        text = "\n".join(map(printable, lines)) + "\n"
+    return text.encode(errors="surrogateescape")
+
+
 class Link:
+    """The lines to and from one peer, which the log may trace."""
+
     def __init__(self, name: str, pipe: Pipe, log: Log) -> None:
         self.name, self.pipe, self.log = name, pipe, log
         self.lines = Lines()
@@ -70,11 +91,7 @@ class Link:
             self.log.traffic(self.name, "out", whole)
 
     def send(self, *lines: str) -> None:
-        """The one place that writes text lines, so that no text can become a second command."""
-        text = "\n".join(lines) + "\n"
-        if text.count("\n") != len(lines) or "\r" in text:
-            text = "\n".join(map(printable, lines)) + "\n"
-        self.write(text.encode(errors="replace"))
+        self.write(join_lines(lines))
 
 
 class EngineLink(Link):
@@ -84,6 +101,7 @@ class EngineLink(Link):
         super().__init__("engine", process, log)
         self.process = process
         self.status: int | None = None
+        self.heard_at = -inf  # when it last printed anything
         self.stdout: deque[bytes] = deque(maxlen=_TAIL_LINES)
         self._stderr: deque[bytes] = deque(maxlen=_TAIL_LINES)
         self._stderr_lines = Lines()
@@ -94,13 +112,16 @@ class EngineLink(Link):
         if whole and self.log.tracing:
             self.log.traffic(self.name, "stderr", whole)
 
-    def keep(self, whole: bytes) -> None:
-        self.stdout.extend(_tail(whole))
+    def keep(self, line: str) -> None:
+        """Remember a line of stdout that may explain a failure."""
+        self.stdout.extend(_tail(line.encode(errors="surrogateescape")))
 
-    def postmortem(self, with_stdout: bool) -> str:
+    def postmortem(self, with_stdout: bool = True) -> str:
         parts = ["still running" if self.status is None else _describe_status(self.status)]
-        streams = [("stdout", self.stdout, self.lines)] * with_stdout
-        for name, kept, lines in (*streams, ("stderr", self._stderr, self._stderr_lines)):
+        streams = [("stderr", self._stderr, self._stderr_lines)]
+        if with_stdout and (self.stdout or self.lines.partial):
+            streams.insert(0, ("stdout", self.stdout, self.lines))
+        for name, kept, lines in streams:
             text = " | ".join(line.decode(errors="replace") for line in (*kept, *_tail(bytes(lines.partial))))
             parts.append(f"last {name}: {printable(text)}" if text else f"nothing on {name}")
         return "; ".join(parts)

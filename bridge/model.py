@@ -1,9 +1,10 @@
-"""The hub: SEI's requests and events as typed values. Every duration is in milliseconds.
+"""The hub: SEI's requests and events, plus what SEI cannot say. Every duration is in milliseconds.
 
 `Clock` and `Limits` have the shape and the domains of SEI's own objects, so they are read from and
 written to the wire as they are.
 """
 
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -17,10 +18,12 @@ Positive = Annotated[int, Meta(ge=1)]
 
 
 class Strict(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
-    pass
+    """An object of an SEI request, in which an unknown field is an error."""
 
 
 class Period(Strict, frozen=True):
+    """A period of a clock that has not begun yet."""
+
     time: Natural
     inc: Natural = 0
     moves: Positive | None = None
@@ -28,6 +31,8 @@ class Period(Strict, frozen=True):
 
 
 class Side(Strict, frozen=True):
+    """One player's clock."""
+
     remaining: Natural
     deadline: Natural | None = None
     inc: Natural = 0
@@ -38,12 +43,16 @@ class Side(Strict, frozen=True):
 
 
 class Clock(Strict, frozen=True):
+    """Both players' clocks; `own` is the mover's."""
+
     own: Side
     opp: Side | None = None
     overhead: Natural = 0
 
 
 class Limits(Strict, frozen=True):
+    """Caps on a search. The first one reached ends it."""
+
     depth: Positive | None = None
     nodes: Positive | None = None
     movetime: Natural | None = None
@@ -54,6 +63,8 @@ NO_LIMITS = Limits()
 
 
 class Search(Struct):
+    """A request for a move. With neither a clock nor limits, it lasts until it is stopped."""
+
     history: History
     received: float
     clock: Clock | None = None
@@ -62,29 +73,68 @@ class Search(Struct):
     lines: int = 1
     elo: int | None = None
     roots: dict[str, str] | None = None  # PMN to text; None for every legal move
-    patient: bool = False  # its time runs only once the engine has been set up for it
+    ponder: bool = False  # the clock and limits count only from `ponderhit`
+    given: Collection[
+        str
+    ] = ()  # the fields that a legacy host wrote, zeros included, by their keys in `[go]`
+    others: Mapping[str, int] | None = None  # its fields that only some dialects have, such as `matchscore`
+    default_movetime: bool = False  # the host set no limit, and `movetime` is ours
 
     @property
     def infinite(self) -> bool:
-        return self.clock is None and self.limits == NO_LIMITS
+        return self.ponder or (self.clock is None and self.limits == NO_LIMITS)
 
 
 class Score(Struct, omit_defaults=True):
-    """For the side to move; `mate` counts half-moves."""
+    """For the side to move. It has both `cp` and `mate` where an engine's huge number means a mate."""
 
     cp: int | None = None
-    mate: int | None = None
+    mate: int | None = None  # in half-moves; 0 if the game is over
     bound: str | None = None
     wdl: list[int] | None = None
+    winner: int = 0  # 1 or -1 for a forced result whose `mate` is unknown, or is 0 and so has no sign
+    solved: bool = False  # the engine used TEI's words for a forced result
+    draw_in: int | None = None  # half-moves to a forced draw
+
+
+class Report(Struct, omit_defaults=True):
+    """One `info` line, as the engine gave it. Its moves have not been checked."""
+
+    pv: list[str] = field(default_factory=list)
+    score: Score | None = None
+    rank: int | None = None
+    depth: int | None = None
+    seldepth: int | None = None
+    nodes: int | None = None
+    nps: int | None = None
+    hashfull: int | None = None
+    elapsed: int | None = None
+    currmove: str | None = None
+    others: str = ""  # fields that the hub has no name for, such as `tbhits 0`
+    text: str | None = None
+    wording: str | None = None  # the free text that the fields were read from
+    depth_completed: bool = False  # without a `pv`, a legacy `depth` may be one that is only starting
+    safety_net: bool = False  # its move is legal, but is no sign that the engine is thinking
+
+
+class Line(Struct):
+    """A report whose moves have been checked. Each move is the position after it."""
+
+    report: Report
+    pv: list[Position]
+    score: Score | None
+    currmove: Position | None = None
 
 
 class Variation(Struct):
+    """A line of play with its score."""
+
     pv: list[Position]  # the position after each move
     score: Score
 
 
 class Info(Struct):
-    """Where a search stands."""
+    """Where a search stands, as SEI says it: each score is either `cp` or a `mate` other than 0."""
 
     variations: list[Variation] = field(default_factory=list)
     depth: int | None = None
@@ -95,19 +145,23 @@ class Info(Struct):
 
 
 class Done(Struct):
+    """The end of a search."""
+
     best: Position | None  # the position after the move; None if the game is over
     info: Info | None = None
     ponder: Position | None = None
+    line: Line | None = None  # a score that the engine gave with its move, rather than in `info`
     advice: str | None = None
-    claim: str | None = None  # "win": the engine declares a win instead of moving
+    claim: str | None = None  # "win" or "pass": what the engine answered instead of a move
     fallback: str | None = None  # why the move is not the engine's answer
     restarts: int = 0  # since the last `Done`, for faults
 
 
 class Note(Struct):
-    """Free text from the engine, for hosts that can show it."""
+    """Free text from the engine, in a search or between two."""
 
     text: str
+    is_error: bool = False
 
 
 class Configured(Struct):
@@ -127,3 +181,5 @@ class Description(Struct):
     strength: tuple[int, int] | None = None
     roots: bool = False
     advice: bool = False
+    may_have_roots: bool = False  # not known to work, so never announced, but passed on if a host asks
+    dialect: str | None = None  # the first command of the dialect that it speaks, such as `uci`

@@ -1,19 +1,21 @@
-"""Options as SEI has them, and what an adapter changes about an engine's."""
+"""An engine's options: their types, their values and their names."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, field
 
 from bridge.errors import ConfigError, nearest, quoted
 
 Value = bool | int | str
+Change = tuple[str, Value | None]  # an option with its new value; a button has none
 
 MAX_INTEGER = 2**53 - 1
 RESERVED = ("threads", "hash")
+DECIMAL = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _MAX_TEXT = 4000  # GNU Chess aborts on a line of 4096 bytes
-_LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
+_PUNCTUATION = re.compile(r"[^a-z0-9\x80-\U0010ffff]")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _TYPES: dict[str, tuple[type, str]] = {
     "bool": (bool, "true or false"),
@@ -22,7 +24,9 @@ _TYPES: dict[str, tuple[type, str]] = {
 }
 
 
-class Option(Struct):
+class Option(Struct, omit_defaults=True):
+    """One option. `type` is `bool`, `int` or `string`, as in SEI, or `button`."""
+
     type: str
     default: Value | None  # None until an option that declares no default is given one
     min: int = -MAX_INTEGER
@@ -30,21 +34,39 @@ class Option(Struct):
     values: list[str] | None = None
     about: str | None = None
     label: str = ""  # the engine's own spelling of the name
+    aliases: list[str] = field(default_factory=list)  # standard names for the same thing
+    feature: str | None = None  # what SEI has in its place, such as `lines` for `MultiPV`
     hidden: bool = False
+    undeclared: bool = False  # hosts send it to every engine, and this one did not list it
     numeric: bool = False  # a string that the engine reads as a number
+    span: tuple[str, str] | None = None  # the ends of such a number's range, as the engine wrote them
+    filename: bool = False  # a string that was declared as a file's name
+    blank: bool = False  # its empty default was written as nothing, rather than as `<empty>`
     declared: "Option | None" = None  # set when `default` stands for "the engine's own"
 
+    @property
+    def is_free_text(self) -> bool:
+        return self.type == "string" and not self.values and not self.span
+
     def problem(self, value: object) -> str | None:
+        if self.type == "button":
+            return "it is a button, which takes no value"
         kind, expected = _TYPES[self.type]
         if type(value) is not kind:
             return f"expected {expected}"
         if type(value) is int and not self.min <= value <= self.max:
             return f"expected {self.min} to {self.max}"
-        if isinstance(value, str):
-            if self.values and value not in self.values:
-                return f"expected one of {', '.join(map(quoted, self.values))}"
-            if len(value.encode()) > _MAX_TEXT or _LINE_BREAKING.search(value):
-                return f"expected one line of at most {_MAX_TEXT} bytes, with no control characters"
+        return self._text_problem(value) if isinstance(value, str) else None
+
+    def _text_problem(self, text: str) -> str | None:
+        if self.values and text not in self.values:
+            return f"expected one of {', '.join(map(quoted, self.values))}"
+        if self.span and text != self.default:
+            least, most = self.span
+            if not (DECIMAL.fullmatch(text) and float(least) <= float(text) <= float(most)):
+                return f"expected {least} to {most}"
+        if len(text.encode(errors="replace")) > _MAX_TEXT or _LINE_BREAKING.search(text):
+            return f"expected one line of at most {_MAX_TEXT} bytes, with no control characters"
         return None
 
     def read(self, text: str) -> Value:
@@ -67,16 +89,19 @@ def snake_case(name: str) -> str:
 
 def fold(name: str) -> str:
     """What is left of a name without its letter case, spaces and punctuation."""
-    return "".join(filter(str.isalnum, name.lower()))
+    return _PUNCTUATION.sub("", name.lower())
 
 
 def find(options: Mapping[str, Option], name: str) -> str | None:
     if name in options:
         return name
-    for same in (str, fold):
-        for key, option in options.items():
-            if same(name) in (same(key), same(option.label or key)):
-                return key
+    for key, option in options.items():
+        if name == option.label:
+            return key
+    folded = fold(name)
+    for key, option in options.items():
+        if folded in map(fold, (key, option.label or key, *option.aliases)):
+            return key
     return None
 
 
@@ -99,51 +124,3 @@ def checked(
         if problem := options[key].problem(values[key]):
             raise ConfigError(f"{setting}.{name}: {problem}")
     return values
-
-
-class Offer:
-    """The options that a host sees, and the way back from its values to the engine's."""
-
-    def __init__(
-        self,
-        declared: Mapping[str, Option],
-        presets: Mapping[str, Value | float],
-        rename: Mapping[str, str],
-        hide: Iterable[str],
-        free_text: bool,
-    ) -> None:
-        self._presets = checked(declared, presets, "options")
-        names = {named(declared, old, "rename"): new for old, new in rename.items()}
-        hidden = {named(declared, name, "hide") for name in hide}
-        self.options: dict[str, Option] = {}
-        self._keys: dict[str, str] = {}
-        for key, option in declared.items():
-            is_text = option.type == "string" and not option.values
-            if option.hidden or key in hidden or (is_text and not free_text):
-                continue
-            name = snake_case(names[key]) if key in names else key
-            if name in self.options:
-                raise ConfigError(f"rename: two options would be called {name!r}")
-            default = self._presets.get(key, option.default)
-            shown = replace(option, default=default, label=names.get(key, option.label))
-            self.options[name] = _engines_own(shown) if default is None else shown
-            self._keys[name] = key
-
-    def resolve(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        resolved = dict(self._presets)
-        for name, value in values.items():
-            option = self.options[name]
-            if not (option.declared and value == option.default):
-                resolved[self._keys[name]] = value
-        return resolved
-
-
-def _engines_own(option: Option) -> Option:
-    """An invented default would change how the engine plays, so announce a value that means "unset"."""
-    if option.type == "int":
-        below = max(option.min - 1, -MAX_INTEGER)
-        shown = replace(option, default=below, min=below)
-    else:
-        values = ["true", "false"] if option.type == "bool" else option.values
-        shown = replace(option, type="string", default="", values=values and ["", *values])
-    return replace(shown, declared=option, about=f"{shown.default!r} means the engine's own default")

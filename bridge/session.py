@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from bridge.core.engine_side import EngineSide, Failure
-from bridge.core.host_side import HostSide
+from bridge.core.engine_side import EngineSide, Experience, Failure
+from bridge.core.host_side import QUIT_MS, HostSide
 from bridge.core.supervisor import Core
-from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process
+from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process, split_lines
 from bridge.log import Log
 from bridge.sei.host import SeiHost
 from bridge.settings.adapter import Adapter
@@ -59,17 +59,17 @@ class Session:
     def engine_data(self, now: float, data: bytes) -> None:
         self._timers.now = now
         link = self._engine.link
+        link.heard_at = now
         too_long, whole = link.read(data)
         if too_long:
             self._log.warning(f"skipped a line of over {MAX_LINE >> 20} MiB from the engine")
         if whole:
-            if not self._core.description:
-                link.keep(whole)
-            self._engine.receive(whole[:-1].decode(errors="replace").split("\n"))
+            self._engine.receive(split_lines(whole))
             if self._engine.events:
                 self._settle()
 
     def engine_stderr(self, now: float, data: bytes) -> None:
+        self._engine.link.heard_at = now
         self._engine.link.read_stderr(data)
 
     def engine_ended(self, now: float, status: int | None) -> None:
@@ -82,28 +82,31 @@ class Session:
             self._settle()
 
     def close(self) -> None:
-        self._core.close()
+        self._core.close(self._host.quit_ms if self._host else QUIT_MS)
 
     def _settle(self) -> None:
         if self._host:
             self._host.step()
             self.status = self._host.status
+            self._core.tidy_up()
             return
         self._core.step()
         if self._core.failure and not self._timers.is_set(self._assume_sei):
             self._timers.after(_FIRST_LINE_WAIT, self._assume_sei)
 
-    def _launch(self) -> EngineSide:
+    def _launch(self, experience: Experience) -> EngineSide:
         link = EngineLink(self._spawn(), self._log)
         # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
         if self._adapter.engine_table:
             from bridge.legacy.engine import LegacyEngine
 
-            self._engine = LegacyEngine(self._adapter, link, self._timers, self._adapter.engine_table)
+            self._engine = LegacyEngine(
+                self._adapter, link, self._timers, experience, self._adapter.engine_table
+            )
         else:
             from bridge.sei.engine import SeiEngine
 
-            self._engine = SeiEngine(self._adapter, link, self._timers)
+            self._engine = SeiEngine(self._adapter, link, self._timers, experience)
         return self._engine
 
     def _dialect_of(self, line: bytes) -> Table | None:
@@ -112,9 +115,11 @@ class Session:
             return None
         words = line.decode("utf-8-sig", errors="replace").lower().split()
         tables = [*map(load_table, DIALECTS), self._adapter.engine_table]
-        return next(
-            (table for table in tables if table and table.commands.hello.lower().split() == words), None
-        )
+        for table in filter(None, tables):
+            hello = table.commands.hello.lower().split()
+            if words[-len(hello) :] == hello:  # UCI says to skip unknown words before a command
+                return table
+        return None
 
     def _assume_sei(self) -> None:
         self._speak(None)

@@ -23,6 +23,11 @@ class Timers:
         else:
             self._due.pop(action, None)
 
+    def sooner(self, when: float, action: Action) -> None:
+        """Like `at`, but an action that is due earlier stays so."""
+        if when < self._due.get(action, inf):
+            self._due[action] = when
+
     def after(self, delay: float, action: Action) -> None:
         self._due[action] = self.now + delay
 

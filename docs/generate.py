@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import inspect
 
+from bridge.core.states import FROM_ANY_STATE, TRANSITIONS, State
 from bridge.legacy.validate import sample_position
 from bridge.settings.files import DATA, docs_of, read_toml
 from bridge.settings.schema import Profile, Settings
@@ -100,14 +101,9 @@ def dialect(name):
     found = load_table(name)
     parts = [
         f"# {name.upper()}",
-        f"For {found.game.capitalize()}. Clocks, limits and options are explained in "
+        f"For {found.game.capitalize()}. Clocks, limits, options and what is lost are explained in "
         "[Translation](../translation.md).",
     ]
-    for role, heading in (
-        ("engine", "With an engine that speaks it"),
-        ("host", "With a host that speaks it"),
-    ):
-        parts += [f"## {heading}, these are lost", "\n".join(f"- {loss}" for loss in found.loses[role])]
     parts += ["## An engine with no profile", assignments(found.profile)]
     for title, struct in SECTIONS.items():
         section, docs = getattr(found, title), docs_of(struct)
@@ -120,8 +116,23 @@ def dialect(name):
     return parts
 
 
+def states():
+    arrows = [f"    [*] --> {State.OPENING}"]
+    for state, steps in TRANSITIONS.items():
+        arrows += [f"    {state} --> {following}: {step}" for step, following in steps.items()]
+    anywhere = ", and ".join(f"`{step}` leads to `{state}`" for step, state in FROM_ANY_STATE.items())
+    return [
+        "# The core's states",
+        "This is what the engine process is doing, as the core sees it. It is drawn from the table in "
+        "`bridge/core/states.py`, which the core runs on. [Architecture](architecture.md#the-core) explains it.",
+        "\n".join(["```mermaid", "stateDiagram-v2", *arrows, "```"]),
+        f"From any state, {anywhere}.",
+    ]
+
+
 def pages():
     made = {"adapter-reference.md": adapter_reference(), "table-reference.md": table_reference()}
+    made["states.md"] = states()
     made |= {f"dialects/{name}.md": dialect(name) for name in DIALECTS}
     return {name: "\n\n".join([NOTICE, *parts]) + "\n" for name, parts in made.items()}
 

@@ -1,4 +1,4 @@
-"""Seeded random hosts against misbehaving engines, with SEI's execution rules and our promises as invariants.
+"""Seeded random hosts against faulty and sound engines. SEI's rules and our promises are the invariants.
 
 A long run: python -m tests.simulation 100000
 """
@@ -35,7 +35,7 @@ EPSILON = 1e-6
 
 @cache
 def adapter_for(engine, careful):
-    """A `careful` one has a profile, where the other gets the safe subset."""
+    """A `careful` one has a profile, where the other is unknown."""
     profile = {"hears_stop": "always", "roots": True, "limits": ["depth", "nodes", "togo", "infinite"]}
     return Adapter(None, {"engine": engine, "command": ["engine"], **(profile if careful else {})})
 
@@ -50,7 +50,8 @@ class Asked:
     roots: list = field(default_factory=list)
     level: int = 3
     refused: bool = False
-    short: bool = False
+    go: dict | None = None  # the numbers in a legacy host's `go`
+    overtaken: bool = False  # by the host's next search
     stopped_at: float = inf
     infos: list = field(default_factory=list)
 
@@ -59,6 +60,7 @@ class Host:
     """Asks at random, and checks each line at the moment that it is written."""
 
     backlog = 0
+    hard_stop = False
 
     def __init__(self, world, identifiers, hostile):
         self.world, self.rng, self.identifiers = world, world.rng, identifiers
@@ -100,7 +102,8 @@ class Host:
         world = self.world
         self.counts["fallbacks" if fallback else "answers"] += 1
         turn = max(asked.at, self.free_at)  # a request cannot be answered before those ahead of it
-        assert world.now <= max(asked.at + asked.bound, turn) + EPSILON, "promise 3: past the deadline"
+        bound = asked.bound if asked.bound > 4 else 20  # a flag that has fallen leaves the engine a moment
+        assert world.now <= max(asked.at + bound, turn) + EPSILON, "promise 3: past the deadline"
         assert world.now <= self.stopped_by(asked.stopped_at, turn) + EPSILON, "promise 3: slow to stop"
         assert (best is None) == bool(asked.position.ending), "promise 2: a move if and only if there is one"
         if best is None:
@@ -113,13 +116,31 @@ class Host:
         )
         assert not pvs or pvs[0][0][0].pmn == best.pmn, "promise 2: the move does not head the variation"
         self.check_scores(asked, pvs)
-        unhurried = (
-            asked.bound - (turn - asked.at) > 3000 and asked.stopped_at > world.now and not asked.short
-        )
-        assert world.faults or not (fallback and unhurried), "a fallback with no cause"
+        if fallback and not world.faults:
+            assert self.may_be_answered_for(asked, turn), "harm: a sound engine was answered for"
+        if asked.go and own and not world.faults and own[-1].go is not None and not self.hostile:
+            self.check_go(asked, own[-1])
 
-    def stopped_by(self, stopped_at, turn):
-        return max(stopped_at, turn) + 1000
+    def may_be_answered_for(self, asked, turn):
+        """Only a hard deadline excuses a fallback, and only if it is near or the engine takes its time."""
+        world = self.world
+        if asked.stopped_at <= world.now and (self.hard_stop or asked.overtaken or self.closed):
+            return True
+        if world.temper in ("slow", "deaf"):
+            return world.now >= asked.at + 0.75 * asked.bound - EPSILON
+        return asked.bound - (turn - asked.at) <= 3000
+
+    def check_go(self, asked, search):
+        """Unless it has missed a flag, the engine gets the host's numbers, less the time that has passed."""
+        if (
+            self.world.engine != self.dialect
+            or self.world.temper in ("slow", "deaf")
+            or self.counts["fallbacks"]
+        ):
+            return
+        for name, value in asked.go.items():
+            spent = search.began - asked.at if "time" in name and name != "movetime" else 0
+            assert value - spent <= search.go[name] <= max(value, 1), f"harm: {name} was changed"
 
     def own_searches(self, asked):
         own = [
@@ -144,6 +165,8 @@ def follow(position, moves, play):
 
 
 class SeiHost(Host):
+    hard_stop = True
+
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.id, self.by_id, self.hello = 0, {}, None
@@ -268,6 +291,10 @@ class LegacyHost(Host):
         self.dialect, self.tinue = dialect, dialect == "tinue"
         self.marked, self.board, self.syncs, self.hello, self.errors = False, None, 0, False, []
 
+    def stopped_by(self, stopped_at, turn):
+        """A living engine is waited for up to `ready_ms`, once to load and once to stop."""
+        return max(stopped_at, turn) + 125_000
+
     def open(self):
         self.send(self.dialect)
 
@@ -319,10 +346,13 @@ class LegacyHost(Host):
             [(clocks, left), (f"movetime {time}", inf), ("depth 2", inf), ("infinite", inf)]
         )
         self.interrupt()
+        for earlier in self.pending:
+            earlier.overtaken = True
         self.pending.append(
             Asked("search", self.world.now, self.game[-1], bound, go == "infinite", level=self.level)
         )
-        self.pending[-1].short = go in ("movetime 0", "movetime 40", "movetime 300")
+        words = go.split()
+        self.pending[-1].go = dict(zip(words[::2], map(int, words[1::2]), strict=False))
         self.send(*lines, f"go {go}")
 
     def read(self, line):
@@ -337,7 +367,9 @@ class LegacyHost(Host):
             self.fatal = line if "the engine `" in line else None
         elif "fallback" in line:
             self.marked = True
-        elif word == "info" and "pv" in rest and "time" in rest:  # not a TINUE engine's free text
+        elif (
+            word == "info" and "pv" in rest and "score" in rest and self.world.engine != "tinue"
+        ):  # free text
             asked = self.pending[0]
             cp = rest[rest.index("score") + (1 if self.tinue else 2)]
             self.check_scores(
@@ -366,8 +398,10 @@ def converse(seed, real=None):
         adapter, start = adapter_for("tei", False), lambda: LegacyEngine(world, REAL[real])
     else:
         protocol, engine, game = rng.choice(PAIRS)
-        identifiers, rate = PLAYED[game], rng.choice([0, 0.1, 0.3, 0.6])
+        identifiers, rate = PLAYED[game], rng.choice([0, 0, 0.1, 0.3, 0.6])
         adapter = adapter_for(engine, rng.random() < 0.5)
+        if not rate:
+            world.temper = rng.choice([None, "slow", "deaf", "quiet", "remote" if engine != "usi" else None])
 
         def start():
             return (
@@ -376,9 +410,11 @@ def converse(seed, real=None):
                 else LegacyEngine(world, Manner(engine), rate)
             )
 
+    world.engine = engine
     arguments = (world, identifiers, bool(real))
     host = SeiHost(*arguments) if protocol == "sei" else LegacyHost(protocol, *arguments)
-    world.session = session = Session(adapter, host, start, Quiet(), 0)
+    log = Quiet()
+    world.session = session = Session(adapter, host, start, log, 0)
     host.open()
     for _ in range(rng.randrange(3, 14)):
         if rng.random() < 0.5:
@@ -403,20 +439,28 @@ def converse(seed, real=None):
         )
     if session.status is None:
         assert not getattr(host, "syncs", 0), "an isready without an answer"
+        if not host.hard_stop and not real and rate:
+            host.send("stop")  # an engine that spins for ever owes nothing until then
         host.interrupt()
         host.closed = True
         session.host_closed(world.now)
-        world.run(world.now + 2000)
+        world.run(world.now + (2000 if host.hard_stop else FOREVER))
     session.close()
     assert session.status == bool(host.fatal), f"exit status {session.status}"
     assert host.fatal or not host.pending, "rule 4: a request without an end"
     assert world.faults or not host.fatal, f"promise 5: fatal with no cause: {host.fatal}"
+    restarts = [event for event, _ in log.records if event.startswith("restarting")]
+    overtaken = world.temper == "deaf" and all("abandoned" in event for event in restarts)
+    assert world.faults or real or overtaken or not restarts, (
+        f"harm: a sound engine was restarted: {restarts}"
+    )
     assert not world.abuses, f"promise 1: {world.abuses}"
     assert all(process.ended for process in world.processes), "promise 6: a process is left"
     assert not real or all(process.status in (None, 0) for process in world.processes), "the engine died"
     return (
         host.counts
         + Counter(world.faults)
+        + Counter([f"sound and {world.temper}"] if world.temper else [])
         + Counter(fatal=int(bool(host.fatal)), processes=len(world.processes))
     )
 

@@ -36,8 +36,8 @@ def how_to(tmp_path):
 def test_flags_override_the_file_which_overrides_the_profile_which_overrides_the_dialect(tmp_path):
     file = write(tmp_path, 'command = "x"\nengine = "TEI"\nstop_ms = 7\nsizes = [5]\n[options]\nA = 1\nB = 1')
     settings = Adapter(file, {"sizes": [4], "options": {"B": 2}}).settings_for("Tiltak 2")
-    assert (settings.sizes, settings.stop_ms, settings.limits) == ([4], 7, ["infinite"])
-    assert settings.options == {"A": 1, "B": 2} and Adapter(file).settings.hears_stop == "never"
+    assert (settings.sizes, settings.stop_ms, settings.limits) == ([4], 7, ["nodes", "togo", "infinite"])
+    assert settings.options == {"A": 1, "B": 2} and "depth" in Adapter(file).settings.limits
 
 
 def test_paths_resolve_against_the_file(tmp_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_options_can_be_set_renamed_and_hidden():
     assert {"setoption name Hash value 64", "setoption name Ponder value true"} < set(rig.processes[0].lines)
     rig.request("configure", options={"level": 3, "hash": 1})
     rig.request("configure")
-    values = ["Hash value 1", "Skill Level value 3", "Hash value 64", "Skill Level value 20"]
+    values = ["Skill Level value 3", "Hash value 1", "Skill Level value 20", "Hash value 64"]
     assert rig.sent() == [f"setoption name {value}" for value in values]
 
 

@@ -45,8 +45,8 @@ EXPECTED = {
         "fischer": ("wtime A btime B winc A binc B", TIMES, INCS),
         "fixed": ("wtime A btime B", TIMES),
         "delay": ("wtime A btime B winc A binc B", DELAYED, INCS),
-        "per-move": ("movetime 4860",),
-        "japanese": ("movetime 4860",),
+        "per-move": ("movetime 4870",),
+        "japanese": ("movetime 4870",),
         "canadian": ("wtime A btime B movestogo 10", TIMES),
         "classical": ("wtime A btime B winc A binc B movestogo 10", TIMES, INCS),
         "overtime": ("movetime 6896",),
@@ -55,18 +55,18 @@ EXPECTED = {
         "fischer": ("wtime A btime B winc A binc B", TIMES, INCS),
         "fixed": ("wtime A btime B", TIMES),
         "delay": ("wtime A btime B winc A binc B", DELAYED, INCS),
-        "per-move": ("movetime 4860",),
-        "japanese": ("movetime 4860",),
-        "canadian": ("movetime 5900",),
-        "classical": ("movetime 6900",),
+        "per-move": ("movetime 4870",),
+        "japanese": ("movetime 4870",),
+        "canadian": ("wtime A btime B movestogo 10", TIMES),
+        "classical": ("wtime A btime B winc A binc B movestogo 10", TIMES, INCS),
         "overtime": ("movetime 6896",),
     },
     "tinue": {
         "fischer": ("time1 A time2 B inc1 A inc2 B", TIMES, INCS),
         "fixed": ("time1 A time2 B", TIMES),
         "delay": ("time1 A time2 B inc1 A inc2 B", DELAYED, INCS),
-        "per-move": ("movetime 4860",),
-        "japanese": ("movetime 4860",),
+        "per-move": ("movetime 4870",),
+        "japanese": ("movetime 4870",),
         "canadian": ("time1 A time2 B control 11", TIMES),
         "classical": ("time1 A time2 B inc1 A inc2 B control 11", TIMES, INCS),
         "overtime": ("movetime 6896",),
@@ -75,10 +75,10 @@ EXPECTED = {
         "fischer": ("btime A wtime B binc A winc B", (58900, 42900), INCS),
         "fixed": ("btime A wtime B", TIMES),
         "delay": ("btime A wtime B binc A winc B", TIMES, INCS),
-        "per-move": ("btime 0 wtime 0 byoyomi 4860",),
-        "japanese": ("btime 0 wtime 0 byoyomi 4860",),
-        "canadian": ("btime 0 wtime 0 byoyomi 5900",),
-        "classical": ("btime 0 wtime 0 byoyomi 6900",),
+        "per-move": ("btime 0 wtime 0 byoyomi 4900",),
+        "japanese": ("btime 0 wtime 0 byoyomi 4900",),
+        "canadian": ("btime A wtime B movestogo 10", TIMES),
+        "classical": ("btime A wtime B binc A winc B movestogo 10", (58900, 42900), INCS),
         "overtime": ("btime A wtime B byoyomi 4900", TIMES),
     },
 }
@@ -126,7 +126,7 @@ def test_times_stay_within_what_engines_can_hold():
 
 @pytest.mark.parametrize(
     ("dialect", "name", "line"),
-    [("tei", "Tiltak", "go movetime 230"), ("tei", "syntaks", "go wtime 300 btime 300 winc 5000 binc 5000")],
+    [("tei", "Tiltak", "go movetime 260"), ("tei", "syntaks", "go wtime 300 btime 300 winc 5000 binc 5000")],
 )
 def test_a_tight_clock_goes_only_to_an_engine_that_hears_stop(dialect, name, line):
     rig = named(dialect, name)
@@ -162,7 +162,12 @@ def test_time_spent_restarting_comes_off_the_clock():
     [
         ("uci", "Stockfish", {"depth": 7}, "go depth 7"),
         ("uci", "Stockfish", {"nodes": 900}, "go nodes 900"),
-        ("uci", "Stockfish", {"depth": 7, "nodes": 900, "movetime": 500}, "go depth 7"),
+        (
+            "uci",
+            "Stockfish",
+            {"depth": 7, "nodes": 900, "movetime": 500},
+            "go movetime 490 depth 7 nodes 900",
+        ),
         ("uci", "Stockfish", {"mate": 3}, "go infinite"),
         ("uci", "Stockfish", None, "go infinite"),
         ("uci", "GNU Chess 6.2.7", {"nodes": 900}, "go infinite"),
@@ -170,15 +175,25 @@ def test_time_spent_restarting_comes_off_the_clock():
         ("uci", "Sjaak II", {"depth": 7, "movetime": 500}, "go movetime 100"),
         ("tei", "Tiltak", {"depth": 7}, "go infinite"),
         ("tei", "Topaz", {"nodes": 900}, "go nodes 900"),
-        ("tei", "Unknown", {"depth": 7}, "go movetime 100"),
-        ("tei", "Unknown", None, "go movetime 100"),
+        ("tei", "Tiltak", {"nodes": 100}, "go nodes 100"),
+        ("tei", "Tiltak", {"nodes": 100, "movetime": 5000}, "go nodes 100"),
+        ("tei", "Tiltak", {"nodes": 10**7, "movetime": 5000}, "go movetime 4970"),
+        ("tei", "Topaz", {"movetime": 500}, "go movetime 470"),
+        ("tei", "Taktician", {"depth": 7}, "go movetime 100"),
+        ("tei", "Unknown", {"depth": 7}, "go depth 7"),
+        ("tei", "Unknown", None, "go infinite"),
+        ("uci", "Unknown", {"nodes": 1}, "go nodes 1"),
+        ("uci", "Lc0 v0.32.1", {"nodes": 1}, "go nodes 1"),
+        ("uci", "Glaurung 2.2", {"movetime": 1000}, "go movetime 900"),
+        ("usi", "YaneuraOu NNUE 9.00", {"movetime": 1000}, "go movetime 980"),
+        ("usi", "Unknown", {"movetime": 1000}, "go btime 0 wtime 0 byoyomi 980"),
         ("tinue", "Unknown", {"depth": 7}, "go depth 7 stones1 22 stones2 22"),
         ("tinue", "Unknown", {"nodes": 50_000}, "go movetime 500 stones1 22 stones2 22"),
         ("tinue", "Unknown", {"mate": 3}, "go movetime 3000 stones1 22 stones2 22"),
         ("tinue", "Unknown", None, "go movetime 2147483647 stones1 22 stones2 22"),
     ],
 )
-def test_one_kind_of_limit_is_sent(dialect, name, limits, line):
+def test_the_limits_of_an_sei_host(dialect, name, limits, line):
     rig = named(dialect, name)
     rig.search(**({"limits": limits} if limits else {}))
     assert rig.go() == line
@@ -200,7 +215,8 @@ def test_a_mate_limit_is_sent_in_moves_where_the_adapter_allows():
     ],
 )
 def test_a_limit_that_was_not_sent_is_watched(limits, short, enough):
-    rig = named("tei", "Tiltak")
+    rig = Rig("tei", limits=["infinite"])
+    rig.busy = True
     rig.search("a1 e5", limits=limits)
     rig.sent()
     rig.engine(f"info {short} pv c3")
@@ -213,7 +229,8 @@ def test_a_limit_that_was_not_sent_is_watched(limits, short, enough):
 
 
 def test_a_limit_that_the_engine_never_reports_is_no_endless_search():
-    rig = named("tei", "Tiltak")
+    rig = Rig("tei", limits=["infinite"])
+    rig.busy = True
     rig.search(limits={"nodes": 200_000})
     rig.sent()
     rig.engine("info depth 3 score cp 0 pv a1")
@@ -233,9 +250,7 @@ def test_an_engine_that_runs_past_its_depth_is_stopped():
 def test_a_depth_under_a_clock_still_keeps_the_clock():
     rig = Rig("uci", STOCKFISH)
     rig.search(limits={"depth": 60}, clock={"own": {"deadline": 30000, "remaining": 30000}})
-    assert rig.go() == "go depth 60"
-    rig.wait(1000)
-    assert rig.sent() == ["stop"]
+    assert rig.go() == "go wtime 30000 btime 30000 depth 60"
 
 
 def test_an_engine_that_cannot_be_stopped_gets_doubling_times():
@@ -253,14 +268,17 @@ def test_an_engine_that_cannot_be_stopped_gets_doubling_times():
     assert (done["best"], done["depth"]) == ("F*c3A", 4) and "x_seibridge_fallback" not in done
 
 
-def test_an_engine_that_falls_silent_short_of_a_watched_limit_is_stopped():
+@pytest.mark.parametrize(("spins", "silence"), [(False, 2000), (True, 17_000)])
+def test_an_engine_that_halts_short_of_a_watched_limit_is_stopped(spins, silence):
     rig = named("uci", "Toga II")
+    rig.busy = True
     rig.search(limits={"nodes": 10**9})
     rig.sent()
-    for nodes in range(1, 6):
-        rig.wait(900)
+    for nodes in range(1, 4):
+        rig.wait(1000)
         rig.engine(f"info depth 63 score cp 0 nodes {nodes} pv e2e4")
-    rig.wait(13_000)
+    rig.busy = spins
+    rig.wait(silence - 1001)
     assert rig.sent() == []
-    rig.wait(500)
-    assert rig.sent() == ["stop"]
+    rig.wait(1001)
+    assert rig.sent()[0] == "stop"

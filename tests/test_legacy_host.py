@@ -37,7 +37,7 @@ def test_tinue_handshake():
         "id name Example",
         "id ver 1.0",
         "id author unknown",
-        "option halfkomi combo 0 4",
+        "option halfkomi range min 0 max 4",
         "option hash range min 1 max 99",
         "option book check",
         "option style combo very_calm max",
@@ -58,7 +58,7 @@ def test_tei_handshake_suits_racetrack_and_ptn_ninja():
     assert facing("tei").hello[3:] == [
         "size 5 6 halfkomi 0 4",
         "size 7 halfkomi 0",
-        "option name HalfKomi type combo default 0 var 0 var 4",
+        "option name HalfKomi type spin default 0 min 0 max 4",
         "option name MultiPV type spin default 1 min 1 max 4",
         "option name Hash type spin default 16 min 1 max 99",
         "option name book type check default true",
@@ -110,7 +110,7 @@ def test_real_games_are_accepted_after_tinue_position():
         rig.host(position, "go depth 1")
         searches = [request for request in rig.requests() if request["op"] == "search"]
         if not searches:
-            assert rig.replies()[1].startswith("error the game is over")
+            assert re.fullmatch(r"ready\|info depth 0 .*\|move x", "|".join(rig.replies()))
             return None
         assert rig.replies() == ["ready"]
         reply(rig, searches[0], "error", code="unsupported")
@@ -141,9 +141,8 @@ def test_a_tinue_search():
     assert search["clock"] == {
         "own": {"remaining": 8000, "deadline": 8000, "inc": 20, "togo": 39, "time": 8000},
         "opp": {"remaining": 9000, "inc": 10, "togo": 38, "time": 9000},
-        "overhead": 50,
     }
-    assert search["limits"] == {"depth": 5, "movetime": 1000}
+    assert search["limits"] == {"depth": 5, "movetime": 1050}
     rig.host("ping", "isready", "nonesuch", "", "stop", "stop")
     assert rig.replies() == ["ready", "pong", "ready"] and [r["op"] for r in rig.requests()] == ["cancel"]
     rig.wait(400)
@@ -156,13 +155,13 @@ def test_a_tinue_search():
 @pytest.mark.parametrize(
     ("host", "go", "expected"),
     [
-        ("tinue", "go", {"limits": {"movetime": 2950}}),
+        ("tinue", "go", {"limits": {"movetime": 3000}}),
         ("tinue", "go infinite", {}),
         ("tei", "go", {}),
         ("tei", "go depth 3 nodes 5 infinite", {}),
         ("uci", "go mate 2", {"limits": {"mate": 3}}),
         ("uci", "go depth 0 nodes -1", {"limits": {"depth": 1, "nodes": 1}}),
-        ("uci", "go btime 100", {"limits": {"movetime": 2950}}),
+        ("uci", "go btime 100", {"limits": {"movetime": 3000}}),
         (
             "uci",
             "go searchmoves e2e4 e2e5 d2d4 depth 2",
@@ -197,7 +196,7 @@ def test_go_fields(host, go, expected):
         facing(host), "teinewgame 5", "position 5" if host == "tinue" else "position startpos", go
     )
     if "own" in expected:
-        expected = {"clock": {**expected, "overhead": 50}}
+        expected = {"clock": expected}
     assert {key: search[key] for key in ("clock", "limits", "roots") if key in search} == expected
 
 
@@ -219,7 +218,6 @@ def test_go_fields(host, go, expected):
         ("tei", ["position startpos moves " + "a1 " * 100_000], "KiB long", "bestmove --"),
         ("uci", ["position fen 4k3/8/8/8/8/8/8/4K3 w K - 0 1"], "castling", "bestmove (none)"),
         ("uci", ["position startpos moves e2e4 e2e4"], "'e2e4' (word 2", "bestmove (none)"),
-        ("uci", ["position startpos moves f2f3 e7e5 g2g4 d8h4"], "checkmate", "bestmove (none)"),
         ("usi", ["position sfen garbage"], "bad SFEN", "bestmove resign"),
     ],
     ids=lambda value: str(value)[:40],
@@ -241,9 +239,14 @@ def test_a_bad_go_still_gets_one_answer(go):
 
 
 def test_an_engine_without_roots_is_not_passed_off_as_having_them():
-    rig = Rig("uci", host="uci")
+    rig = Rig("uci", ["id name Toga II"], host="uci")
     rig.host("go depth 1 searchmoves a2a3 h2h3")
     assert "cannot restrict" in rig.replies()[0]
+    rig = Rig("uci", host="uci")
+    rig.host("go depth 1 searchmoves a2a3 h2h3")
+    assert rig.go() == "go depth 1 searchmoves a2a3 h2h3"
+    rig.engine("bestmove e2e4")
+    assert rig.replies() == ["info string error: the engine ignores `searchmoves`", "bestmove (none)"]
 
 
 @pytest.mark.parametrize(("engine", "greeting"), [("uci", None), ("sei", sei_engine([CHESS]))])
@@ -294,15 +297,15 @@ def test_a_bad_ponder_move_is_dropped():
     assert rig.replies() == ["bestmove e2e4"]
 
 
-def test_pondering_is_an_infinite_search_and_then_its_continuation():
-    rig = Rig("uci", STOCKFISH, host="uci")
+def test_an_engine_that_cannot_ponder_gets_an_infinite_search_and_then_its_continuation():
+    rig = Rig("uci", STOCKFISH, host="uci", ponders=False)
     rig.host("position startpos moves e2e4 e7e5", "go wtime 9050 btime 8050 ponder")
     assert rig.go() == "go infinite"
-    rig.engine("bestmove a2a3")
     rig.wait(20_000)
-    assert rig.replies() == []
     rig.host("ponderhit")
-    assert rig.sent() == ["position startpos moves e2e4 e7e5", "go wtime 9000 btime 8000"]
+    rig.engine("bestmove a2a3")
+    assert rig.replies() == []
+    assert rig.sent() == ["stop", "position startpos moves e2e4 e7e5", "go wtime 9050 btime 8050"]
     rig.engine("bestmove g1f3")
     rig.host("go ponder wtime 9050 btime 8050", "stop", "ponderhit")
     rig.wait(10)
@@ -318,17 +321,15 @@ def test_pondering_on_a_finished_game_waits_for_the_host():
     assert rig.replies() == ["bestmove (none)"]
 
 
-def test_after_stop_the_engine_gets_a_second_and_commands_wait():
+def test_after_stop_commands_wait_and_the_next_search_ends_the_wait():
     rig = Rig("uci", host="uci")
+    rig.busy = True
     rig.host("go infinite", "stop", "position startpos moves e2e4", "isready", "go depth 1")
-    rig.wait(999)
+    rig.wait(1999)
     assert rig.replies() == []
-    rig.wait(1000)
+    rig.wait(10)
     mark, move, ready = rig.replies()
-    assert mark.startswith("info string sei-bridge fallback") and (move, ready) == (
-        "bestmove a2a3",
-        "readyok",
-    )
+    assert mark.startswith("info string sei-bridge fallback") and (move[:8], ready) == ("bestmove", "readyok")
     assert rig.sent()[-2:] == ["position startpos moves e2e4", "go depth 1"]
 
 

@@ -13,7 +13,7 @@ from bridge.errors import Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
 from bridge.legacy.dialect import grammar_of
-from bridge.legacy.parser import Message, field_name, message_name
+from bridge.legacy.grammar import message_name
 from bridge.link import Lines
 from bridge.settings.table import DIALECTS, load_table
 from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game
@@ -104,19 +104,13 @@ LINES = st.builds(
 @pytest.mark.parametrize("role", ["host", "engine"])
 @pytest.mark.parametrize("dialect", DIALECTS)
 @given(lines=LINES)
-def test_our_run_of_larks_table_agrees_with_lark(dialect, role, lines):
+def test_a_lines_first_words_tell_no_more_than_lark_does(dialect, role, lines):
     grammar = grammar_of(load_table(dialect), role)
-    for line in filter(str.isprintable, lines):
-        expected = None
+    for line in filter(str.isprintable, map(str.strip, lines)):
         with suppress(UnexpectedInput):
-            tree = grammar.lark.parse(line.strip())
-            expected = Message(message_name(tree.data), {})
-            for token in filter(None, tree.children):
-                name = field_name(token.type)
-                expected.fields[name] = (
-                    f"{expected.fields[name]}\n{token}" if name in expected.fields else token
-                )
-        assert grammar.parse(line) == expected
+            kind = message_name(grammar.lark.parse(line).data)
+            assert grammar.may_be_a_message(line) and grammar.parse(line).kind == kind
+            assert kind == "info" or not grammar.can_only_be_info(line)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -42,7 +42,7 @@ def test_a_tak_match_changes_seats_and_saves_games_that_replay(tmp_path):
     with LegacyHost(TAK_ENGINE, "tinue") as engine:
         for game in games:
             engine.send("position " + game.replace("\n", " "), "go")
-            assert engine.until("move")[1].startswith("error the game is over")
+            assert engine.until("move")[-1] == "move x"
     assert len(games) == 2
 
 

@@ -5,12 +5,15 @@ import json
 import pytest
 
 from bridge.core.host_side import MAX_BACKLOG, MAX_QUEUED
+from bridge.games import rules_named
 from bridge.link import MAX_LINE
 from tests.support import CHESS
 from tests.support.rig import STOCKFISH, Rig
 
 FALLBACK = "x_seibridge_fallback"
 SECOND = {"own": {"deadline": 1000, "remaining": 0, "inc": 1000, "togo": 1, "time": 0}, "overhead": 100}
+START = rules_named(CHESS).start
+ANY_MOVE = START.play(START.any_move()).pmn
 MINUTE = {"own": {"deadline": 60000, "remaining": 60000}}
 
 
@@ -60,9 +63,11 @@ def test_an_option_value_cannot_become_a_command(rig, value):
 def test_a_long_game_is_sent_from_its_last_irreversible_move():
     rig = Rig("uci", ["id name GNU Chess 6.2.7"])
     rig.search("g1f3 g8f6 f3g1 f6g8 " * 250 + "e2e4 g8f6", rules=CHESS)
+    rig.wait(1)
     fen = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 501"
     assert f"position fen {fen} moves g8f6" in rig.sent()
     rig.search("g1f3 g8f6 f3g1 f6g8 " * 300, rules=CHESS)
+    rig.wait(1)
     rig.engine("bestmove e4e5")
     assert max(map(len, rig.sent())) < 4000
 
@@ -78,10 +83,8 @@ def test_a_variation_is_cut_at_its_first_bad_move_or_the_end_of_the_game(rig):
     assert done["variations"][0]["pv"] == ["f3-g1", "f6-g8"]
 
 
-@pytest.mark.parametrize(
-    "info", ["info depth 2 pv e2e4", "info depth 2 score cp 9 pv d2d4", "info depth 2 score mate 0 pv e2e4"]
-)
-def test_a_move_without_a_scored_line_of_its_own_has_no_variations(rig, info):
+@pytest.mark.parametrize("info", ["info depth 2 pv e2e4", "info depth 2 score mate 0 pv e2e4"])
+def test_a_move_without_any_scored_line_has_no_variations(rig, info):
     done = answered(rig, info, "bestmove e2e4")
     assert done["best"] == "e2-e4" and "variations" not in done and FALLBACK not in done
 
@@ -107,7 +110,9 @@ def test_scores(rig, written, score):
     ("name", "info", "score"),
     [
         ("Topaz", "cp 9999 wdl 0 0 0 pv e1", {"mate": 1, "wdl": [1000, 0, 0]}),
-        ("Topaz", "cp -9998 pv e1", {"mate": -2}),
+        ("Topaz", "cp -9998 pv c3 e5", {"mate": -2}),
+        ("Topaz", "cp 9995 pv c3", {"cp": 9995}),
+        ("Topaz", "cp 9993 pv e1", {"mate": 1}),
         ("cataklysm", "cp 16777207 pv e1", {"mate": 1}),
         ("Taktician", "cp 805307344 pv Ce1", {"mate": 1}),
         ("Taktician", "cp -805307344 pv c3 e5", {"mate": -2}),
@@ -164,17 +169,18 @@ def test_junk_from_the_engine_is_skipped_and_logged(rig):
 # 3. On time.
 
 
-@pytest.mark.parametrize(("said", "best"), [(["info depth 3 score cp 1 pv d2d4"], "d2-d4"), ([], "a2-a3")])
+@pytest.mark.parametrize(("said", "best"), [(["info depth 3 score cp 1 pv d2d4"], "d2-d4"), ([], None)])
 def test_a_late_engine_is_answered_for(rig, said, best):
     rig.search(clock=SECOND)
     rig.engine(*said)
     rig.sent()
-    rig.wait(879)
+    rig.wait(889)
     assert rig.sent() == ["stop"] and rig.events() == []
     rig.wait(1)
     done = rig.done()
-    assert done["best"] == best and done[FALLBACK]
-    assert ("fallback move", {"move": best.replace("-", ""), "reason": done[FALLBACK]}) in rig.log.records
+    assert done["best"] in ([best] if said else START.legal()) and done[FALLBACK]
+    logged = {"move": done["best"].replace("-", ""), "reason": done[FALLBACK]}
+    assert ("fallback move", logged) in rig.log.records
 
 
 def test_cancel_is_answered_within_50_ms_and_ping_at_once(rig):
@@ -202,7 +208,7 @@ def test_ping_is_answered_while_the_engine_loads():
 def test_info_comes_about_ten_times_a_second_after_the_safety_net(rig):
     rig.search()
     assert rig.events(infos=True) == [
-        {"re": 2, "ev": "info", "variations": [{"pv": ["a2-a3"], "score": {"cp": 0}}]}
+        {"re": 2, "ev": "info", "variations": [{"pv": [ANY_MOVE], "score": {"cp": 0}}]}
     ]
     for depth in range(1, 1001):
         rig.engine(f"info depth {depth} score cp 1 pv e2e4", *["info currmove e2e4"] * 20)
@@ -243,10 +249,12 @@ def test_a_late_move_is_not_taken_for_the_next_search(rig):
 
 
 def test_a_repeated_move_is_not_taken_for_the_next_search(rig):
-    answered(rig, "bestmove h2h4")
-    rig.attentive = False
     rig.search(limits={"depth": 2})
-    rig.engine("bestmove h2h4", "readyok", "bestmove e2e4")
+    rig.attentive = False
+    rig.engine("bestmove h2h4")
+    rig.events()
+    rig.search(limits={"depth": 2})
+    rig.engine("bestmove g2g4", "readyok", "bestmove e2e4")
     assert rig.done()["best"] == "e2-e4"
 
 
@@ -255,7 +263,7 @@ def test_an_engine_still_busy_with_an_abandoned_search_is_restarted_even_when_fa
     rig.search()
     rig.engine("info depth 1 score cp 1 pv e2e4")
     rig.search(limits={"depth": 2})
-    rig.wait(300)
+    rig.wait(2000)
     assert [process.ended for process in rig.processes] == ["killed", None]
     assert rig.go() == "go depth 2" and rig.session.status is None
 
@@ -277,8 +285,17 @@ FAULTS = {
     "crash": lambda rig: rig.crash(101, b"thread 'main' panicked\n"),
     "illegal": lambda rig: rig.engine("bestmove a1"),
     "no move": lambda rig: rig.engine("bestmove --"),
-    "hang": lambda rig: rig.wait(20_300),
+    "hang": lambda rig: freeze(rig),
 }
+
+
+def freeze(rig):
+    """The process shows no more life, and its successor is sound."""
+    processes, rig.attentive = len(rig.processes), False
+    while len(rig.processes) == processes and rig.session.status is None and rig.now < 100_000:
+        rig.wait(10)
+    rig.attentive = True
+    rig.host()
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -317,7 +334,8 @@ def test_an_idle_engine_is_replaced_as_often_as_it_dies_unless_it_cannot_stay_up
 def test_a_restart_that_hangs_is_tried_again_soon_and_is_loud_in_the_end(rig):
     rig.attentive = False
     rig.crash()
-    rig.wait(400)
+    rig.search(clock=SECOND)
+    rig.wait(500)
     assert len(rig.processes) == 3
     while rig.session.status is None and rig.now < 20_000:
         rig.search(clock=SECOND)
@@ -329,9 +347,11 @@ def test_one_hang_in_time_trouble_is_repaired_before_it_is_fatal(rig):
     for _ in range(3):
         rig.search(limits={"movetime": 60})
         rig.wait(60)
-    rig.wait(100)
-    assert len(rig.events()) == 3 and len(rig.processes) == 2
-    assert answered(rig, "bestmove e2e4")["best"] == "e2-e4"
+    assert len(rig.events()) == 3 and len(rig.processes) == 1
+    rig.search(limits={"depth": 9})
+    rig.wait(2000)
+    rig.engine("bestmove e2e4")
+    assert rig.done()["best"] == "e2-e4" and len(rig.processes) == 2
 
 
 def test_a_failure_in_the_last_search_does_not_cost_this_one_its_second_try(rig):
@@ -388,6 +408,7 @@ def test_three_silent_searches_in_a_row_are_fatal(rig):
     for said in ([], [], ["info depth 1 score cp 1 pv e2e4"], [], [], []):
         assert rig.session.status is None
         rig.search(clock=SECOND)
+        rig.wait(1)
         rig.engine(*said)
         rig.wait(2000)
     *moves, error = rig.events()
@@ -397,22 +418,24 @@ def test_three_silent_searches_in_a_row_are_fatal(rig):
 def test_searches_with_no_time_are_not_held_against_the_engine(rig):
     for _ in range(5):
         rig.search(clock={"own": {"deadline": 0, "remaining": 0}})
+        rig.wait(20)
         assert rig.done()[FALLBACK]
-    assert rig.session.status is None and "go" not in " ".join(rig.sent())
+        rig.engine("bestmove (none)")
+    assert rig.session.status is None and len(rig.processes) == 1
 
 
 def test_a_hang_does_not_cost_the_whole_clock(rig):
     rig.search(clock=MINUTE)
     rig.engine("info depth 5 score cp 1 pv e2e4")
-    rig.wait(20_220)
-    assert rig.done()["best"] == "e2-e4"
+    freeze(rig)
+    assert 15_000 <= rig.now < 17_000 and rig.go().startswith("go wtime 4")
 
 
 def test_an_engine_that_freezes_between_games_is_replaced(rig):
     answered(rig, "bestmove e2e4")
     rig.attentive = False
     rig.search(clock=MINUTE, fresh=True)
-    rig.wait(2000)
+    rig.wait(16_000)
     assert len(rig.processes) == 2
 
 

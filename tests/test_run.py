@@ -328,7 +328,7 @@ def test_what_racetrack_said_gets_right_answers(name):
     with Peer(bridge("tinue", *TAK_ENGINE, f"--komi={komi}", flags=["--option=max_depth=1"])) as peer:
         for line in lines:
             word = line.split()[0]
-            if word == "quit" or "Minimal" in line:  # an option of the recorded engine's
+            if word == "quit" or re.search("Minimal|Hash", line):  # an option of the recorded engine's
                 continue
             peer.send(line)
             if word == "position":
@@ -349,7 +349,7 @@ def test_what_ptn_ninja_and_attak_say_gets_right_answers():
         peer.send(*lines)
         replies = peer.until("bestmove")
         assert not re.search("error|fallback", " ".join(replies))
-        assert re.search(r"score (cp|mate) \S+ .* pv", replies[-2])
+        assert re.search(r"score (cp|solved win|solved loss) \S+ .*pv", replies[-2])
         return replies[-1].removeprefix("bestmove ")
 
     threat = "x5/x5/x5/2,2,2,x2/1,1,1,1,x"
@@ -383,7 +383,7 @@ def test_sjaak_is_kept_from_what_it_gets_wrong():
             gui.send(f"position {position}", "go depth 3")
             return gui.until("bestmove")[-2:]
 
-        assert "score mate 1" in answer("fen 2rkr3/2p1p3/8/8/8/8/8/R3K3 w Q - 0 1")[0]
+        assert "score cp 15999" in answer("fen 2rkr3/2p1p3/8/8/8/8/8/R3K3 w Q - 0 1")[0]
         assert abs(int(re.search(r"cp (\S+)", answer("startpos")[0])[1])) < 100
         assert "score" in answer("startpos moves" + " g1f3 g8f6 f3g1 f6g8" * 3)[0]
         assert "fallback" in answer("fen 8/8/4k3/8/8/8/8/4K3 w - - 0 90")[0]

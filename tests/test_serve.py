@@ -141,7 +141,7 @@ def test_a_page_in_chromium(site, outcome, tmp_path):
                 os.killpg(browser.pid, signal.SIGKILL)
                 pages.shutdown()
     assert report.startswith(outcome)
-    assert outcome == "refused" or re.search(r"score mate 1 .*pv (C?e1)\nbestmove \1$", report)
+    assert outcome == "refused" or re.search(r"score solved win 1 .*pv (C?e1)\nbestmove \1$", report)
 
 
 def test_only_this_machine_and_known_origins_get_in():

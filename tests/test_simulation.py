@@ -6,18 +6,29 @@ from collections import Counter
 
 import pytest
 
-from bridge.core import supervisor
 from bridge.core.analysis import Analysis
-from bridge.core.supervisor import Core, Phase
+from bridge.core.configuration import Configuration
+from bridge.core.states import State
+from bridge.core.supervisor import Core
+from bridge.core.time_policy import Deadlines, TimePolicy
+from bridge.core.watch import Watch
+from bridge.legacy import clocks
 from tests.fakes.engines import FAULTS, REAL, LegacyEngine
 from tests.fakes.world import World
 from tests.simulation import converse
 from tests.support import data
 
 
+@pytest.mark.slow
 def test_no_conversation_breaks_a_promise():
     seen = sum(map(converse, range(1500)), Counter())
-    assert min(seen[what] for what in (*FAULTS, "fatal", "fallbacks", "answers")) > 30
+    assert (
+        min(
+            seen[what]
+            for what in (*FAULTS, "fatal", "fallbacks", "answers", "sound and slow", "sound and deaf")
+        )
+        > 30
+    )
 
 
 def no_draining(monkeypatch):
@@ -25,31 +36,32 @@ def no_draining(monkeypatch):
 
     def broken(core):
         release(core)
-        if core._phase is Phase.DRAINING:
-            core._resume()
+        if core.state is State.ABANDONED:
+            core.state = State.IDLE
 
     monkeypatch.setattr(Core, "_release", broken)
 
 
 def no_deadline(monkeypatch):
-    budget_for = supervisor.budget_for
+    deadlines = TimePolicy.deadlines
 
-    def broken(search, settings):
-        budget = budget_for(search, settings)
-        budget.answer += 60
-        return budget
+    def broken(*arguments, **more):
+        sound = deadlines(*arguments, **more)
+        return Deadlines(sound.stop, sound.answer + 60)
 
-    monkeypatch.setattr(supervisor, "budget_for", broken)
+    monkeypatch.setattr(TimePolicy, "deadlines", broken)
 
 
 def options_lost_at_a_restart(monkeypatch):
-    restart = Core._restart
+    monkeypatch.setattr(Configuration, "replay", lambda configuration: configuration.set_all({}))
 
-    def broken(core, gently):
-        core._setup.options = {}
-        restart(core, gently)
 
-    monkeypatch.setattr(Core, "_restart", broken)
+def cpu_time_is_no_sign_of_life(monkeypatch):
+    monkeypatch.setattr(Watch, "_is_idle", lambda *_: True)
+
+
+def a_reserve_is_kept(monkeypatch):
+    monkeypatch.setattr(clocks, "clamp", lambda ms: max(int(min(ms, 2**30)) - 20, 1))
 
 
 def variations_not_headed_by_the_move(monkeypatch):
@@ -64,8 +76,11 @@ def variations_not_headed_by_the_move(monkeypatch):
         (no_deadline, "promise 3: past the deadline"),
         (options_lost_at_a_restart, "not this search's"),
         (variations_not_headed_by_the_move, "does not head"),
+        (cpu_time_is_no_sign_of_life, "harm: a sound engine"),
+        (a_reserve_is_kept, "harm: .* was changed"),
     ],
 )
+@pytest.mark.slow
 def test_the_simulation_notices_a_broken_core(monkeypatch, sabotage, noticed):
     sabotage(monkeypatch)
     for seed in range(1500):
@@ -78,6 +93,7 @@ def test_the_simulation_notices_a_broken_core(monkeypatch, sabotage, noticed):
 
 
 @pytest.mark.parametrize("name", REAL)
+@pytest.mark.slow
 def test_real_tei_engines_survive_whatever_a_host_asks(name):
     assert sum((converse(seed, name) for seed in range(300)), Counter())["answers"] > 100
 

@@ -1,176 +1,193 @@
-"""What an engine has said about one search, reduced to what is true."""
+"""What an engine has said about one search, reduced to what is true.
 
-from collections.abc import Callable, Iterable
+The state depends on the engine's reports alone: a newer one replaces an older one, whenever either is read.
+"""
+
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from bridge.core.engine_side import Answer, Report
-from bridge.errors import Illegal, quoted
+from bridge.errors import Illegal
 from bridge.games.base import Position
-from bridge.model import Done, Info, Limits, Score, Search, Variation
+from bridge.model import Info, Limits, Line, Report, Score, Search, Variation
 
 _MAX_PV = 256
+_MAX_RANK = 4096
 _MATE = 1 << 60  # above any `cp`
 
 
 class Analysis:
+    """Keeps the newest report of each rank. Moves are checked only when someone wants them."""
+
     def __init__(self, search: Search, play: Callable[[Position, str], Position]) -> None:
         self._search, self._play = search, play
         self._root = search.history.tip
-        self._lines: dict[int, Variation] = {}
-        self._shown: list[Variation] = []
-        self._state = Info()
-        self.move: Position | None = None  # the last one that the engine favoured
-        self.thought = False  # whether that is more than a safety net
-        self.text: str | None = None
+        self._ranked: dict[int, Report] = {}
+        self._main: Report | None = None  # the newest with a first line, scored or not
+        self._lone_score: Score | None = None  # one that came without a line, as a book move's does
+        self._checked: dict[int, tuple[list[str], list[Position]]] = {}  # each rank's last moves, played
+        self.depth: int | None = None
+        self.nodes: int | None = None
+        self._seldepth: int | None = None
+        self._hashfull: int | None = None
         self.changed = False
 
-    def digest(self, reports: Iterable[Report]) -> None:
-        """Take in reports, newest first, and no more of them than it takes to have every line."""
-        state, wanted = self._state, self._search.lines
-        ranks: set[int] = set()
-        nodes = hashfull = text = None
-        for count, report in enumerate(reports):
-            nodes = report.nodes if nodes is None else nodes
-            hashfull = report.hashfull if hashfull is None else hashfull
-            text = text or report.text
-            if report.pv and report.rank not in ranks and 1 <= report.rank <= wanted and self._take(report):
-                ranks.add(report.rank)
-            if len(ranks) == wanted or count > 2 * len(ranks) + 16:
+    def add(self, report: Report) -> None:
+        rank = report.rank or 1
+        if report.safety_net:
+            self._main = self._main or report
+            return
+        self.changed = True
+        if report.nodes is not None and report.nodes >= 0:
+            self.nodes = report.nodes
+        if report.hashfull is not None and 0 <= report.hashfull <= 1000:
+            self._hashfull = report.hashfull
+        if report.pv and report.score and 0 < rank <= _MAX_RANK:
+            self._ranked[rank] = report
+        if rank != 1:
+            return
+        if report.pv:
+            self._main = report
+        elif report.score:
+            self._lone_score = report.score
+        if report.pv or report.score or report.depth_completed:
+            self._add_depth(report)
+
+    def _add_depth(self, report: Report) -> None:
+        depth = report.depth or 0
+        if report.score and report.score.bound and not report.depth_completed:
+            depth -= 1  # a bound comes from an iteration that is not complete
+        if depth > 0:
+            self.depth = depth
+        if report.seldepth and report.seldepth > 0:
+            self._seldepth = report.seldepth
+
+    # Checking moves.
+
+    def check(self, report: Report) -> Line | None:
+        """The report with its variation cut at the first bad move, or None if that is the very first."""
+        pv = self.follow(report.pv, report.rank or 1) if report.pv else []
+        if report.pv and not pv:
+            return None
+        line = Line(report, pv, report.score)
+        if report.score and report.score.winner and pv:
+            line.score = self._with_distance(report.score, pv)
+        if report.currmove:
+            line.currmove = next(iter(self.follow([report.currmove], rank=0)), None)
+        return line
+
+    def follow(self, moves: list[str], rank: int = 1) -> list[Position]:
+        """The moves up to the first bad one. What this rank's last line shares is not played again."""
+        known_moves, known = self._checked.get(rank, ([], []))
+        shared = 0
+        for move, known_move in zip(moves[: len(known)], known_moves, strict=False):
+            if move != known_move:
                 break
-        self.text = text or self.text
-        if nodes is not None and nodes >= 0:
-            state.nodes, self.changed = nodes, True
-        if hashfull is not None and 0 <= hashfull <= 1000:
-            state.hashfull, self.changed = hashfull, True
-
-    def _take(self, report: Report) -> bool:
-        pv = self._follow(report.pv)
-        if not pv:
-            return False
-        score = self._score(report, pv)
-        if score:
-            self._lines[report.rank] = Variation(pv, score)
-            self.changed = True
-        if report.rank == 1:
-            self.move, self.thought = pv[0], self.thought or not report.arbitrary
-            # A bound comes from an iteration that is not complete.
-            depth = (report.depth or 0) - bool(score and score.bound)
-            if depth > 0:
-                self._state.depth = depth
-            if (report.seldepth or 0) > 0:
-                self._state.seldepth = report.seldepth
-        return True
-
-    def _follow(self, moves: list[str]) -> list[Position]:
-        """The moves up to the first bad one, or the end of the game."""
-        position, pv = self._root, []
+            shared += 1
+        pv = known[:shared]
+        if shared == len(moves):
+            return pv
+        position, play = pv[-1] if pv else self._root, self._play
         try:
-            for move in moves[:_MAX_PV]:
-                position = self._play(position, move)
+            for move in moves[shared:_MAX_PV]:
+                position = play(position, move)
                 pv.append(position)
         except Illegal:
             pass
         roots = self._search.roots
-        return [] if pv and roots and pv[0].pmn not in roots else pv
+        if pv and roots and pv[0].pmn not in roots:
+            return []
+        if 0 <= rank <= _MAX_RANK:
+            self._checked[rank] = moves, pv
+        return pv
 
-    def _score(self, report: Report, pv: list[Position]) -> Score | None:
-        score, ending = report.score, pv[-1].ending
-        if report.decisive and ending and ending.first_wins == (self._root.first == (report.decisive > 0)):
-            score = replace(score or Score(), cp=None, mate=report.decisive * len(pv))
-        if not score or (score.cp is None and not score.mate):
-            return None
-        if wdl := score.wdl:
-            if score.mate:
-                score.wdl = [1000, 0, 0] if score.mate > 0 else [0, 0, 1000]
-            elif len(wdl) != 3 or sum(wdl) != 1000 or min(wdl) < 0:
-                score.wdl = None
+    def _with_distance(self, score: Score, pv: list[Position]) -> Score:
+        """A forced result of unknown distance has one if its line plays it out."""
+        ending = pv[-1].ending
+        if score.mate is None and ending and ending.first_wins == (self._root.first == (score.winner > 0)):
+            return replace(score, mate=score.winner * len(pv))
         return score
 
-    def reached(self, limits: Limits, past: bool = False) -> bool:
-        """Whether a limit is met, or if `past`, clearly ignored."""
-        state = self._state
-        if limits.depth and (state.depth or 0) >= limits.depth + past:
+    # What is known.
+
+    @property
+    def has_thought(self) -> bool:
+        """Whether the engine has favoured any move."""
+        return self._main is not None and not self._main.safety_net
+
+    def main_line(self) -> list[Position]:
+        return self.follow(self._main.pv) if self._main else []
+
+    def exact_mate(self) -> int:
+        top = self._ranked.get(1)
+        line = self.check(top) if top else None
+        return (line.score.mate or 0) if line and line.score and not line.score.bound else 0
+
+    def reached(self, limits: Limits) -> bool:
+        if limits.depth and (self.depth or 0) >= limits.depth:
             return True
-        if limits.nodes and (state.nodes or 0) >= (2 * limits.nodes + 10_000 if past else limits.nodes):
+        if limits.nodes and (self.nodes or 0) >= limits.nodes:
             return True
-        return bool(limits.mate and not past and 0 < self.exact_mate() <= limits.mate)
+        return bool(limits.mate and 0 < self.exact_mate() <= limits.mate)
+
+    def has_ignored(self, limits: Limits) -> bool:
+        """Whether the engine has clearly run past a limit that it was given."""
+        depth = limits.depth and limits.depth + 1
+        nodes = limits.nodes and 2 * limits.nodes + 10_000
+        return self.reached(Limits(depth, nodes, mate=limits.mate))
 
     def measures(self, limits: Limits) -> bool:
         """Whether the engine reports anything that these limits could be compared with."""
-        state = self._state
         return bool(
-            (limits.depth and state.depth) or (limits.nodes and state.nodes) or (limits.mate and self._lines)
+            (limits.depth and self.depth) or (limits.nodes and self.nodes) or (limits.mate and self._ranked)
         )
-
-    def exact_mate(self) -> int:
-        top = self._lines.get(1)
-        return (top.score.mate or 0) if top and not top.score.bound else 0
 
     def info(self, now: float, best: Position | None = None) -> Info:
         """The state of the search. With `best`, only lines that can stand behind that move."""
-        if len(self._lines) < 2:
-            variations = list(self._lines.values())
-        else:
-            # A set that was cut off mixes depths, so it can repeat a move or be out of order.
-            heads: dict[str, Variation] = {}
-            for _, variation in sorted(self._lines.items()):
-                heads.setdefault(variation.pv[0].pmn, variation)
-            variations = sorted(heads.values(), key=lambda variation: -_worth(variation.score))
+        variations = self._variations()
         if best:
-            variations = _behind(best, variations)
-            earlier = _behind(best, self._shown) if variations and self._search.lines > 1 else []
-            variations = max(variations, earlier, key=len)
-        self._shown, self.changed, state = variations, False, self._state
+            variations = self._behind(best, variations)
+        self.changed = False
         elapsed = max(int(now - self._search.received), 0)
-        return Info(variations, state.depth, state.seldepth, state.nodes, state.hashfull, elapsed)
+        shown = variations[: self._search.lines]
+        return Info(shown, self.depth, self._seldepth, self.nodes, self._hashfull, elapsed)
 
-    def conclude(self, answer: Answer, now: float) -> Done:
-        """The engine's answer as a result, or `Illegal`."""
-        if answer.claim and not self._root.may_claim_win():
-            raise Illegal("claimed a win that the rules do not give")
-        if answer.move is None:
-            done = self.fallback(answer.fallback or "the engine ended the game without a move", now)
-        else:
-            # The usual answer heads the main line, which has been played already.
-            top = self._lines.get(1)
-            known = top.pv if top and answer.move in (top.pv[0].move, top.pv[0].pmn) else None
-            pv = known or self._follow([answer.move])
-            if not answer.move:
-                raise Illegal("answered with no move")
-            if not pv:
-                why = " or outside `roots`" if self._search.roots else ""
-                raise Illegal(f"answered with {quoted(answer.move)}, which is illegal{why}")
-            if answer.report and not known:
-                self._take(answer.report)
-            if answer.ponder and (len(pv) < 2 or pv[1].move != answer.ponder):
-                pv = self._follow([answer.move, answer.ponder])
-            done = Done(
-                pv[0], self.info(now, pv[0]), pv[1] if len(pv) > 1 else None, fallback=answer.fallback
-            )
-        done.advice, done.claim = answer.advice, answer.claim
-        return done
+    def _variations(self) -> list[Variation]:
+        # A set that was cut off mixes depths, so it can repeat a move or be out of order.
+        heads: dict[str, Variation] = {}
+        for rank in sorted(self._ranked):
+            line = self.check(self._ranked[rank])
+            if line and (score := _as_sei_has_it(line.score)):
+                heads.setdefault(line.pv[0].pmn, Variation(line.pv, score))
+        return sorted(heads.values(), key=_worth, reverse=True)
 
-    def fallback(self, reason: str, now: float) -> Done:
-        best = self.move or any_move(self._search)
-        return Done(best, self.info(now, best), fallback=reason)
+    def _behind(self, best: Position, variations: list[Variation]) -> list[Variation]:
+        """SEI's list is sorted and begins with `best`, so lines that score above it have to go."""
+        for index, variation in enumerate(variations):
+            if variation.pv[0].pmn == best.pmn:
+                equals = [line for line in variations[:index] if _worth(line) == _worth(variation)]
+                return [variation, *equals, *variations[index + 1 :]]
+        if variations:  # a weakened engine's move is worth no more than its best line
+            return [Variation([best], replace(variations[0].score, bound="upper"))]
+        score = _as_sei_has_it(self._lone_score)
+        return [Variation([best], score)] if score else []
 
 
-def any_move(search: Search) -> Position:
-    root = search.history.tip
-    return root.play(next(iter(search.roots.values())) if search.roots else root.any_move())
+def _as_sei_has_it(score: Score | None) -> Score | None:
+    if not score:
+        return None
+    wdl = score.wdl
+    if score.mate:
+        certain = [1000, 0, 0] if score.mate > 0 else [0, 0, 1000]
+        return Score(None, score.mate, score.bound, certain if wdl else None)
+    if score.cp is None:
+        return None
+    sound = wdl and len(wdl) == 3 and sum(wdl) == 1000 and min(wdl) >= 0
+    return Score(score.cp, None, score.bound, wdl if sound else None)
 
 
-def _worth(score: Score) -> int:
+def _worth(variation: Variation) -> int:
+    score = variation.score
     if score.mate:
         return (_MATE if score.mate > 0 else -_MATE) - score.mate
     return score.cp or 0
-
-
-def _behind(best: Position, variations: list[Variation]) -> list[Variation]:
-    """A list must be sorted and begin with `best`, so lines that score above it have to go."""
-    for head in variations:
-        if head.pv[0].pmn == best.pmn:
-            worth = _worth(head.score)
-            return [head, *(line for line in variations if line is not head and _worth(line.score) <= worth)]
-    return []

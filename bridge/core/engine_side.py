@@ -2,74 +2,82 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from bridge.core.budget import Budget
 from bridge.errors import Refusal
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.games.stand_in import StandIn
 from bridge.link import EngineLink
-from bridge.model import Description, Limits, Score, Search
-from bridge.options import Value
+from bridge.model import Description, Limits, Note, Report, Search
+from bridge.options import Change, Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Action, Timers
 
-_MAX_UNREAD = 256 << 10
-
 
 class Setup(Struct):
-    """How the engine must stand before a search."""
+    """How the engine must stand before a search. The engine side clears each request that it has sent."""
 
-    options: dict[str, Value] = field(default_factory=dict)
+    options: dict[str, Value] = field(default_factory=dict)  # in the order of setting; replaced, never edited
     debug: bool = False
     rules: Rules | None = None
     history: History | None = None
-    lines: int = 1
+    lines: int | None = None
     elo: int | None = None
+    legacy_host: bool = False  # it sets every option itself, and its deadlines are soft but for the flag
+    # Requests.
+    changes: list[Change] = field(default_factory=list)  # to be sent in this order, new value or not
+    result: str | None = None  # of the game that has ended: `win`, `lose`, `draw`, or empty if unknown
     fresh: bool = False
+    sync: bool = False  # the host has asked the engine itself whether it is ready
+
+
+class Experience(Struct):
+    """What this run has shown about the engine. It outlives the engine's restarts."""
+
+    precautions: dict[str, Any] = field(default_factory=dict)  # profile settings, for want of a profile
+    answered: set[Collection[str]] = field(default_factory=set)  # the kinds of `go` that have worked
+    has_stopped: bool = False  # it has obeyed a `stop`
+    has_overspent: bool = False  # it has missed a flag
+    repeats_answers: bool = False
+
+
+class Turn(Struct):
+    """One `go` of a search. A search has several after a restart, or if the engine cannot be stopped."""
+
+    search: Search
+    began: float  # when this try began
+    stop_at: float  # when a hard deadline will have the engine stopped
+    hard_movetime: bool
+    step: int  # how many partial searches came before
 
 
 class Plan(Struct):
     """What the engine was asked, as far as the core must enforce the rest."""
 
     stop_at: float = inf
-    watched: Limits | None = None  # reached when the engine's reports say so
-    expected_by: float = inf  # if by then it has reported none of them, it never will
+    watched: Limits | None = None  # not sent, and reached when the engine's reports say so
+    measured_by: float = inf  # if by then it has reported none of them, it never will
     partial: bool = False  # its answer is only a step, and it is to be asked again
-
-
-class Report(Struct):
-    """One line of analysis, unchecked."""
-
-    pv: list[str] = field(default_factory=list)
-    score: Score | None = None
-    decisive: int = 0  # the sign of a forced result whose distance the engine did not give
-    rank: int = 1
-    depth: int | None = None
-    seldepth: int | None = None
-    nodes: int | None = None
-    hashfull: int | None = None
-    text: str | None = None
-    arbitrary: bool = False  # a safety net: legal, but no sign that the engine is thinking
+    ponders: bool = False  # `ponderhit` can continue it
 
 
 class Opened(Struct):
+    """The handshake is over."""
+
     description: Description
 
 
 class Ready(Struct):
-    pass
+    """The engine has taken in its set-up."""
 
 
 class Progress(Struct):
-    """`reports` has something new. If it is `urgent`, it is too much to keep."""
-
-    urgent: bool = False
+    """`take_reports` has something new."""
 
 
 class Answer(Struct):
@@ -83,30 +91,27 @@ class Answer(Struct):
     fallback: str | None = None
 
 
-class Complaint(Struct):
-    """The engine reported an error, and may or may not still answer."""
-
-    text: str
-
-
 class Failure(Struct):
+    """The process is of no more use."""
+
     reason: str
 
 
-Event = Opened | Ready | Progress | Answer | Complaint | Refusal | Failure
+Event = Opened | Ready | Progress | Report | Note | Answer | Refusal | Failure
 # "ready": a search may start. "load" and "wait": `Ready` will follow, slowly or not.
-Step = Literal["ready", "load", "wait", "restart"]
+Preparation = Literal["ready", "load", "wait", "restart"]
 
 
 class EngineSide(ABC):
     """Lives as long as its process. It tells the core things only through `events`."""
 
-    def __init__(self, adapter: Adapter, link: EngineLink, timers: Timers) -> None:
-        self.adapter, self.link, self.timers = adapter, link, timers
+    silence_ms = inf  # the longest that its protocol lets it leave a probe unanswered
+
+    def __init__(self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience) -> None:
+        self.adapter, self.link, self.timers, self.experience = adapter, link, timers, experience
         self.settings = adapter.settings  # with the engine's profile, once it is `Opened`
         self.events: deque[Event] = deque()
-        self._unread: list[str] = []
-        self._unread_size = 0
+        self.every_report = False  # if not, a report may wait unread, and be replaced by a newer one
         self._stand_in = StandIn()
         self._actions: tuple[Action, ...] = ()
 
@@ -114,47 +119,60 @@ class EngineSide(ABC):
     def receive(self, lines: list[str]) -> None: ...
 
     @abstractmethod
-    def prepare(self, setup: Setup) -> Step:
-        """Take the next step towards `setup`. The engine is idle."""
+    def prepare(self, setup: Setup, needed: bool) -> Preparation:
+        """Take the idle engine a step towards `setup`. Unless it is `needed` now, nothing is awaited."""
 
     @abstractmethod
-    def go(self, search: Search, budget: Budget, step: int) -> Plan:
-        """Start a search; `step` counts the partial ones before it. One `Answer` or `Refusal` ends it."""
+    def go(self, turn: Turn) -> Plan:
+        """Start a search. One `Answer` or `Refusal` ends it."""
 
     @abstractmethod
     def stop(self) -> None: ...
+
+    @abstractmethod
+    def probe(self) -> None:
+        """Ask a silent, idle engine for a sign of life, if that does it no harm."""
 
     @abstractmethod
     def play(self, position: Position, move: str) -> Position:
         """Play a move as this protocol spells it."""
 
     @abstractmethod
-    def _read(self, lines: list[str]) -> Iterator[Report]:
-        """The reports in these lines, newest first, parsed only as they are taken."""
+    def take_reports(self) -> list[Report]:
+        """The reports that have waited unread, oldest first."""
 
-    def _begin(self, history: History, past_draws: bool) -> History | None:
-        """A new search, as the engine can be told it. With None, it has been answered already."""
-        self._unread, self._unread_size = [], 0
+    @property
+    def hears_probes(self) -> bool:
+        """Whether a sound engine would answer a probe while it searches."""
+        return True
+
+    def ponderhit(self, turn: Turn) -> Plan | None:
+        """Let a pondering engine go on under the search's clock. None if that takes a new search."""
+        return None
+
+    def may_have_ignored_go(self) -> bool:
+        """Whether it reads its input, but has shown no sign of taking up a `go` that may be beyond it."""
+        return False
+
+    def complaint(self) -> str | None:
+        """The error that it has reported in this search."""
+        return None
+
+    def take_precautions(self, would_not_stop: bool) -> bool:
+        """The last `go` went wrong. True if the next process will be asked more carefully."""
+        return False
+
+    def tidy_up(self) -> None:
+        """Do what could wait until the host had its answer."""
+
+    def close(self, grace_ms: float) -> None:
+        self.timers.cancel(*self._actions)
+        self.link.process.end(grace_ms)
+
+    def _restate(self, history: History, past_draws: bool) -> History | None:
+        """A game as the engine can be told it. With None, the search has been answered already."""
         history = history if past_draws else self._stand_in.restate(history)
         if history.tip.ending:
             self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
             return None
         return history
-
-    def reports(self) -> Iterator[Report]:
-        lines, self._unread, self._unread_size = self._unread, [], 0
-        return self._read(lines)
-
-    def close(self, gently: bool) -> None:
-        self.timers.cancel(*self._actions)
-        self.link.process.end(400 if gently else 0)
-
-    def _keep(self, lines: list[str]) -> None:
-        """Set `info` lines aside. Most are superseded before anyone wants them, and are never parsed."""
-        if not lines:
-            return
-        self._unread_size += sum(map(len, lines))
-        urgent = self._unread_size > _MAX_UNREAD
-        if urgent or not self._unread:
-            self.events.append(Progress(urgent))
-        self._unread += lines

@@ -1,80 +1,182 @@
 """One search of the host's, through however many tries and steps the engine needs for it."""
 
+from collections.abc import Callable
 from math import inf
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from bridge.core.analysis import Analysis
-from bridge.core.budget import Budget
-from bridge.core.engine_side import Answer, Plan
-from bridge.model import Done, Info, Note, Search
+from bridge.core.engine_side import Answer, Plan, Turn
+from bridge.core.fallback import fallback_move
+from bridge.core.time_policy import Deadlines, time_to_flag
+from bridge.errors import Illegal, quoted
+from bridge.games.base import Position
+from bridge.model import Done, Info, Line, Note, Report, Search
 
 INFO_INTERVAL = 100
-_QUIET = 1000
-_FAIR_CHANCE = 50  # a search shorter than this says nothing about the engine
-_RUSHED = 1000  # with less time, even a sound engine may find no move
+_ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
+_FIRST_ITERATION = 1000  # with less time, even a sound engine may find no move
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 
+News = Info | Line | Note
 
-class Job(Struct):
-    search: Search
-    budget: Budget
-    analysis: Analysis
-    next_info: float
-    plan: Plan | None = None  # None until the engine has been asked
-    step: int = 0
-    result: Done | None = None  # the latest partial answer, or one that an infinite search holds
-    finished: bool = False  # the engine has nothing more to do for it
-    cancelled: bool = False
-    retried: bool = False  # the engine has failed during it
-    complaint: str | None = None
+
+class Job:
+    """Turns the engine's reports and answers into what the host hears."""
+
+    def __init__(
+        self,
+        search: Search,
+        deadlines: Deadlines,
+        play: Callable[[Position, str], Position],
+        previous_line: list[Position],
+        legacy_host: bool,
+    ) -> None:
+        self.search, self.deadlines = search, deadlines
+        self.analysis = Analysis(search, play)
+        self.plan: Plan | None = None  # None until the engine has been asked
+        self.result: Done | None = (
+            None  # the best step of a series, or an answer that an infinite search holds
+        )
+        self.finished = False  # the engine has nothing more to do for it
+        self.cancelled = False
+        self.next_info = search.received + INFO_INTERVAL
+        self._play, self._previous_line, self._legacy_host = play, previous_line, legacy_host
+        self._began = inf
+        self._step = 0
+        self._fallback_move: Position | None = None
+        self._unreported: Info | None = None  # of the result
+        self._step_lines: list[Line] = []  # held back until the step turns out to be an advance
 
     @property
-    def fair(self) -> bool:
+    def clock_ms(self) -> float:
+        """The time that there was to the flag."""
+        return time_to_flag(self.search.clock) if self.search.clock and not self.search.ponder else inf
+
+    @property
+    def gave_enough_time(self) -> bool:
         """Whether the engine can be blamed for giving nothing."""
-        return not self.cancelled and self.budget.answer - self.search.received >= _FAIR_CHANCE
+        return not self.cancelled and self.deadlines.answer - self._began >= _ENOUGH_TO_BLAME
 
     @property
-    def may_wait(self) -> bool:
-        """Whether its time can stand still while the engine is set up."""
-        return self.search.patient and not self.plan and not self.cancelled
+    def awaits_a_limit(self) -> bool:
+        """Whether the engine has a move, and goes on only because it was not told a limit."""
+        return bool(self.plan and self.plan.watched and self.analysis.has_thought)
+
+    def next_turn(self, now: float) -> Turn:
+        self._began = min(self._began, now)
+        if self._step:
+            self.analysis, self._step_lines = Analysis(self.search, self._play), []
+        return Turn(self.search, self._began, self.deadlines.stop, not self._legacy_host, self._step)
+
+    def try_again(self) -> None:
+        """The next process starts from nothing, so it gets a whole share of the time."""
+        self._began, self.plan = inf, None
+
+    # Reports.
+
+    def add(self, report: Report) -> list[News]:
+        """Take in a report, and give what the host should hear of it now."""
+        self.analysis.add(report)
+        if not self._legacy_host:
+            return [Note(report.text)] if report.text else []
+        line = None if report.safety_net else self.analysis.check(report)
+        if line and self.result:
+            self._step_lines = [*self._step_lines[-255:], line]
+            return []
+        return [line] if line else []
+
+    def progress(self, now: float) -> list[News]:
+        """What is due ten times a second."""
+        self.next_info = now + INFO_INTERVAL
+        if self._legacy_host:
+            return []
+        if not self.result:
+            return [self.analysis.info(now)] if self.analysis.changed else []
+        info, self._unreported = self._unreported, None
+        return [replace(info, elapsed=int(now - self.search.received))] if info else []
+
+    def has_reached_a_limit(self) -> bool:
+        plan = self.plan
+        if plan and plan.watched and self.analysis.reached(plan.watched):
+            return True
+        return not self.search.ponder and self.analysis.has_ignored(self.search.limits)
+
+    # Answers.
 
     def ran_out(self, answer: Answer, now: float) -> bool:
         """Whether the engine has no move only because its time ended in its first iteration."""
-        if answer.move != "" or self.analysis.thought:
+        if answer.move != "" or self.analysis.has_thought:
             return False
-        return (now - self.search.received if self.cancelled else self.budget.answer - now) < _RUSHED
+        movetime = self.search.limits.movetime
+        if self.cancelled or (movetime is not None and movetime < _FIRST_ITERATION):
+            return now - self._began < 2 * _FIRST_ITERATION
+        return self.deadlines.answer - now < _FIRST_ITERATION
 
-    def stalls_at(self, plan: Plan, now: float) -> float:
-        """When to stop waiting for a watched limit, if the engine says no more after `now`.
+    def take(self, answer: Answer, now: float) -> list[News]:
+        """Make the answer the result, if it is an advance on the last step's. May raise `Illegal`."""
+        assert self.plan
+        done, news = self._conclude(answer, now), list[News]()
+        if not self.result or _is_an_advance(done, self.result):
+            self.result, self._unreported, news = done, done.info, list(self._step_lines)
+        self._step += 1
+        self.finished = not self.plan.partial or self._series_is_over(self.plan, now)
+        return news
 
-        In a position that it has solved, an engine falls silent short of any limit and waits for `stop`.
-        """
-        return plan.stop_at if plan.stop_at < inf else now + max(_QUIET, 3 * (now - self.search.received))
-
-    def take(self, done: Done, plan: Plan, now: float) -> bool:
-        """Take in an answer of the engine's. True if it is the host's answer, and due now."""
-        self.result, self.step = done, self.step + 1
-        self.finished = not plan.partial or self._series_is_over(plan, now)
+    @property
+    def is_due(self) -> bool:
+        """Whether the result is the host's answer now."""
         return self.cancelled or (self.finished and not self.search.infinite)
 
     def _series_is_over(self, plan: Plan, now: float) -> bool:
         analysis = self.analysis
-        if self.step > _LAST_STEP or analysis.exact_mate():
+        if self._step > _LAST_STEP or analysis.exact_mate():
             return True
         if not plan.watched:
             return False
-        never_reported = now >= plan.expected_by and not analysis.measures(plan.watched)
+        never_reported = now >= plan.measured_by and not analysis.measures(plan.watched)
         return never_reported or analysis.reached(plan.watched)
 
-    def news(self, now: float) -> list[Info | Note]:
-        """What the host has not yet been told."""
+    def _conclude(self, answer: Answer, now: float) -> Done:
         analysis = self.analysis
-        news: list[Info | Note] = [Note(analysis.text)] if analysis.text else []
-        self.next_info, analysis.text = now + INFO_INTERVAL, None
-        if self.result and self.result.info:
-            news.append(replace(self.result.info, elapsed=int(now - self.search.received)))
-        elif analysis.changed:
-            news.append(analysis.info(now))
-        return news
+        if answer.claim == "win" and not self.search.history.tip.may_claim_win():
+            raise Illegal("claimed a win that the rules do not give")
+        if answer.move is None:
+            done = self.fallback(answer.fallback, now)
+            done.advice, done.claim = answer.advice, answer.claim
+            return done
+        if not answer.move:
+            raise Illegal("answered with no move")
+        line = None
+        if answer.report:
+            line = analysis.check(answer.report)
+        main = analysis.main_line()  # first, since the answer nearly always begins it
+        pv = analysis.follow([answer.move, answer.ponder] if answer.ponder else [answer.move])
+        if not pv:
+            why = " or outside `roots`" if self.search.roots else ""
+            raise Illegal(f"answered with {quoted(answer.move)}, which is illegal{why}")
+        if answer.report and not (main and main[0].pmn == pv[0].pmn):
+            analysis.add(answer.report)
+        ponder = pv[1] if len(pv) > 1 else None
+        return Done(
+            pv[0], analysis.info(now, pv[0]), ponder, line, answer.advice, answer.claim, answer.fallback
+        )
+
+    def prepare_fallback(self) -> Position:
+        """The engine's last reported move, or else one of ours, which is looked for only once."""
+        main = self.analysis.main_line()
+        if main and self.analysis.has_thought:
+            return main[0]
+        if not self._fallback_move:
+            self._fallback_move = fallback_move(self.search, self._previous_line)
+        return self._fallback_move
+
+    def fallback(self, reason: str | None, now: float) -> Done:
+        best = self.prepare_fallback()
+        return Done(best, self.analysis.info(now, best), fallback=reason)
+
+
+def _is_an_advance(done: Done, earlier: Done) -> bool:
+    """Asked twice about one position, an engine may answer from its table, with no nodes and no score."""
+    new, old = done.info, earlier.info
+    return not (new and old) or (new.nodes != 0 and (new.depth or 0) >= (old.depth or 0))

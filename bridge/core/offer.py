@@ -1,29 +1,80 @@
-"""The engine as hosts see it, after the adapter's changes."""
+"""The engine as hosts see it, after the adapter's changes, and the way back to the engine's options."""
+
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from bridge.errors import ConfigError, nearest
 from bridge.model import Description
-from bridge.options import Offer, find
+from bridge.options import MAX_INTEGER, Option, Value, checked, find, named, snake_case
 from bridge.settings.files import misplaced
 from bridge.settings.schema import Settings
 
 
-def offer_to_host(engine: Description, settings: Settings) -> tuple[Offer, Description]:
+class Offer:
+    """Applies an adapter's `name`, `rules`, `options`, `rename`, `hide` and `free_text`."""
+
+    def __init__(self, engine: Description, settings: Settings) -> None:
+        for name in settings.options:
+            if name in settings.__struct_fields__ and not find(engine.options, name):
+                raise ConfigError(f"options: the engine has no option {name!r}; {misplaced(name)}")
+        self.presets = checked(engine.options, settings.options, "options")
+        self._keys: dict[str, str] = {}  # each option's name for hosts, to the engine side's
+        self._options = self._show(engine.options, settings)
+        rules = _allowed_rules(engine.rules, settings)
+        self.description = replace(
+            engine, name=settings.name or engine.name, rules=rules, options=self._options
+        )
+
+    def _show(self, declared: Mapping[str, Option], settings: Settings) -> dict[str, Option]:
+        labels = {named(declared, old, "rename"): new for old, new in settings.rename.items()}
+        hidden = {named(declared, name, "hide") for name in settings.hide}
+        options: dict[str, Option] = {}
+        for key, option in declared.items():
+            if option.hidden or key in hidden or (option.is_free_text and settings.free_text is False):
+                continue
+            name = snake_case(labels[key]) if key in labels else key
+            if name in options:
+                raise ConfigError(f"rename: two options would be called {name!r}")
+            shown = replace(option, default=self.presets.get(key, option.default))
+            shown.label = labels.get(key, option.label)
+            if shown.default is None and shown.type != "button":
+                shown = _with_engines_own_default(shown)
+            options[name], self._keys[name] = shown, key
+        return options
+
+    def key(self, name: str) -> str:
+        return self._keys[name]
+
+    def resolve(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """The adapter's values, then the host's, in the order of setting."""
+        resolved = dict(self.presets)
+        for name, value in values.items():
+            option = self._options[name]
+            resolved.pop(self._keys[name], None)
+            if not (option.declared and value == option.default):
+                resolved[self._keys[name]] = value
+        return resolved
+
+
+def _allowed_rules(played: list[str], settings: Settings) -> list[str]:
     for identifier in settings.rules or ():
-        if identifier not in engine.rules:
+        if identifier not in played:
             raise ConfigError(
-                f"rules: the engine does not play {identifier!r}; {nearest(identifier, engine.rules)}"
+                f"rules: the engine does not play {identifier!r}; {nearest(identifier, played)}"
             )
-    rules = [
-        identifier for identifier in engine.rules if settings.rules is None or identifier in settings.rules
-    ]
-    if not rules:
+    allowed = [identifier for identifier in played if settings.rules is None or identifier in settings.rules]
+    if not allowed:
         raise ConfigError("no game is left to play: check `rules`, `sizes` and `komi`")
-    for name in settings.options:
-        if name in settings.__struct_fields__ and not find(engine.options, name):
-            raise ConfigError(f"options: the engine has no option {name!r}; {misplaced(name)}")
-    offer = Offer(
-        engine.options, settings.options, settings.rename, settings.hide, settings.free_text is not False
-    )
-    return offer, replace(engine, name=settings.name or engine.name, rules=rules, options=offer.options)
+    return allowed
+
+
+def _with_engines_own_default(option: Option) -> Option:
+    """An invented default would change how the engine plays, so announce a value that means "unset"."""
+    if option.type == "int":
+        below = max(option.min - 1, -MAX_INTEGER)
+        shown = replace(option, default=below, min=below)
+    else:
+        values = ["true", "false"] if option.type == "bool" else option.values
+        shown = replace(option, type="string", default="", values=values and ["", *values])
+    return replace(shown, declared=option, about=f"{shown.default!r} means the engine's own default")

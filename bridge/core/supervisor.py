@@ -1,136 +1,146 @@
 """The core: it stands between a host side and an engine side, and keeps the promises.
 
+It is a state machine. `states.py` has the table, `time_policy.py` says when a search is cut short, and
+`restart_policy.py` when an engine is given up. Each timeout has one handler here, named `_on_...`.
+
 Invariants:
 
-- The host has at most one search, the `Job`. It ends with exactly one `Done` or `Refusal`, by its
-  budget's last moment at the latest, and nothing about it follows.
-- The engine is asked one thing at a time. `_advance` alone asks, and only in the phase IDLE.
-- THINKING means that the engine works on the current job. A job that ends first leaves it DRAINING:
-  its next answer belongs to nobody, and if that does not come soon, the process is replaced.
+- The host has at most one search, the `Job`. It ends with exactly one `Done` or `Refusal`, and nothing
+  about it follows.
+- The engine is asked one thing at a time. `_advance` alone asks, and only in the state IDLE.
+- In SEARCHING and STOPPING the engine works on the current job. A job that ends first leaves it ABANDONED.
+- Whenever the engine owes something, `_on_look` is due. It is what ends every wait.
 - Neither side is called back. Each leaves events in a queue, so nothing here is re-entered.
 """
 
 import shlex
 from collections import deque
 from collections.abc import Callable
-from enum import Enum, auto
 from math import inf
 
-from bridge.core.analysis import Analysis
-from bridge.core.budget import UNLIMITED, budget_for
-from bridge.core.engine_side import (
-    Answer,
-    Complaint,
-    EngineSide,
-    Event,
-    Failure,
-    Opened,
-    Plan,
-    Progress,
-    Ready,
-    Setup,
-)
-from bridge.core.host_side import Outcome
-from bridge.core.job import INFO_INTERVAL, Job
-from bridge.core.offer import offer_to_host
-from bridge.core.track_record import TrackRecord
+from bridge.core.configuration import Configuration
+from bridge.core.engine_side import Answer, EngineSide, Event, Experience, Failure, Opened, Progress, Ready
+from bridge.core.host_side import QUIT_MS, Outcome
+from bridge.core.job import Job
+from bridge.core.offer import Offer
+from bridge.core.restart_policy import RestartPolicy
+from bridge.core.states import AT_WORK, OWING, State, Step, after
+from bridge.core.time_policy import TimePolicy
+from bridge.core.watch import Verdict, Watch
 from bridge.errors import BridgeError, Illegal, Refusal
-from bridge.games.base import Rules
+from bridge.games.base import Position, Rules
 from bridge.log import Log
-from bridge.model import Configured, Description, Done, Note, Search
-from bridge.options import Offer, Value
+from bridge.model import Configured, Description, Done, Note, Report, Search
+from bridge.options import Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
-_AFTER_COMPLAINT = 1000
-
-
-class Phase(Enum):
-    OPENING = auto()
-    IDLE = auto()
-    PREPARING = auto()
-    THINKING = auto()
-    DRAINING = auto()
-    SETTLING = auto()
+_MAX_NOTES = 1000  # kept for a host that has not spoken yet
 
 
 class Core:
-    def __init__(self, adapter: Adapter, launch: Callable[[], EngineSide], timers: Timers, log: Log) -> None:
+    """Serves one host with one engine, which it replaces when it must."""
+
+    _engine: EngineSide
+    _configuration: Configuration
+    _watch: Watch
+
+    def __init__(
+        self, adapter: Adapter, launch: Callable[[Experience], EngineSide], timers: Timers, log: Log
+    ) -> None:
         self.description: Description | None = None
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
         self.settings = adapter.settings
+        self.state = State.CLOSED
         self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
-        self._offer: Offer | None = None
-        self._setup = Setup()
-        self._configuration: tuple[dict[str, Value], bool] = {}, False
+        self._time, self._restarts, self._experience = TimePolicy(), RestartPolicy(), Experience()
         self._job: Job | None = None
-        self._syncing = False
-        self._wanted = False  # until then the host may still set options that loading depends on
-        self._record = TrackRecord()
-        self._suspect = False  # the search being drained got nothing, and is not yet counted
-        self._phase = Phase.OPENING
-        self._engine: EngineSide | None = None
+        self._previous_line: list[Position] = []
+        self._syncing = False  # the host waits for `Configured`
+        self._wanted = False  # until the host speaks, it may still set options that loading depends on
         self._start()
 
-    # What a host side asks.
+    # What a host side asks. `Backend` says what each means.
 
-    def set_options(self, values: dict[str, Value], debug: bool = False) -> None:
-        """They hold from the next `sync` or `search`."""
-        assert self._offer
-        self._configuration = self._offer.resolve(values), debug or self.settings.debug
+    def serve_legacy_host(self) -> None:
+        self._configuration.setup.legacy_host = True
 
-    def sync(self, new_game: Rules | None = None) -> None:
-        """Get the engine ready now, rather than on the clock. `Configured` follows."""
-        if new_game:
-            self._setup.rules, self._setup.fresh, self._setup.history = new_game, True, None
-        self._setup.options, self._setup.debug = self._configuration
-        self._syncing = self._wanted = True
-        self._advance()
+    def set_options(self, values: dict[str, Value]) -> None:
+        self._configuration.set_all(values)
+
+    def set_option(self, name: str, value: Value | None) -> None:
+        self._configuration.set_one(name, value)
+        self._want()
+
+    def set_debug(self, on: bool) -> None:
+        self._configuration.set_debug(on)
+        self._want()
+
+    def new_game(self, rules: Rules) -> None:
+        self._configuration.new_game(rules)
+        self._want()
+
+    def game_over(self, result: str) -> None:
+        self._configuration.setup.result = result
+        self._want()
+
+    def sync(self) -> None:
+        setup = self._configuration.setup
+        self._syncing, setup.sync = True, setup.legacy_host
+        self._want()
 
     def search(self, search: Search) -> None:
-        history, setup = search.history, self._setup
-        if history.tip.ending:
+        if search.history.tip.ending:
             self.events.append(Done(None))
             return
-        assert self._engine
-        budget = budget_for(search, self.settings)
-        self._job = Job(search, budget, Analysis(search, self._engine.play), search.received + INFO_INTERVAL)
-        self._wanted = True
-        if not self._record.repairs:
-            self._record.failures = 0  # each search has two tries
-        setup.rules, setup.history = history.tip.rules, history
-        setup.lines, setup.elo = search.lines, search.elo
-        setup.options, setup.debug = self._configuration
-        setup.fresh |= search.fresh
-        search.fresh = setup.fresh
-        if budget.answer <= self._timers.now:
-            self._time_up()
-            return
-        self._timers.at(budget.answer, self._time_up)
-        self._advance()
+        self._configuration.prepare_for(search)
+        legacy_host = self._configuration.setup.legacy_host
+        deadlines = self._time.deadlines(search, self.settings, hard_movetime=not legacy_host)
+        self._job = Job(search, deadlines, self._engine.play, self._previous_line, legacy_host)
+        self._restarts.new_search()
+        self._want()
+        if self._job:
+            self._timers.at(deadlines.answer, self._on_answer_due)
 
-    def stop(self, by: float) -> None:
-        """End the search with the best result that can be had by then."""
+    def ponderhit(self, search: Search) -> None:
+        job = self._job
+        assert job
+        job.search = search
+        if job.finished and job.result:
+            if job.is_due:
+                self._finish(job.result)
+            return
+        job.deadlines = self._time.deadlines(search, self.settings, hard_movetime=False)
+        if self.state is State.SEARCHING and job.plan and job.plan.ponders:
+            job.try_again()
+            job.plan = self._engine.ponderhit(job.next_turn(self._timers.now))
+            if job.plan:
+                self._timers.at(job.deadlines.answer, self._on_answer_due)
+                self._keep_to_the_plan(job)
+                self._begin_waiting()
+                return
+        self._release()
+        self.search(search)
+
+    def stop(self, by: float = inf) -> None:
         if not (job := self._job):
             return
         job.cancelled = True
         if job.result:
             self._finish(job.result)
             return
-        self._timers.at(min(by, job.budget.answer), self._time_up)
-        if self._phase is Phase.THINKING and self._engine:
-            self._engine.stop()
+        self._timers.sooner(by, self._on_answer_due)
+        self._stop_engine()
 
-    def abandon(self) -> None:
-        """End the search with no result."""
-        if self._job:
-            self._release()
+    def make_way(self) -> None:
+        self.stop()
+        self.stop(by=self._timers.now + self._patience())
 
-    def close(self) -> None:
-        if self._engine:
-            self._engine.close(gently=True)
-            self._engine = None
+    def close(self, grace_ms: float = QUIT_MS) -> None:
+        if self.state is not State.CLOSED:
+            self._engine.close(grace_ms)
+            self._move(Step.CLOSE)
         self._job = None
 
     def give_up_opening(self) -> None:
@@ -139,189 +149,280 @@ class Core:
     # What the engine does.
 
     def step(self) -> None:
-        while self._engine and self._engine.events:
-            self._handle(self._engine, self._engine.events.popleft())
+        while self.state is not State.CLOSED and not self.failure and self._engine.events:
+            self._handle(self._engine.events.popleft())
 
-    def _handle(self, engine: EngineSide, event: Event) -> None:
+    def tidy_up(self) -> None:
+        if self.state is State.IDLE:
+            self._engine.tidy_up()
+
+    def _handle(self, event: Event) -> None:
         match event:
             case Progress():
-                self._progressed(engine, event.urgent)
+                if self._job and self.state in AT_WORK:
+                    self._timers.at(self._job.next_info, self._on_info_due)
+            case Report():
+                self._reported(event)
             case Answer() | Refusal():
-                self._answered(engine, event)
+                self._answered(event)
+            case Note():
+                if len(self.events) < _MAX_NOTES or self._wanted:
+                    self.events.append(event)
             case Ready():
-                self._record.end_wait(self._timers.now)
-                self._resume()
+                self._restarts.waited(self._timers.now - self._watch.since)
+                self._move(Step.READY)
+                self._advance()
             case Opened():
-                self._record.end_wait(self._timers.now)
-                self._opened(engine, event.description)
-            case Complaint():
-                self._complained(event.text)
+                self._restarts.waited(self._timers.now - self._watch.since)
+                self._move(Step.HANDSHAKE)
+                self._opened(event.description)
             case Failure():
+                if self.state in AT_WORK:
+                    self._take_precautions(would_not_stop=False)
                 self._failed(event.reason)
 
-    def _opened(self, engine: EngineSide, description: Description) -> None:
-        if not self.description:
-            self.settings = engine.settings
-            try:
-                self._offer, self.description = offer_to_host(description, self.settings)
-            except BridgeError as error:
-                self.failure = f"{self._adapter.source}: {error}"
-                return
-            self.set_options({})
-        self._resume()
-
-    def _progressed(self, engine: EngineSide, urgent: bool) -> None:
-        job = self._job
-        if not (job and job.plan and self._phase is Phase.THINKING):
-            engine.reports()
+    def _opened(self, description: Description) -> None:
+        self.settings = self._engine.settings
+        if self.description:
+            self._configuration.replay()
+            self._advance()
             return
-        watched = None if job.plan.partial else job.plan.watched
-        if urgent or watched:
-            job.analysis.digest(engine.reports())
-        if watched and job.analysis.reached(watched):
-            self._hurry()
-        elif watched and job.analysis.measures(watched):
-            self._timers.at(job.stalls_at(job.plan, self._timers.now), self._hurry)
-        # Each step of a series starts again from nothing, so only its result is news.
-        if not job.result:
-            self._timers.at(job.next_info, self._report)
+        try:
+            offer = Offer(description, self.settings)
+        except BridgeError as error:
+            self.failure = f"{self._adapter.source}: {error}"
+            return
+        self._configuration = Configuration(offer, self.settings.debug)
+        self.description = offer.description
+        for setting in self._adapter.unused_settings(description.rules):
+            self._log.warning(f"{self._adapter.source}: {setting}")
 
-    def _report(self) -> None:
+    def _reported(self, report: Report) -> None:
         job = self._job
-        assert job and self._engine
-        if self._phase is Phase.THINKING and not job.result:
-            job.analysis.digest(self._engine.reports())
-            if job.analysis.reached(job.search.limits, past=True):
-                self._hurry()
-        self.events += job.news(self._timers.now)
+        if not (job and job.plan and self.state in AT_WORK):
+            if report.text:
+                self.events.append(Note(report.text))
+            return
+        self.events += job.add(report)
+        if not self._configuration.setup.legacy_host:
+            self._timers.at(job.next_info, self._on_info_due)
+        if not job.plan.partial and job.has_reached_a_limit():
+            self._stop_engine()
 
-    def _answered(self, engine: EngineSide, answer: Answer | Refusal) -> None:
-        job, wanted = self._job, self._phase is Phase.THINKING
-        self._timers.cancel(self._hurry, self._stalled)
-        self._phase, self._record.warm = Phase.SETTLING, True
-        if job and job.plan and wanted:
-            if isinstance(answer, Refusal):
-                self._release()
-                self.events.append(answer)
-            else:
-                job.analysis.digest(engine.reports())
-                try:
-                    self._take(job, job.plan, answer)
-                except Illegal as error:
-                    self._failed(str(error))
-                    return
+    def _read_reports(self) -> None:
+        if (job := self._job) and self.state in AT_WORK:
+            for report in self._engine.take_reports():
+                self.events += job.add(report)
+
+    def _answered(self, answer: Answer | Refusal) -> None:
+        job, state, now = self._job, self.state, self._timers.now
+        if state is not State.SEARCHING:
+            self._time.record_lag(now - self._watch.since)
+            self._experience.has_stopped = True
+        elif self._watch.saw_no_life:
+            self._restarts.answered_unseen()
+        self._read_reports()
+        self._move(Step.ANSWER)
+        if state is State.ABANDONED:
+            if isinstance(answer, Answer) and answer.move:
+                self._restarts.thought()
+        elif isinstance(answer, Refusal):
+            self._release()
+            self.events.append(answer)
+        elif job and job.ran_out(answer, now):
+            self._answer_for_the_engine(job, "the engine had no move when its time ended")
+        elif job and not self._take(job, answer):
+            return
         if self.settings.settle_ms:
-            self._timers.after(self.settings.settle_ms, self._resume)
+            self._timers.after(self.settings.settle_ms, self._on_settled)
         else:
-            self._resume()
+            self._on_settled()
 
-    def _take(self, job: Job, plan: Plan, answer: Answer) -> None:
-        now = self._timers.now
-        if job.ran_out(answer, now):
-            self._time_up()
-            return
-        done = job.analysis.conclude(answer, now)
-        self._record.answered()
-        if job.take(done, plan, now):
-            self._finish(done)
+    def _take(self, job: Job, answer: Answer) -> bool:
+        """False if the answer was illegal, and the engine has been replaced for it."""
+        try:
+            self.events += job.take(answer, self._timers.now)
+        except Illegal as error:
+            self._failed(str(error))
+            return False
+        self._restarts.thought()
+        if job.is_due and job.result:
+            self._finish(job.result)
         else:
-            self._timers.at(job.next_info, self._report)
-
-    def _complained(self, text: str) -> None:
-        self._log.warning("the engine reported an error", text=text)
-        if (job := self._job) and self._phase is Phase.THINKING and not job.complaint:
-            job.complaint = text
-            if job.budget.answer == inf:
-                self._timers.after(_AFTER_COMPLAINT, self._hurry)
+            self._timers.at(job.next_info, self._on_info_due)
+        return True
 
     # Moving the engine on.
 
-    def _resume(self) -> None:
-        self._timers.cancel(self._stalled)
-        self._phase = Phase.IDLE
-        self._advance()
+    def _move(self, step: Step) -> None:
+        self.state = after(self.state, step)
+        if step is not Step.ABANDON:
+            self._timers.cancel(self._on_look, self._on_stop_due, self._on_limit_unreported, self._on_settled)
+
+    def _want(self) -> None:
+        self._wanted = True
+        if self.state is State.IDLE:
+            self._advance()
+        elif self.state in OWING:
+            self._look_again()  # what is at stake has changed
 
     def _advance(self) -> None:
-        engine, timers = self._engine, self._timers
-        job = self._job if self._job and not self._job.finished else None
-        if self._phase is not Phase.IDLE or not engine or not self._wanted:
+        if not self._wanted:
             return
-        step = engine.prepare(self._setup)
-        if step != "ready" and job and job.may_wait and not self._record.repairs:
-            job.budget = UNLIMITED
-            timers.cancel(self._time_up)
-        if step == "restart":
-            self._restart(gently=True)
-        elif step != "ready":
-            self._phase = Phase.PREPARING
-            self._wait(self.settings.ready_ms, loading=step == "load")
-        elif self._syncing:
-            self._syncing, self._record.repairs = False, 0
+        job = self._job if self._job and not self._job.finished else None
+        preparation = self._engine.prepare(self._configuration.setup, needed=self._syncing or bool(job))
+        if preparation == "restart":
+            self._restart(QUIT_MS)
+            return
+        if preparation != "ready":
+            self._move(Step.SET_UP)
+            self._begin_waiting(loading=preparation == "load")
+            return
+        self._restarts.ready()
+        if self._syncing:
+            self._syncing = False
             self.events.append(Configured())
         elif job:
-            self._ask(engine, job)
-        else:
-            self._record.repairs = 0
+            self._ask(job)
 
-    def _wait(self, most: float, loading: bool) -> None:
-        self._timers.after(min(most, self._record.begin_wait(self._timers.now, loading)), self._stalled)
-
-    def _ask(self, engine: EngineSide, job: Job) -> None:
-        timers = self._timers
-        if job.budget is UNLIMITED:
-            job.search.received = timers.now
-            job.budget = budget_for(job.search, self.settings)
-            if not job.cancelled:
-                timers.at(job.budget.answer, self._time_up)
-        if not job.retried:
-            self._record.failures = 0  # the repair that an earlier search began has worked
-        self._phase, self._setup.fresh, self._record.repairs, job.complaint = Phase.THINKING, False, 0, None
-        job.plan = plan = engine.go(job.search, job.budget, job.step)
+    def _ask(self, job: Job) -> None:
+        job.plan = self._engine.go(job.next_turn(self._timers.now))
+        self._move(Step.GO)
+        self._restarts.asked()
+        self._keep_to_the_plan(job)
+        self._begin_waiting()
         if job.cancelled:
-            engine.stop()
-        timers.at(plan.stop_at if plan.partial else min(plan.stop_at, plan.expected_by), self._hurry)
+            self._stop_engine()
 
-    def _hurry(self) -> None:
-        """The engine has thought enough."""
+    def _keep_to_the_plan(self, job: Job) -> None:
+        plan = job.plan
+        assert plan
+        unclocked = job.search.ponder or not job.search.clock
+        self._engine.every_report = bool(plan.watched) or (
+            self._configuration.setup.legacy_host and unclocked
+        )
+        self._timers.at(min(plan.stop_at, job.deadlines.stop), self._on_stop_due)
+        if plan.watched and not plan.partial:
+            self._timers.at(plan.measured_by, self._on_limit_unreported)
+
+    def _stop_engine(self) -> None:
+        if self.state is State.SEARCHING:
+            self._engine.stop()
+            self._move(Step.STOP)
+            self._watch.since = self._timers.now
+            self._look_again()
+
+    # The timeouts.
+
+    def _on_settled(self) -> None:
+        if self.state is State.SETTLING:
+            self._move(Step.SETTLED)
+            self._advance()
+
+    def _on_info_due(self) -> None:
         job = self._job
-        assert job and job.plan and self._engine
-        job.plan.partial = False
-        self._tell_to_stop(self._engine)
+        assert job
+        self._read_reports()
+        self.events += job.progress(self._timers.now)
+        if job.plan and not job.plan.partial and job.has_reached_a_limit():
+            self._stop_engine()
 
-    def _tell_to_stop(self, engine: EngineSide) -> None:
-        engine.stop()
-        if not self._timers.is_set(self._stalled):
-            self._timers.after(self.settings.stop_ms + self.settings.grace_ms, self._stalled)
+    def _on_stop_due(self) -> None:
+        job = self._job
+        assert job and job.plan
+        job.plan.partial = False
+        self._stop_engine()
+        self._read_reports()
+        if job.deadlines.answer < inf and not job.result:
+            job.prepare_fallback()  # there will be no time to look for one
+
+    def _on_limit_unreported(self) -> None:
+        job = self._job
+        if job and job.plan and job.plan.watched and not job.analysis.measures(job.plan.watched):
+            self._stop_engine()
+
+    def _on_answer_due(self) -> None:
+        job = self._job
+        assert job
+        self._experience.has_overspent |= self.state in AT_WORK and job.clock_ms < inf and not job.cancelled
+        asked = self.state in AT_WORK
+        reason = "the engine did not answer in time" if asked else "the engine was not ready in time"
+        self._answer_for_the_engine(job, reason)
+
+    def _on_look(self) -> None:
+        """Look at an engine that owes something, and decide whether to go on waiting."""
+        verdict = self._watch.look(self._timers.now, self.state, self._job, self._patience())
+        if verdict is Verdict.IGNORED_GO:
+            self._go_was_ignored()
+        elif verdict in (Verdict.DEAD, Verdict.OVERDUE):
+            self._give_up(alive=verdict is Verdict.OVERDUE)
+        elif verdict is Verdict.SOLVED:
+            self._stop_engine()
+        elif verdict is Verdict.IDLE:
+            self._engine.probe()
+        if self.state in OWING:
+            self._look_again()
+
+    # Waiting.
+
+    def _begin_waiting(self, loading: bool = False) -> None:
+        self._watch = Watch(self._engine, self._restarts, self._timers.now, loading)
+        self._look_again()
+
+    def _look_again(self) -> None:
+        when = self._watch.next_look(self._timers.now, self.state, self._job, self._patience())
+        self._timers.sooner(when, self._on_look)
+
+    def _patience(self) -> float:
+        """How long after its `stop` the engine may keep the host's next request waiting."""
+        if self.state is State.SEARCHING or not (self._job or self._syncing):
+            return inf
+        clock_ms = self._job.clock_ms if self._job else inf
+        return self._restarts.worth_waiting(self.settings, clock_ms, self._time.lag(self.settings))
+
+    def _go_was_ignored(self) -> None:
+        if self.state is State.SEARCHING:
+            self._stop_engine()  # an engine that is thinking after all, elsewhere, answers that
+            return
+        complaint = self._engine.complaint()
+        self._take_precautions(would_not_stop=False)
+        self._failed(f"gave no move after the error {complaint!r}" if complaint else "ignored its `go`")
+
+    def _give_up(self, alive: bool) -> None:
+        job, state = self._job, self.state
+        if (
+            state is State.STOPPING
+            and job
+            and (job.cancelled or not (job.search.clock or job.search.infinite))
+        ):
+            self._answer_for_the_engine(job, "the engine did not answer `stop`")
+        elif state is State.ABANDONED:
+            self._take_precautions(would_not_stop=alive)
+            self._replace("it was still on an abandoned search")
+        elif state in AT_WORK:
+            self._failed("did not stop" if alive else "showed no sign of life")
+        elif self._restarts.is_first_restart:
+            self._replace("it did not get ready again")
+        else:
+            what = "did not finish its handshake" if state is State.OPENING else "was not ready"
+            setting = "handshake_ms" if state is State.OPENING and not alive else "ready_ms"
+            self._failed(f"{what} within {self._timers.now - self._watch.since:.0f} ms (see `{setting}`)")
 
     # Ending a search.
 
-    def _time_up(self) -> None:
-        job = self._job
-        assert job
+    def _answer_for_the_engine(self, job: Job, reason: str) -> None:
+        self._read_reports()
         if job.result:
             self._finish(job.result)
             return
-        silent = not self._last_word(job)
-        reason = "the engine did not answer in time" if job.plan else "there was no time to ask the engine"
-        counted = silent and job.fair
-        self._finish(job.analysis.fallback(reason, self._timers.now))
-        self._suspect = self._suspect or (silent and not counted and bool(job.plan))
-        if counted:
-            self._count_silence(asked=bool(job.plan))
-
-    def _last_word(self, job: Job) -> bool:
-        """Whether the engine has favoured any move in this search."""
-        if self._phase is Phase.THINKING and self._engine:
-            job.analysis.digest(self._engine.reports())
-        if job.analysis.thought:
-            self._record.spoke()
-        return job.analysis.thought
-
-    def _count_silence(self, asked: bool) -> None:
-        if asked and self.settings.on_failure == "fatal":
-            self._fatal("gave nothing in time")
-        elif searches := self._record.silent(asked):
-            self._fatal(f"gave nothing in time for {searches} searches in a row")
+        self._finish(job.fallback(reason, self._timers.now))
+        if job.analysis.has_thought:
+            self._restarts.thought()
+        elif job.plan and job.gave_enough_time:
+            if self.settings.on_failure == "fatal":
+                self._fatal("gave nothing in time")
+            elif searches := self._restarts.too_many_silent_searches():
+                self._fatal(f"gave nothing in time for {searches} searches in a row")
 
     def _finish(self, done: Done) -> None:
         job = self._job
@@ -331,79 +432,63 @@ class Core:
             done.info.elapsed = int(self._timers.now - job.search.received)
         if done.fallback and done.best:
             self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
-        done.restarts, self._record.restarts = self._record.restarts, 0
-        if job.analysis.text:
-            self.events.append(Note(job.analysis.text))
+        done.restarts = self._restarts.take_restarts()
+        self._previous_line = job.analysis.main_line() or self._previous_line
         self.events.append(done)
 
     def _release(self) -> None:
-        self._job = self._setup.history = None
-        self._timers.cancel(self._time_up, self._report)
-        if self._phase is Phase.THINKING and self._engine:
-            self._timers.cancel(self._hurry)
-            self._phase, self._suspect = Phase.DRAINING, False
-            self._tell_to_stop(self._engine)
+        self._job = self._configuration.setup.history = None
+        self._timers.cancel(self._on_answer_due, self._on_info_due)
+        if self.state in AT_WORK:
+            self._stop_engine()
+            self._move(Step.ABANDON)
 
     # Repair.
 
-    def _stalled(self) -> None:
-        job = self._job
-        if self._phase is Phase.DRAINING:
-            if self._suspect:
-                self._count_silence(asked=True)
-            self._replace("it was still busy with an abandoned search")
-        elif self._record.hasty:
-            self._replace("it is slow to start again")
-        elif self._phase is Phase.OPENING:
-            self._failed(f"did not finish its handshake within {self.settings.handshake_ms} ms")
-        elif self._phase is Phase.PREPARING:
-            self._failed(f"was not ready within {self._timers.now - self._record.since:.0f} ms")
-        elif job and not job.search.infinite and (job.result or self._last_word(job)):
-            self._finish(job.result or job.analysis.fallback("the engine did not stop", self._timers.now))
-            self._replace("it did not stop")
-        else:
-            complaint = job and job.complaint
-            self._failed(f"gave no move after the error {complaint!r}" if complaint else "did not stop")
+    def _take_precautions(self, would_not_stop: bool) -> None:
+        if self._engine.take_precautions(would_not_stop):
+            self._log.warning(
+                "from now on the engine is asked with more care", **self._experience.precautions
+            )
 
     def _failed(self, reason: str) -> None:
-        counts = self._phase is not Phase.DRAINING  # an abandoned search's end is not held against the next
-        if job := self._job:
-            self._last_word(job)
-            job.retried |= counts
-        if counts:
-            self._record.failed(self._timers.now, idle=self._phase is Phase.IDLE)
-        again = self._record.failures > 1
-        if again or not self.description or self.settings.on_failure == "fatal":
-            self._fatal(reason + " on the second try" * again)
+        self._read_reports()
+        may_retry = self._restarts.may_retry(self.state, self._timers.now)
+        if not may_retry:
+            self._fatal(f"{reason} on the second try")
+        elif not self.description or self.settings.on_failure == "fatal":
+            self._fatal(reason)
         else:
             self._replace(f"it {reason}")
 
     def _replace(self, why: str) -> None:
-        if self._engine and not self.failure:
-            self._log.warning(f"restarting the engine: {why}", state=self._engine.link.postmortem(False))
-            self._record.restarts += 1
-            self._record.repairs += 1
-            self._restart(gently=False)
+        if self.failure:
+            return
+        self._log.warning(f"restarting the engine: {why}", state=self._engine.link.postmortem())
+        self._restarts.replaced()
+        self._restart(grace_ms=0)
+        if job := self._job:
+            job.try_again()
+            if job.cancelled and job.analysis.has_thought:
+                self._answer_for_the_engine(job, f"the engine was restarted: {why}")
 
-    def _restart(self, gently: bool) -> None:
-        assert self._engine
-        self._engine.close(gently)
-        self._timers.cancel(self._hurry, self._resume)
+    def _restart(self, grace_ms: float) -> None:
+        self._engine.close(grace_ms)
         self._start()
 
     def _start(self) -> None:
-        self._phase, self._record.warm, self._suspect, self._engine = Phase.OPENING, False, False, None
         try:
-            self._engine = self._launch()
+            self._engine = self._launch(self._experience)
         except BridgeError as error:
             self.failure = str(error)
-        else:
-            self._wait(self.settings.handshake_ms, loading=True)
+            self._move(Step.CLOSE)
+            return
+        self._move(Step.RESTART)
+        self._restarts.started(self._timers.now)
+        self._begin_waiting()
 
     def _fatal(self, reason: str) -> None:
         self.failure = self.failure or self._describe(reason)
 
     def _describe(self, reason: str) -> str:
-        assert self._engine
-        state = self._engine.link.postmortem(with_stdout=self._phase is Phase.OPENING)
-        return f"the engine `{shlex.join(self._adapter.command)}` {reason}; {state}"
+        return f"the engine `{shlex.join(self._adapter.command)}` {reason}; {self._engine.link.postmortem()}"

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bridge.games.base import Position
-from bridge.model import Clock, Period, Side
+from bridge.model import Clock, Period, Search, Side
 from bridge.settings.schema import Profile
 from bridge.settings.table import Go
 
@@ -38,34 +38,48 @@ def time_left(clock: Clock, side: Side) -> int:
     return side.remaining + (delay if side is own else side.inc if delay else 0)
 
 
-def to_legacy(
-    clock: Clock, position: Position, go: Go, settings: Profile, waited: float
-) -> dict[str, int] | None:
+def to_legacy(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[str, int] | None:
     """The closest true picture that the dialect can give, or None if the bridge must plan the move."""
-    own, overhead = clock.own, clock.overhead
-    fields: dict[str, int] = {}
-    if not (go.first_time and go.second_time):
+    own, overhead, position = clock.own, clock.overhead, search.history.tip
+    fields = _periods(clock, search, go, settings)
+    if fields is None or not (go.first_time and go.second_time):
         return None
-    if own.togo:
-        per_move = own.togo == 1 and not own.remaining
-        if per_move or "togo" not in settings.limits or not (go.togo or go.control):
-            return None
-        fields = {"togo": clamp(own.togo)} if go.togo else {"control": clamp(position.number + own.togo - 1)}
-    elif own.next:
-        overtime = own.next[0]
-        if not go.byoyomi or overtime.moves != 1 or own.inc:
-            return None
-        fields["byoyomi"] = clamp(overtime.time + overtime.inc - overhead)
+    if "byoyomi" in search.given and go.byoyomi:
+        fields.setdefault("byoyomi", 0)
 
     opp = own if settings.clocks == "mirrored" else clock.opp or own
     sides = dict(zip(SEATS[position.first != (settings.clocks == "swapped")], (own, opp), strict=True))
-    has_inc = "byoyomi" not in fields and any(side.inc > overhead for side in sides.values())
+    in_byoyomi = bool(fields.get("byoyomi"))
+    has_inc = not in_byoyomi and max(own.inc, opp.inc) > overhead
     for seat, side in sides.items():
-        left = time_left(clock, side) - (side.inc if go.inc_in_advance and has_inc else 0)
-        fields[f"{seat}_time"] = clamp(left - overhead - (waited if side is own else 0))
-        if has_inc:
-            fields[f"{seat}_inc"] = clamp(side.inc - overhead)
+        if in_byoyomi:
+            fields[f"{seat}_time"] = min(max(side.remaining - overhead, 0), LONGEST)
+            continue
+        advance = side.inc if go.inc_in_advance and has_inc else 0
+        fields[f"{seat}_time"] = clamp(time_left(clock, side) - advance - overhead)
+        if has_inc or f"{seat}_inc" in search.given:
+            fields[f"{seat}_inc"] = min(max(side.inc - overhead, 0), LONGEST)
     return fields
+
+
+def _periods(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[str, int] | None:
+    """The fields that say what follows the time left, or None if the dialect has no such fields."""
+    own, position = clock.own, search.history.tip
+    if own.togo == 1 and not own.remaining:
+        # Engines keep more in hand under `byoyomi`, so it is sent only if the host did, or for want of more.
+        as_byoyomi = go.byoyomi and (search.given or not settings.movetime)
+        return {"byoyomi": clamp(min(own.inc, own.deadline or 0) - clock.overhead)} if as_byoyomi else None
+    if own.togo:
+        if "togo" not in settings.limits or not (go.togo or go.control):
+            return None
+        return {"togo": clamp(own.togo)} if go.togo else {"control": clamp(position.number + own.togo - 1)}
+    if not own.next:
+        return {}
+    overtime = own.next[0]
+    if not go.byoyomi or overtime.moves != 1 or own.inc:
+        return None
+    time = min(overtime.time + overtime.inc, (own.deadline or 0) - own.remaining)
+    return {"byoyomi": clamp(time - clock.overhead)}
 
 
 class ClockReader:

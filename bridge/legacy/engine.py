@@ -1,240 +1,401 @@
 """The bridge as the host of a legacy engine."""
 
-from collections.abc import Iterator
-
-from bridge.core.budget import Budget
 from bridge.core.engine_side import (
     Answer,
-    Complaint,
     EngineSide,
+    Experience,
     Failure,
     Opened,
     Plan,
+    Preparation,
+    Progress,
     Ready,
-    Report,
     Setup,
-    Step,
+    Turn,
 )
-from bridge.errors import ConfigError
+from bridge.errors import ConfigError, Illegal, Unsupported
 from bridge.games.base import Position
-from bridge.games.history import History
 from bridge.legacy import go
-from bridge.legacy.dialect import fill, grammar_of
+from bridge.legacy.dialect import grammar_of
+from bridge.legacy.grammar import Message, clean
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
-from bridge.legacy.parser import Message
+from bridge.legacy.limits import SAFE_SUBSET, Fields, LimitChooser, is_safe
 from bridge.legacy.position import write_position
+from bridge.legacy.preparation import Preparer
+from bridge.legacy.sync import Synchronizer
 from bridge.link import EngineLink
-from bridge.model import Search
+from bridge.model import Note, Report, Search
 from bridge.settings.adapter import Adapter
 from bridge.settings.table import Table
 from bridge.timers import Timers
 
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
+_FIRST_REPEAT, _LONGEST_REPEAT = 100, 2000  # of a `stop` that may have been lost
 _NUDGE, _NUDGE_AFTER_STOP = 100, 5
 _BARRIER_WAIT = 1000
+_STRAY_WAIT = 100  # for more to follow an answer that looks like the last search's
+_MAX_UNREAD = 1000
+_SAFE_HISTORY = {"new_game_on_jump": True, "plays_past_draws": False, "max_history": 400}
+
+
+class Go:
+    """One `go`, and what the engine has made of it so far."""
+
+    def __init__(self, search: Search, fields: Fields, sent_at: float) -> None:
+        self.search, self.fields, self.sent_at = search, fields, sent_at
+        self.root = search.history.tip
+        self.has_reported = self.was_stopped = self.was_probed = False
+        self.complaint: str | None = None
+        self.move: str | None = None  # once it has been answered
 
 
 class LegacyEngine(EngineSide):
-    def __init__(self, adapter: Adapter, link: EngineLink, timers: Timers, table: Table) -> None:
-        super().__init__(adapter, link, timers)
-        self._actions = (self._send_stop, self._nudge, self._barrier_lost)
+    """Drives one process in one dialect."""
+
+    _reader: InfoReader
+    _chooser: LimitChooser
+    _preparer: Preparer
+
+    def __init__(
+        self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
+    ) -> None:
+        super().__init__(adapter, link, timers, experience)
+        self._actions = (self._on_stop_due, self._on_nudge_due, self._on_barrier_lost, self._on_no_stray)
         self._table, self._commands = table, table.commands
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
-        self._info_prefix = f"{table.replies.info} " if table.replies.info else "\n"
         self._handshake = Handshake(table)
-        self._reader: InfoReader | None = None  # once the handshake is over
-        self._chooser: go.GoChooser
-        self._values: dict[str, str | None] = {}
-        self._applied: tuple[object, ...] | None = None
-        self._debug = False
-        self._board: tuple[int, int] | None = None  # of the game that the engine has begun
-        self._history: History | None = None  # last searched in that game
-        self._has_pong: bool | None = None if table.commands.ping else False  # None until it is known
-        self._syncing = self._searching = self._stopped = False
-        self._behind = False  # what it prints is from before the barrier, so about an earlier search
-        self._hold_until = 0.0
-        self._expect()
+        self._sync = Synchronizer(table.commands, link)
+        self._text_mark = table.replies.text.partition("{")[0].removeprefix(table.replies.info).rstrip()
+        self._is_open = False
+        self._go: Go | None = None  # the one that awaits its answer
+        self._last: Go | None = None
+        self._unread: dict[object, str] = {}  # the newest `info` line of each shape, oldest first
+        self._doubted: Answer | None = None
+        self._owes_barrier = False
+        self._repeat_ms = 0.0
+        self._expect_an_answer()
+
+    # Reading.
 
     def receive(self, lines: list[str]) -> None:
-        prefix = self._info_prefix
-        infos: list[str] = []
         for line in lines:
-            if line.startswith(prefix) and "error" not in line:  # no need to parse it yet
-                infos.append(line)
+            if self._go and not self.every_report and self._set_aside(line):
                 continue
-            message = self._grammar.parse(line)
-            if message and message.kind == "info":
-                infos.append(line)
-            elif message:
-                self._progress(infos)
-                infos = []
+            if message := self._grammar.parse(line):
                 self._handle(message, line)
             elif line.strip():
+                self.link.keep(line)
                 self.link.log.skipped("engine", line)
-        self._progress(infos)
 
-    def _progress(self, infos: list[str]) -> None:
-        if infos and self._searching and not self._behind:
-            self._hold_until = 0
-            self._keep(infos)
+    def _set_aside(self, line: str) -> bool:
+        """Most variations are replaced before anyone wants them, and need never be parsed."""
+        shape = self._reader.shape(line)
+        if not shape or not self._grammar.can_only_be_info(line) or self._sync.is_behind:
+            return False
+        if len(self._unread) >= _MAX_UNREAD or (self._text_mark and self._text_mark in line):
+            return False
+        if not self._unread:
+            self._note_progress()
+            self.events.append(Progress())
+        self._unread.pop(shape, None)
+        self._unread[shape] = line
+        return True
+
+    def take_reports(self) -> list[Report]:
+        current = self._go or self._last
+        if not (self._unread and current):
+            return []
+        messages, self._unread = map(self._grammar.parse, self._unread.values()), {}
+        return [self._reader.read(message, current.root) for message in messages if message]
 
     def _handle(self, message: Message, line: str) -> None:
-        kind = message.kind
-        if kind == "best":
+        kind, text = message.kind, message.fields.get("text", "")
+        if kind == "info":
+            self._info(message, line)
+        elif kind == "best":
             self._best(message.fields, line)
         elif kind == "error":
-            self.events.append(Complaint(message.fields.get("text", "")))
-        elif kind in ("registration", "copyprotection"):
-            if message.fields.get("text", "").lower() == "error":
-                if kind == "copyprotection":
-                    self.events.append(Failure("failed its copy protection check"))
-                elif self._commands.register:
-                    self.link.send(self._commands.register)
-        elif not self._reader:
+            self._complained(text, line)
+        elif kind == "copyprotection" and text.lower() == "error":
+            self.events.append(Failure("failed its copy protection check"))
+        elif kind == "registration" and text.lower() == "error" and self._commands.register:
+            self.link.send(self._commands.register)
+        elif not self._is_open:
+            self.link.keep(line)
             if self._handshake.add(message):
                 self._opened()
-        elif kind == "pong" or (kind == "sync_done" and not self._has_pong):
-            if kind == "pong" or self._syncing:
-                self._has_pong = kind == "pong"
-            if self._syncing:
+        elif kind in ("pong", "sync_done"):
+            if self._sync.heard(kind):
                 self.events.append(Ready())
-            elif self._behind:
-                self.timers.cancel(self._barrier_lost)
-            self._syncing = self._behind = False
+            if not self._sync.is_behind:
+                self.timers.cancel(self._on_barrier_lost)
 
     def _opened(self) -> None:
         try:
-            self.settings, description = self._handshake.conclude(self.adapter)
+            self.settings, description = self._handshake.conclude(self.adapter, self.experience.precautions)
         except ConfigError as error:
             self.events.append(Failure(f"does not fit {self.adapter.source}: {error}"))
             return
         self._reader = InfoReader(self._table.info, self.settings, self._grammar.fills("info", "fields"))
-        self._chooser = go.GoChooser(self._table, self.settings, self._reader.reported)
-        self._values = self._handshake.initial()
+        self._chooser = LimitChooser(self._table, self.settings, self._reader.reported, self.experience)
+        self._preparer = Preparer(self._table, self.settings, self._handshake)
+        self._is_open = True
+        self._sync.forget_probes()
+        self.link.stdout.clear()
         self.events.append(Opened(description))
 
-    def _best(self, fields: dict[str, str], line: str) -> None:
-        if not self._searching or self._behind:
-            self.link.log.skipped("engine", line)
-            if self._behind and not self.timers.is_set(self._barrier_lost):
-                self.timers.after(_BARRIER_WAIT, self._barrier_lost)
+    def _info(self, message: Message, line: str) -> None:
+        text = message.fields.get("text")
+        if text:
+            self.link.keep(text)
+        if not self._go or self._sync.is_behind:
+            if text:
+                self.events.append(Note(text))
             return
-        assert self._reader and self._history
-        self._searching = False
-        self.timers.cancel(self._send_stop)
-        replies, move = self._table.replies, fields.get("move", "")
-        answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
-        if move and move == replies.resign:
-            answer = Answer(None, advice="resign")
-        elif move and move == replies.win:
-            answer = Answer(None, claim="win")
-        elif "score" in fields:
-            answer.report = Report([move])
-            self._reader.add_score(answer.report, {"cp": fields["score"]}, self._history.tip)
-        self.events.append(answer)
+        report = self._reader.read(message, self._go.root)
+        if report.pv or report.depth or report.nodes or report.wording:
+            self._note_progress()
+        self.events += self.take_reports()  # those came first
+        self.events.append(report)
 
-    def _barrier_lost(self) -> None:
+    def _note_progress(self) -> None:
+        assert self._go
+        self._go.has_reported, self._go.complaint = True, None
+        if self._doubted:
+            self._drop_stray("an answer that the search then went on after")
+
+    def _complained(self, text: str, line: str) -> None:
+        self.link.keep(line)
+        self.link.log.warning("the engine reported an error", text=text)
+        self.events.append(Note(text, is_error=True))
+        if self._go:
+            self._go.complaint = text
+
+    # Answers.
+
+    def _best(self, fields: dict[str, str], line: str) -> None:
+        current, move = self._go, fields.get("move", "")
+        if not current or self._sync.is_behind:
+            self._drop_stray(line)
+            if current and not self.timers.is_set(self._on_barrier_lost):
+                self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
+            return
+        answer, last = self._read_answer(fields, current), self._last
+        if self._doubted:
+            self._drop_stray("an answer that another followed")
+        elif last and not current.has_reported and not current.was_stopped:
+            repeated = move == last.move
+            if repeated and answer.move and not current.complaint and not _is_legal(current.root, move):
+                current.complaint = f"{clean(line)} (as in the last search)"
+                self._drop_stray(line)
+                return
+            # It came with no `info`, from an engine that gave some last time.
+            if last.has_reported and (repeated or (last.was_stopped and not self._has_barrier())):
+                self._doubted, current.move = answer, move
+                self.timers.after(_STRAY_WAIT, self._on_no_stray)
+                return
+        current.move = move
+        self._answered(answer)
+
+    def _read_answer(self, fields: dict[str, str], current: Go) -> Answer:
+        replies, move = self._table.replies, fields.get("move", "")
+        if not move:
+            return Answer("")
+        if move == replies.resign:
+            return Answer(None, advice="resign")
+        if move == replies.win:
+            return Answer(None, claim="win")
+        if move.lower() == replies.null_move:
+            return Answer(None, claim="pass", fallback="the engine answered with a null move")
+        answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
+        if score := fields.get("score"):
+            as_written = self.settings.score_scale is None and self.settings.score_view == "mover"
+            answer.report = Report([move], self._reader.read_score({"cp": score}, current.root))
+            answer.report.wording = score if as_written else None
+        return answer
+
+    def _drop_stray(self, what: str) -> None:
+        self._doubted = None
+        self.timers.cancel(self._on_no_stray)
+        self.experience.repeats_answers = True
+        self.link.log.skipped("engine", what)
+
+    def _on_no_stray(self) -> None:
+        assert self._doubted
+        self._answered(self._doubted)
+
+    def _on_barrier_lost(self) -> None:
         self.events.append(Failure(f"gave a move without answering `{self._commands.sync}` first"))
 
-    def prepare(self, setup: Setup) -> Step:
-        settings, commands = self.settings, self._commands
-        board = (setup.rules.size, setup.rules.halfkomi) if setup.rules else self._board
-        fixed = settings.restart_to_change and self._board
-        if (applied := (setup.options, setup.debug, board, setup.lines, setup.elo)) != self._applied:
-            wanted = self._handshake.wanted(setup)
-            changes = {name: text for name, text in wanted.items() if text != self._values[name]}
-            # An option that declares no default gets it back only in a new process.
-            if None in changes.values() or (fixed and (changes or board != self._board)):
-                return "restart"
-            lines = self._handshake.set_options(changes)
-            if setup.debug != self._debug and commands.debug:
-                lines.append(fill(commands.debug, state="on" if setup.debug else "off"))
-            slow = not self._applied or setup.options != self._applied[0]
-            self._values, self._applied, self._debug = wanted, applied, setup.debug
-            if (lines or slow) and self._sync(*lines):
-                return "load" if slow else "wait"
+    def _answered(self, answer: Answer) -> None:
+        current = self._go
+        assert current
+        self._go, self._last, self._doubted, self._owes_barrier = None, current, None, True
+        self.timers.cancel(self._on_stop_due, self._on_no_stray)
+        self.experience.answered.add(frozenset(current.fields))
+        if current.was_probed:
+            self._sync.forget_probes()
+        roots = current.search.roots
+        if (
+            roots
+            and self.settings.roots is None
+            and answer.move
+            and _is_outside(current.root, answer.move, roots)
+        ):
+            self.events.append(Unsupported(f"the engine ignores `{self._table.go.roots}`"))
+        else:
+            self.events.append(answer)
 
-        last, next_one = self._history, setup.history
-        jumps = settings.new_game_on_jump and last and next_one and not next_one.extends(last)
-        if not board or not (board != self._board or (last and setup.fresh) or jumps):
-            return "ready"
-        self._board, self._history = board, None
-        if not (line := self._handshake.new_game(*board)):
-            return "restart" if last and setup.fresh and not settings.stateless else "ready"
-        if commands.sync_new_game:
-            return "wait" if self._sync(line) else "ready"
-        self.link.send(line)
-        return "ready"
+    # Writing.
 
-    def _probes(self) -> list[str]:
-        """`ready` cannot be counted where a dialect has `pong`, so that is used once the engine shows it."""
-        ping, sync = self._commands.ping, self._commands.sync
-        return [line for line in {None: (ping, sync), True: (ping,), False: (sync,)}[self._has_pong] if line]
+    def prepare(self, setup: Setup, needed: bool) -> Preparation:
+        lines, preparation = self._preparer.next_step(setup, needed)
+        if preparation in ("load", "wait"):
+            if self._sync.ask(*lines):
+                self._expect_an_answer()
+                return preparation
+            return self.prepare(setup, needed)
+        if lines:
+            self.link.send(*lines)
+        return preparation
 
-    def _sync(self, *lines: str) -> bool:
-        """Send these lines. True if `Ready` will follow."""
-        probes = self._probes()
-        if lines or probes:
-            self.link.send(*lines, *probes)
-        self._syncing = bool(probes)
-        self._expect()
-        return self._syncing
+    def _has_barrier(self) -> bool:
+        return (self.settings.barrier or self.experience.repeats_answers) and self._sync.can_count
 
-    def _expect(self, delay: float = _NUDGE) -> None:
-        if self._commands.ping:
-            self.timers.after(delay, self._nudge)
+    def _barrier_if_owed(self) -> list[str]:
+        owed, self._owes_barrier = self._owes_barrier, False
+        return [self._sync.barrier()] if owed and self._has_barrier() else []
 
-    def _nudge(self) -> None:
-        """An engine that does not flush shows its answer only when it reads the next command."""
-        if not self._reader or self._syncing or self._searching:
-            if not self.link.pipe.backlog:
-                self.link.send(*self._probes()[:1])
-            self._expect()
+    def tidy_up(self) -> None:
+        """The barrier follows the answer, so that it is not on the engine's clock."""
+        if self._owes_barrier and self._has_barrier():
+            self.link.send(*self._barrier_if_owed())
 
-    def go(self, search: Search, budget: Budget, step: int) -> Plan:
-        now, settings, commands = self.timers.now, self.settings, self._commands
-        as_it_is = (
+    def go(self, turn: Turn) -> Plan:
+        search, settings = turn.search, self.settings
+        past_draws = (
             settings.plays_past_draws or not settings.positions or not search.history.tip.may_be_drawn()
         )
-        if not (history := self._begin(search.history, as_it_is)):
+        self._unread = {}
+        if not (history := self._restate(search.history, past_draws)):
             return Plan()
-        fields, plan = self._chooser.choose(search, budget, step, now)
-        barrier = self._probes() if settings.barrier and (self._has_pong or not commands.ping) else []
-        history = history.recent(settings.max_history) if settings.positions else history
-        self.link.send(*barrier, write_position(history, commands), go.write(fields, search, self._table))
-        self._history, self._hold_until = search.history, now + _STOP_HOLD
-        self._searching, self._stopped, self._behind = True, False, bool(barrier)
-        self._expect()
+        if settings.positions:
+            history = history.recent(settings.max_history)
+        fields, plan = self._chooser.choose(turn, self.timers.now)
+        position = write_position(history, self._commands)
+        self.link.send(*self._barrier_if_owed(), position, go.write(fields, search, self._table))
+        self._go = Go(search, fields, self.timers.now)
+        self._preparer.searched(search.history)
+        self.link.stdout.clear()
+        self._expect_an_answer()
+        return plan
+
+    def ponderhit(self, turn: Turn) -> Plan | None:
+        current = self._go
+        if not current:
+            return None
+        fields, plan = self._chooser.choose(turn, self.timers.now)
+        late_fields = (
+            go.write_fields(fields, self._table.go) if turn.search.given != current.search.given else []
+        )
+        self.link.send(" ".join([self._commands.ponderhit, *late_fields]))
+        current.search = turn.search
         return plan
 
     def stop(self) -> None:
-        if self._searching and not self._stopped and self._commands.stop:
-            self._stopped = True
-            if self.timers.now < self._hold_until:
-                self.timers.at(self._hold_until, self._send_stop)
-            else:
-                self._send_stop()
+        current = self._go
+        if not current or current.was_stopped or not self._commands.stop:
+            return
+        current.was_stopped = True
+        if self._doubted:
+            self._on_no_stray()  # there is no more time to doubt it
+            return
+        self._repeat_ms = max(_FIRST_REPEAT, 2 * self.settings.stop_ms)
+        if current.has_reported or self.timers.now >= current.sent_at + _STOP_HOLD:
+            self._on_stop_due()
+        else:
+            self.timers.at(current.sent_at + _STOP_HOLD, self._on_stop_due)
 
-    def _send_stop(self) -> None:
-        self.link.send(self._commands.stop)
-        self._expect(_NUDGE_AFTER_STOP)
+    def _on_stop_due(self) -> None:
+        if not self.link.pipe.backlog:
+            self.link.send(self._commands.stop)
+        if self.settings.hears_stop != "never":
+            self.timers.after(self._repeat_ms, self._on_stop_due)
+            self._repeat_ms = min(2 * self._repeat_ms, _LONGEST_REPEAT)
+        self._expect_an_answer(_NUDGE_AFTER_STOP)
 
-    def close(self, gently: bool) -> None:
-        if gently and (
-            lines := [line for line in (self._searching * self._commands.stop, self._commands.quit) if line]
-        ):
+    def close(self, grace_ms: float) -> None:
+        lines = [line for line in (self._commands.stop if self._go else "", self._commands.quit) if line]
+        if grace_ms and lines:
             self.link.send(*lines)
-        super().close(gently)
+        super().close(grace_ms)
+
+    # Signs of life.
+
+    def _expect_an_answer(self, delay: float = _NUDGE) -> None:
+        if not self._sync.flushes:
+            self.timers.after(delay, self._on_nudge_due)
+
+    def _on_nudge_due(self) -> None:
+        """An engine that does not flush shows its answer only when it reads the next command."""
+        if not self._sync.flushes and (not self._is_open or self._sync.is_waiting or self._go):
+            self._sync.probe()
+            self._expect_an_answer()
+
+    @property
+    def _may_probe(self) -> bool:
+        return self.settings.barrier or bool(self._commands.ping)
+
+    @property
+    def hears_probes(self) -> bool:
+        return self._may_probe and self.settings.hears_stop == "always"
+
+    def probe(self) -> None:
+        # In a handshake or a set-up it already has a question to answer, and only `ping` can overtake that.
+        asked_already = not self._go and not self._commands.ping
+        if self._may_probe and not asked_already and self._sync.has_answered_all:
+            self._sync.probe()
+            if self._go:
+                self._go.was_probed = True
+
+    def may_have_ignored_go(self) -> bool:
+        current = self._go
+        if not current or not self._sync.has_answered_all or (self._may_probe and not current.was_probed):
+            return False
+        return bool(current.complaint) or self._is_untried(current)
+
+    def _is_untried(self, current: Go) -> bool:
+        tried = current.has_reported or frozenset(current.fields) in self.experience.answered
+        return not tried and not is_safe(current.fields, self._table)
+
+    def complaint(self) -> str | None:
+        return self._go.complaint if self._go else None
+
+    def take_precautions(self, would_not_stop: bool) -> bool:
+        current, precautions = self._go, self.experience.precautions
+        if not current:
+            return False
+        if would_not_stop:
+            precautions |= {} if self.experience.has_stopped else {"hears_stop": "never"}
+        elif self._is_untried(current) and not self._sync.is_behind:
+            precautions |= SAFE_SUBSET
+        if self.link.status is not None and not current.has_reported:
+            precautions |= _SAFE_HISTORY
+        return self._handshake.settings(self.adapter, precautions) != self.settings
 
     def play(self, position: Position, move: str) -> Position:
         return position.play(move)
 
-    def _read(self, lines: list[str]) -> Iterator[Report]:
-        reader, history = self._reader, self._history
-        if not (reader and history):
-            return
-        for line in reader.worth_reading(lines):
-            if message := self._grammar.parse(line):
-                yield reader.read(message, history.tip)
+
+def _is_legal(position: Position, move: str) -> bool:
+    try:
+        position.play(move)
+    except Illegal:
+        return False
+    return True
+
+
+def _is_outside(position: Position, move: str, roots: dict[str, str]) -> bool:
+    return _is_legal(position, move) and position.play(move).pmn not in roots

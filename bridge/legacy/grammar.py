@@ -1,16 +1,17 @@
 """A dialect's lark grammar: a line goes in, and a message with named fields comes out."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from lark import Lark
-from lark.exceptions import LarkError
+from lark import Lark, Token, Tree
+from lark.exceptions import LarkError, UnexpectedInput
 from lark.grammar import Rule
 from lark.lexer import PatternRE, PatternStr, TerminalDef
+from msgspec import Struct
 
 from bridge.errors import ConfigError, nearest
-from bridge.legacy.parser import Message, Parser, message_name
 from bridge.settings.files import DATA, read_text
 from bridge.settings.table import rename_words
 
@@ -21,6 +22,7 @@ MESSAGES = {
         "set_option": "NAME text",
         "new_game": "size",
         "new_game_sized": "size halfkomi",
+        "game_over": "text",
         "position": "size start record",
         "go": "fields roots",
         "ponderhit": "fields",
@@ -28,7 +30,7 @@ MESSAGES = {
     "engine": {
         **dict.fromkeys(("name", "version", "author", "hello_done", "sync_done", "pong", "error"), "text"),
         **dict.fromkeys(("registration", "copyprotection", "ignored"), "text"),
-        **dict.fromkeys(("check", "number", "string", "button"), "NAME text"),
+        **dict.fromkeys(("check", "number", "string", "filename", "button"), "NAME text"),
         "spin": "NAME fields",
         "combo": "NAME default choice",
         "sizes": "SIZE halfkomi",
@@ -38,15 +40,41 @@ MESSAGES = {
 }
 MAX_LINE = 256 << 10
 _KEYWORD_PRIORITY = 2
+_SHORT_LINE = 9
+_SPACES = (r"\s+", " ")
 _LITERAL = re.compile(r'//.*|("(?:\\.|[^"\\\n])*"|/(?:\\.|[^/\\\n])+/)')
 _JUNK = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f\ufeff]")
 
 
+class Message(Struct, frozen=True):
+    """A line as the grammar reads it."""
+
+    kind: str
+    fields: dict[str, str]  # a field that comes several times has its texts on separate lines
+
+
+@lru_cache(maxsize=256)
+def message_name(alias: str) -> str:
+    return str(alias.rpartition("__")[2])  # lark prefixes what a grammar imports
+
+
+@lru_cache(maxsize=256)
+def field_name(terminal: str) -> str:
+    return message_name(terminal).partition("_")[0].lower()
+
+
+def clean(line: str) -> str:
+    """A line without colour codes, control characters and the space around it."""
+    return (line if line.isprintable() else _JUNK.sub("", line)).strip()
+
+
 class Grammar:
+    """A parser for the lines that one role, "host" or "engine", sends."""
+
     def __init__(self, path: Path, words: dict[str, str], role: str) -> None:
-        """A parser for the lines that `role`, "host" or "engine", sends."""
-        self._path, self._words = path, words
+        self._path, self._words, self._role = path, words, role
         self.keywords: list[str] = []
+        self._literals: dict[str, str] = {}  # the pattern of each terminal that is a quoted word
         try:
             self.lark = Lark(
                 self._read(path),
@@ -56,33 +84,76 @@ class Grammar:
                 import_paths=[self._import],
                 edit_terminals=self._whole_word,
                 g_regex_flags=re.IGNORECASE,
+                maybe_placeholders=False,
             )
         except (LarkError, re.error, OSError, RecursionError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from None
-        self._parser = Parser(self.lark)
-        self._parse_word = lru_cache(maxsize=16)(self._parser.parse)  # the same few come with every move
+        self._parse_short = lru_cache(maxsize=16)(self._parse)  # the same few come with every move
         self._rules: dict[str, list[Rule]] = {}
         for rule in self.lark.rules:
             self._rules.setdefault(rule.origin.name, []).append(rule)
-        self._check_names(role)
+        self._check_names()
+        forms = self._rules[role]
+        others = self._openings(rule for rule in forms if message_name(rule.alias or "") != "info")
+        infos = self._openings(rule for rule in forms if message_name(rule.alias or "") == "info")
+        # By the grammar's own rules, these tell from a line's first words what lark could make of it.
+        self.may_be_a_message = re.compile(self._openings(forms, most=1), re.IGNORECASE).match
+        self.can_only_be_info = re.compile(f"(?!{others})(?:{infos})", re.IGNORECASE).match
 
     def parse(self, line: str) -> Message | None:
         if len(line) > MAX_LINE:
             return None
-        line = (line if line.isprintable() else _JUNK.sub("", line)).strip()
-        return self._parse_word(line) if len(line) < 9 else self._parser.parse(line)
+        line = clean(line)
+        return self._parse_short(line) if len(line) < _SHORT_LINE else self._parse(line)
+
+    def _parse(self, line: str) -> Message | None:
+        if not self.may_be_a_message(line):
+            return None  # lark takes many times as long to say so
+        try:
+            tree = self.lark.parse(line)
+        except UnexpectedInput:
+            return None
+        fields: dict[str, str] = {}
+        _collect(tree, fields)
+        return Message(message_name(tree.data), fields)
 
     def fills(self, message: str, field: str) -> bool:
         """Whether some form of a message has this field."""
-        forms = (rule for rule in self.lark.rules if message_name(rule.alias or "") == message)
+        forms = (rule for rule in self._rules[self._role] if message_name(rule.alias or "") == message)
         return any(field in self._fields_of(rule) for rule in forms)
 
     def _fields_of(self, rule: Rule) -> set[str]:
-        symbols = [symbol.name for symbol in rule.expansion]
-        for name in symbols:
-            inner = (symbol.name for other in self._rules.get(name, ()) for symbol in other.expansion)
-            symbols += set(inner).difference(symbols)
-        return {self._parser.fields[name] for name in symbols if name in self._parser.fields}
+        symbols, entered = list(rule.expansion), set()
+        for symbol in symbols:  # which grows as rules are entered
+            if not symbol.is_term and symbol.name not in entered:
+                entered.add(symbol.name)
+                for inner in self._rules[symbol.name]:
+                    symbols += inner.expansion
+        return {field_name(symbol.name) for symbol in symbols if not getattr(symbol, "filter_out", True)}
+
+    def _openings(self, rules: Iterable[Rule], most: int = 2) -> str:
+        """A pattern that every line of these rules begins with. Empty if they can begin with anything."""
+        ignored = (self.lark.get_terminal(name).pattern.value for name in self.lark.ignore_tokens)
+        if any(pattern not in _SPACES for pattern in ignored):
+            return ""
+        openings = set()
+        for rule in rules:
+            openings |= self._first_words(rule, most, entered=())
+        return "" if "" in openings else "|".join(sorted(openings)) or "(?!)"
+
+    def _first_words(self, rule: Rule, most: int, entered: tuple[str, ...]) -> set[str]:
+        first = rule.expansion[0] if rule.expansion else None
+        if first and not first.is_term and first.name not in entered:
+            inner_rules = self._rules[first.name]
+            return set().union(
+                *(self._first_words(inner, most, (*entered, first.name)) for inner in inner_rules)
+            )
+        words = []
+        for symbol in rule.expansion[:most]:
+            if symbol.name not in self._literals:
+                break
+            words.append(self._literals[symbol.name])
+        return {r"\s*".join(words)}
 
     def _read(self, path: Path) -> str:
         text = read_text(path)
@@ -97,7 +168,8 @@ class Grammar:
                 return str(folder / name), self._read(folder / name)
         raise FileNotFoundError(name)
 
-    def _check_names(self, role: str) -> None:
+    def _check_names(self) -> None:
+        role = self._role
         for rule in self._rules[role]:
             name = message_name(rule.alias or role)
             if name not in MESSAGES[role]:
@@ -116,7 +188,21 @@ class Grammar:
 
     def _whole_word(self, terminal: TerminalDef) -> None:
         """Without this, `infodepth5` would be read as three words."""
-        if isinstance(terminal.pattern, PatternStr) and terminal.pattern.value[-1:].isalnum():
-            self.keywords.append(terminal.pattern.value)
-            terminal.pattern = PatternRE(re.escape(terminal.pattern.value) + r"(?!\S)")
+        if not isinstance(terminal.pattern, PatternStr):
+            return
+        word = terminal.pattern.value
+        self._literals[terminal.name] = re.escape(word)
+        if word[-1:].isalnum():
+            self.keywords.append(word)
+            self._literals[terminal.name] += r"(?!\S)"
+            terminal.pattern = PatternRE(self._literals[terminal.name])
             terminal.priority = _KEYWORD_PRIORITY
+
+
+def _collect(tree: Tree[Token], fields: dict[str, str]) -> None:
+    for child in tree.children:
+        if isinstance(child, Tree):
+            _collect(child, fields)
+        else:
+            name = field_name(child.type)
+            fields[name] = f"{fields[name]}\n{child.value}" if name in fields else child.value

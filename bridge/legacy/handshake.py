@@ -1,31 +1,42 @@
 """What a legacy engine declares about itself, and the option values that follow from a set-up."""
 
+from typing import Any
+
 from bridge.core.engine_side import Setup
 from bridge.errors import ConfigError
 from bridge.games import game_named
-from bridge.legacy.dialect import fill, number, read_fields
-from bridge.legacy.parser import Message
+from bridge.legacy.declarations import OPTION_KINDS, read_option
+from bridge.legacy.dialect import fill, number
+from bridge.legacy.grammar import Message
 from bridge.model import Description
 from bridge.options import RESERVED, Option, Value, checked, find, snake_case, write
 from bridge.settings.adapter import Adapter
 from bridge.settings.schema import Settings
 from bridge.settings.table import Table
 
-OPTION_KINDS = ("check", "spin", "number", "combo", "string")
-_FEATURES = ("lines", "elo", "limit_strength", "halfkomi", "wdl", "ponder")
+# Each feature, with the type of the option that is its switch; None for any type.
+_FEATURES = {
+    "lines": "int",
+    "elo": "int",
+    "limit_strength": "bool",
+    "wdl": "bool",
+    "ponder": "bool",
+    "halfkomi": None,
+}
 _NOT_PRESET = {"halfkomi": "give the komi in flats, as in `komi = [2]`", "lines": "the host chooses it"}
 _MAX_OPTIONS = 4096
 _MAX_HALFKOMI = 128
-_INT32 = 2**31 - 1
+_MAX_UNDECLARED = 2**31 - 1
 
 
 class Handshake:
+    """Collects the engine's answer to the first command."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
         self.identity: dict[str, str] = {}
         self.boards: dict[tuple[int, int], None] = {}  # from `size` lines, in their order
         self.options: dict[str, Option] = {}
-        self._blank: set[str] = set()  # options whose empty default was written as nothing
         self._features: dict[str, str] = {}
         self._fixed: dict[str, Value] = {}
 
@@ -46,102 +57,90 @@ class Handshake:
                 if abs(half) <= _MAX_HALFKOMI
             }
         elif message.kind in OPTION_KINDS and len(self.options) < _MAX_OPTIONS:
-            self._declare(self._read_option(message.kind, fields))
+            self._declare(read_option(message.kind, fields, self._table))
         return message.kind == ("sync_done" if replies.hello_done == replies.sync_done else "hello_done")
-
-    def _read_option(self, kind: str, fields: dict[str, str]) -> Option:
-        words = self._table.options
-        label, text = fields["name"], fields.get("text", fields.get("default"))
-        # Where the dialect declares defaults, one that is left out is empty.
-        if text == words.empty or (text is None and kind == "string" and "{default}" in words.string):
-            if text is None:
-                self._blank.add(label)
-            text = ""
-        if kind == "spin":
-            found = read_fields(fields.get("fields", ""))
-            default, least, most = (
-                number(found.get(self._table.words.get(word, word))) for word in ("default", "min", "max")
-            )
-            ends = [-_INT32 if least is None else least, _INT32 if most is None else most]
-            ends += [] if default is None else [default]
-            return Option("int", default, min(ends), max(ends), label=label)
-        if kind == "check":
-            truth = Option("bool", None).read(text.split()[-1]) if text else None
-            return Option("bool", truth if isinstance(truth, bool) else None, label=label)
-        option = Option("string", text, label=label, numeric=kind == "number")
-        if kind == "combo":
-            choices = [
-                "" if choice == words.empty else choice for choice in fields.get("choice", "").split("\n")
-            ]
-            option.values = list(dict.fromkeys(choices))
-            if text is not None:
-                option.default = default_choice = str(option.read(text))
-                option.values += [default_choice] * (default_choice not in choices)
-        return option
 
     def _declare(self, option: Option) -> None:
         words, label = self._table.options, option.label.lower()
         name = snake_case(option.label)
         for reserved in RESERVED:
             if option.type == "int" and label in map(str.lower, getattr(words, reserved)):
-                name = reserved
+                name, option.aliases = reserved, getattr(words, reserved)
         while (name in self.options and self.options[name].label != option.label) or (
             name in RESERVED and option.type != "int"
         ):
             name += "_"
         self.options[name] = option
 
-    def conclude(self, adapter: Adapter) -> tuple[Settings, Description]:
-        table, options = self._table, self.options
-        name = self.identity.get("name") or adapter.command[0]
+    def settings(self, adapter: Adapter, precautions: dict[str, Any]) -> Settings:
         declared = {"sizes": sorted({size for size, _ in self.boards})} if self.boards else {}
-        settings = adapter.settings_for(name, declared)
+        return adapter.settings_for(self.identity.get("name") or adapter.command[0], declared | precautions)
+
+    def conclude(
+        self, adapter: Adapter, precautions: dict[str, Any] | None = None
+    ) -> tuple[Settings, Description]:
+        table, options = self._table, self.options
+        settings = self.settings(adapter, precautions or {})
+        self._find_features()
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
-        for feature in _FEATURES:
-            for key in filter(None, (find(options, label) for label in getattr(table.options, feature))):
-                self._features.setdefault(feature, key)
-                options[key].hidden = True
         for label in (*table.options.hidden, *table.options.fixed):
             if hidden := find(options, label):
                 options[hidden].hidden = True
                 if label in table.options.fixed and not options[hidden].problem(table.options.fixed[label]):
                     self._fixed[hidden] = table.options.fixed[label]
-        if self._feature("wdl", "bool"):
-            self._fixed[self._features["wdl"]] = True
-        lines, elo = self._feature("lines", "int"), self._feature("elo", "int")
+        lines, elo = self._feature("lines"), self._feature("elo")
         if {"elo", "limit_strength"} & self._preset_features(settings):
             elo = None  # the adapter has settled the strength
+            for option in filter(None, map(self._feature, ("elo", "limit_strength"))):
+                option.hidden = True
         return settings, Description(
-            name=name,
+            name=self.identity.get("name") or adapter.command[0],
             version=self.identity.get("version"),
             author=self.identity.get("author"),
             rules=game_named(table.game).identifiers(self._boards(settings)),
             options=options,
             lines=max(lines.max, 1) if lines else 1,
             strength=(elo.min, elo.max) if elo else None,
-            roots=settings.roots and bool(table.go.roots),
+            roots=bool(settings.roots and table.go.roots),
             advice=bool(table.replies.resign),
+            may_have_roots=settings.roots is None and bool(table.go.roots),
+            dialect=table.commands.hello,
         )
+
+    def _find_features(self) -> None:
+        words, options = self._table.options, self.options
+        for label, kind in words.undeclared.items():
+            names = words.ponder if label in words.ponder else [label]
+            if not any(find(options, name) for name in names):
+                self._declare(Option(kind, None, 1, _MAX_UNDECLARED, label=label, undeclared=True))
+        for feature, type_ in _FEATURES.items():
+            keys = filter(None, (find(options, label) for label in getattr(words, feature)))
+            key = next((key for key in keys if type_ in (None, options[key].type)), None)
+            # Without a rating to go with it, the switch is an option like any other.
+            if key and (feature != "limit_strength" or "elo" in self._features):
+                self._features[feature] = key
+                options[key].feature, options[key].aliases = feature, getattr(words, feature)
+        if komi := self._feature("halfkomi"):
+            komi.hidden = True
 
     def _preset_features(self, settings: Settings) -> set[str]:
         """The features whose options the adapter sets. Some options are the bridge's alone to set."""
         preset = {find(self.options, name): name for name in settings.options}
         features = {feature for feature, key in self._features.items() if key in preset}
-        reasons = {key: "the game depends on it" for key in self._fixed if key != self._features.get("wdl")}
+        reasons = dict.fromkeys(self._fixed, "the game depends on it")
         reasons |= {self._features[name]: why for name, why in _NOT_PRESET.items() if name in features}
         for key in reasons.keys() & preset.keys():
             raise ConfigError(f"options.{preset[key]}: it cannot be set here: {reasons[key]}")
         return features
 
-    def _feature(self, name: str, kind: str) -> Option | None:
-        option = self.options.get(self._features.get(name, ""))
-        return option if option and option.type == kind else None
+    def _feature(self, name: str) -> Option | None:
+        return self.options.get(self._features.get(name, ""))
 
     def _boards(self, settings: Settings) -> list[tuple[int, int]]:
         """The engine's own komi comes first."""
         halfkomis, own = [0], 0
-        if option := self.options.get(self._features.get("halfkomi", "")):
+        if option := self._feature("halfkomi"):
             every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)
             halfkomis = [half for half in every if not option.problem(option.read(str(half)))]
             own = number(str(option.default)) or 0
@@ -164,31 +163,40 @@ class Handshake:
         return sorted(boards, key=lambda board: board[1] != own)
 
     def initial(self) -> dict[str, str | None]:
-        """Each option's value as text. None stands for one that we do not know, or must set in any case."""
-        return {
-            key: None if key in self._fixed else _text(option.default) for key, option in self.options.items()
-        }
+        """Each option's value as text. None stands for one that we do not know."""
+        return {key: _text(option.default) for key, option in self.options.items()}
 
     def wanted(self, setup: Setup) -> dict[str, str | None]:
+        """Each option's value as text, in the order in which they are to be set."""
         features: dict[str, Value] = {}
-        if self._feature("lines", "int"):
-            features["lines"] = setup.lines
-        if setup.elo is not None:
-            features |= {"limit_strength": True, "elo": setup.elo}
+        if not setup.legacy_host:  # which sets these options itself
+            if self._features.get("wdl") not in setup.options:
+                features["wdl"] = True
+            if setup.lines is not None:
+                features["lines"] = setup.lines
+            if setup.elo is not None:
+                features |= {"limit_strength": True, "elo": setup.elo}
         if setup.rules and not self.boards:
             features["halfkomi"] = setup.rules.halfkomi
-        values = {key: option.default for key, option in self.options.items()} | self._fixed | setup.options
+        values = {key: option.default for key, option in self.options.items() if key not in setup.options}
+        values |= self._fixed | setup.options
         values |= {self._features[name]: value for name, value in features.items() if name in self._features}
-        return {key: _text(values[key]) for key in self.options}
+        return {key: _text(value) for key, value in values.items() if key in self.options}
 
     def set_options(self, values: dict[str, str | None]) -> list[str]:
-        lines = []
+        """The line for each value. A button has None."""
+        template, lines = self._table.commands.set_option, []
         for key, text in values.items():
-            label = self.options[key].label
-            # Stockfish takes `<empty>` for a file name, unless that is how it wrote the default.
-            empty = "" if label in self._blank else self._table.options.empty
-            lines.append(fill(self._table.commands.set_option, name=label, value=text or empty))
-        return list(filter(None, lines))
+            option = self.options.get(key)
+            if not option or not template:
+                continue
+            if option.type == "button":
+                lines.append(fill(template.partition("{name}")[0] + "{name}", name=option.label))
+            else:
+                # Stockfish takes `<empty>` for a file name, unless that is how it wrote the default.
+                empty = "" if option.blank else self._table.options.empty
+                lines.append(fill(template, name=option.label, value=text or empty))
+        return lines
 
     def new_game(self, size: int, halfkomi: int) -> str:
         commands = self._table.commands

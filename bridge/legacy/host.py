@@ -1,83 +1,112 @@
 """The bridge as a legacy engine. Every `go` gets exactly one answer, and never for an earlier position."""
 
-from contextlib import suppress
 from functools import partial
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from bridge.core.host_side import Backend, HostSide, Outcome
-from bridge.errors import Invalid, Refusal, Unsupported, quoted
+from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported
 from bridge.games import game_named, known_rules
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
-from bridge.legacy.dialect import fill, first_word, grammar_of
+from bridge.legacy.answers import AnswerWriter
+from bridge.legacy.commands import FAULT, CommandReader
+from bridge.legacy.dialect import fill
 from bridge.legacy.go import GoReader, read_roots
-from bridge.legacy.grammar import MAX_LINE
-from bridge.legacy.info import as_number, write_info
+from bridge.legacy.grammar import Message
 from bridge.legacy.menu import Menu
-from bridge.legacy.parser import Message
 from bridge.legacy.position import PositionReader, read_size
-from bridge.link import Link
-from bridge.model import Configured, Description, Done, Info, Note, Search
+from bridge.link import Link, join_lines, split_lines
+from bridge.model import Configured, Description, Done, Line, Note, Search
 from bridge.settings.table import Table
 from bridge.timers import Timers
 
-_STOP_WAIT = 1000
-_FAULT = "fault"  # the one field of a command that could not be read
+_STOP_BEFORE_QUIT = 1000
+
+
+class Go(Struct):
+    """The host's last `go`, until it has been answered."""
+
+    fields: dict[str, int]
+    held: bool = False  # it has no move, and may say so only after `stop` or `ponderhit`
 
 
 class LegacyHost(HostSide):
+    """Serves a host in one dialect."""
+
+    _menu: Menu
+    _positions: PositionReader
+    _reader: GoReader
+    _writer: AnswerWriter
+
     def __init__(
         self, backend: Backend, link: Link, timers: Timers, table: Table, engine_game: str | None = None
     ) -> None:
         super().__init__(backend, link, timers)
         self._table, self._replies = table, table.replies
-        self._grammar = grammar_of(table, "host")
-        self._engine: Description | None = None  # once it is known, with the three below
-        self._menu: Menu
-        self._positions: PositionReader
-        self._reader: GoReader
-        self._debug = False
+        self._commands = CommandReader(table, link.log)
+        self._engine: Description | None = None  # once it is known, with the four above
         self._size: int | None = None
         self._position: dict[str, str] = {}  # the last one given
         self._searched = False  # whether a `go` has come since
-        self._history: History | None = None  # the same as a game; None if it was bad
-        self._stale = True  # whether the komi or the size may have changed since it was read
+        self._history: History | str | None = (
+            None  # the same as a game, or why it is bad; None until it is read
+        )
         self._last: Position | None = None  # searched in this game
-        self._new_game = False  # one that the engine has not been told of
         self._bad_game: str | None = None
-        self._pondering: tuple[dict[str, int], str | None] | None = None
+        self._go: Go | None = None
+        self._gos_waiting = 0
+        self._input_ended = False
         if engine_game not in (None, table.game):
             self._mismatch(str(engine_game))
 
+    # Commands, as they arrive.
+
     def receive(self, too_long: bool, whole: bytes) -> None:
         if too_long:
-            self._enqueue(partial(self._process, Message("position", {_FAULT: "a line was too long"}), 0))
-        for line in whole[:-1].decode(errors="replace").split("\n"):
-            message = self._grammar.parse(line) or self._unreadable(line)
+            self._enqueue(partial(self._process, Message("position", {FAULT: "a line was too long"}), 0))
+        for line in split_lines(whole):
+            message = self._commands.read(line)
             if not message or self._closed or self.status is not None:
                 continue
             if message.kind == "ping":
                 self._say(self._replies.pong)
             elif message.kind == "quit":
-                self.close()
+                self._enqueue(self._quit)
+                self._closed = True
             else:
+                self._gos_waiting += message.kind == "go"
                 self._enqueue(partial(self._process, message, self.timers.now), len(line))
+        # A search that was told to stop holds up the commands behind it, but not for ever.
+        if self._blocked and self._search and not self._input_ended:
+            if self._closed:
+                self._quit()
+            elif self._gos_waiting:
+                self.backend.make_way()
 
-    def _unreadable(self, line: str) -> Message | None:
-        """Skipping one of these commands would have us search the wrong game, or not answer."""
-        commands, word = self._table.commands, first_word(line.lstrip("\ufeff"))
-        if not word:
-            return None
-        why = f"over {MAX_LINE >> 10} KiB long" if len(line) > MAX_LINE else "malformed"
-        for kind, template in (
-            ("position", commands.start),
-            ("position", commands.position),
-            ("new_game", commands.new_game),
-            ("go", commands.go),
-        ):
-            if word == first_word(template):
-                return Message(kind, {_FAULT: f"this command is {why}: {quoted(line.strip())}"})
-        self.link.log.skipped("host", line)
-        return None
+    def close(self) -> None:
+        self._enqueue(self._finish)
+        self._closed = self._input_ended = True
+
+    def _quit(self) -> bool:
+        self._release_answer()
+        if self._interrupt(self.timers.now + _STOP_BEFORE_QUIT):
+            return False
+        self.status = 0
+        return True
+
+    def _finish(self) -> bool:
+        """At the end of the input, as in a script, a search that has an end of its own runs to it."""
+        return not self._lets_the_search_run() and self._quit()
+
+    def _lets_the_search_run(self) -> bool:
+        if self._input_ended and self._search and not self._search.infinite:
+            self._blocked = True
+            return True
+        return False
+
+    # Commands, in their turn.
 
     def _process(self, message: Message, received: float) -> bool:
         if not self._engine and not self._meet():
@@ -87,11 +116,9 @@ class LegacyHost(HostSide):
             match message.kind:
                 case "position":
                     self._position, self._searched = fields, False
-                    self._read_position()
+                    return self._read_position()
                 case "go":
-                    if self._stop():
-                        return False
-                    self._go(fields, received)
+                    return self._take_go(fields, received)
                 case "stop":
                     self._stop()
                 case "ponderhit":
@@ -99,14 +126,15 @@ class LegacyHost(HostSide):
                 case "sync":
                     self._sync()
                 case "set_option":
-                    self._menu.set(fields.get("name", ""), fields.get("text", ""))
-                    self._stale = True
-                    self._configure()
+                    self._set_option(fields)
                 case "debug":
-                    self._debug = fields.get("text", "on").lower() != "off"
-                    self._configure()
+                    on = fields.get("text", "on").lower() != "off"
+                    self._after_the_search(partial(self.backend.set_debug, on))
                 case "new_game" | "new_game_sized":
                     self._begin_game(fields, message.kind == "new_game_sized")
+                case "game_over":
+                    self._stop()
+                    self._after_the_search(partial(self.backend.game_over, fields.get("text", "")))
                 case "hello":
                     self._introduce()
                 case "problem":
@@ -125,11 +153,13 @@ class LegacyHost(HostSide):
         if not self._positions.boards:
             self._mismatch(" and ".join(sorted({rules.game.name for rules in known_rules(engine.rules)})))
             return False
-        self._menu = Menu(
-            engine, table.options, list(dict.fromkeys(half for _, half in self._positions.boards))
-        )
+        same_dialect = engine.dialect == table.commands.hello
+        halfkomis = list(dict.fromkeys(half for _, half in self._positions.boards))
+        self._menu = Menu(engine, table.options, same_dialect, halfkomis)
         self._reader = GoReader(table, self.backend.settings)
-        self._engine, self._served = engine, True
+        self._writer = AnswerWriter(table, same_dialect)
+        self._engine = engine
+        self.backend.serve_legacy_host()
         return True
 
     def _mismatch(self, theirs: str) -> None:
@@ -149,20 +179,25 @@ class LegacyHost(HostSide):
             lines.append(fill(replies.sizes, sizes=sizes, halfkomis=halfkomis))
         self._say(*lines, *self._menu.declarations(), replies.hello_done)
 
-    def _configure(self) -> None:
-        self.backend.set_options(self._menu.values, self._debug)
+    def _set_option(self, fields: dict[str, str]) -> None:
+        if FAULT in fields:
+            raise Invalid(fields[FAULT])
+        self._history = None  # it may be one that chooses the game
+        if change := self._menu.set(fields["name"], fields.get("text", "")):
+            self._after_the_search(partial(self.backend.set_option, *change))
 
     def _begin_game(self, fields: dict[str, str], with_komi: bool) -> None:
         if with_komi:
             self._menu.features["halfkomi"] = fields.get("halfkomi", "0")
+        self._writer.info.knows_solved = with_komi
         if self._searched:  # one that has not been searched yet was given for this game
             self._position = {}
-        self._stale, self._last, self._new_game, self._bad_game = True, None, True, fields.get(_FAULT)
+        self._history, self._last, self._bad_game = None, None, fields.get(FAULT)
         try:
             self._size = read_size(fields) if "size" in fields else self._size
         except Invalid as error:
             self._bad_game = str(error)
-        self._rules()
+        self._after_the_search(partial(self.backend.new_game, self._rules()))
 
     def _rules(self) -> Rules:
         if self._bad_game:
@@ -170,136 +205,145 @@ class LegacyHost(HostSide):
         return self._positions.rules(self._size, self._menu.halfkomi())
 
     def _sync(self) -> None:
-        if self._search or self._pondering:
+        if self._go:
             self._say(self._replies.sync_done)
-            return
-        rules = None
-        with suppress(Refusal):  # which the host has been told, or will be at its position
-            rules = self._rules() if self._new_game else None
-        self._blocked, self._new_game = True, False
-        self.backend.sync(rules)
+        else:
+            self._blocked = True
+            self.backend.sync()
 
-    def _read_position(self) -> None:
-        self._history, self._stale = None, False
-        if fault := self._position.get(_FAULT) or self._bad_game:
-            raise Invalid(fault)
-        self._history, remark = self._positions.read(self._position, self._size, self._menu.halfkomi())
+    def _read_position(self) -> bool:
+        """False if there is more of it to check."""
+        try:
+            if fault := self._position.get(FAULT) or self._bad_game:
+                raise Invalid(fault)
+            self._history, remark = self._positions.read(self._position, self._size, self._menu.halfkomi())
+        except Refusal as error:
+            self._history = str(error)
+            raise
+        if not self._history:
+            self._continue_soon()
+            return False
         if remark:
             self._say(fill(self._replies.text, text=remark))
+        return True
 
     # Searches.
 
-    def _go(self, words: dict[str, str], received: float) -> None:
-        self._searched = True
-        self._say(self._replies.going)
+    def _take_go(self, words: dict[str, str], received: float) -> bool:
+        if self._lets_the_search_run() or self._stop():
+            return False
+        go = Go({})
         try:
-            if _FAULT in words:
-                raise Invalid(words[_FAULT])
-            fields = self._reader.fields(words.get("fields", ""))
-            if "ponder" in fields:
-                self._pondering = fields, words.get("roots")
-            self._start(fields, words.get("roots"), received)
+            if FAULT in words:
+                raise Invalid(words[FAULT])
+            go.fields = self._reader.fields(words.get("fields", ""))
+            if self._history is None and not self._read_position():
+                return False
+            self._accept(go)
+            self._start(go, words.get("roots"), received)
         except Refusal as error:
+            if self._go is not go:
+                self._accept(go)
             self._report(error)
+        return True
 
-    def _start(self, fields: dict[str, int], roots: str | None, received: float) -> None:
-        if self._stale:
-            self._read_position()
-        if not self._history:
-            raise Invalid("there is no position to search: the last one was bad")
-        assert self._engine
-        tip, last, features = self._history.tip, self._last, self._menu.features
-        if tip.ending:
-            raise Invalid(f"the game is over ({tip.ending.reason})")
-        search = Search(self._history, received, lines=int(features.get("lines", 1)))
+    def _accept(self, go: Go) -> None:
+        self._go, self._searched = go, True
+        self._gos_waiting -= 1
+        self._say(self._replies.going)
+
+    def _start(self, go: Go, roots: str | None, received: float) -> None:
+        history, engine, menu = self._history, self._engine, self._menu
+        if not isinstance(history, History):
+            raise Invalid(f"there is no position to search: {history}")
+        assert engine
+        tip, last = history.tip, self._last
+        search = Search(history, received, lines=int(menu.features.get("lines", 1)))
         # Where a dialect has no word for a new game, going back to an earlier move is the sign of one.
-        search.fresh = (
-            not last
-            or last.rules is not tip.rules
-            or (not self._table.commands.new_game and tip.ply < last.ply)
-        )
+        went_back = last is not None and tip.ply < last.ply and not self._table.commands.new_game
+        search.fresh = not last or last.rules is not tip.rules or went_back
         if search.fresh:
             self._reader.clocks.forget()
-        self._reader.limit(search, fields)
+        self._reader.limit(search, go.fields)
+        if tip.ending:
+            self._say(self._writer.ending(tip))
+            self._answer_without_a_move(hold=search.infinite)
+            return
         if not search.clock:
-            # Only a clock runs while the command waits its turn.
-            search.received, search.patient = self.timers.now, True
-        if features.get("limit_strength"):
-            search.elo = int(features["elo"])
+            search.received = self.timers.now  # only a clock runs while the command waits its turn
+        if "elo" in menu.dressed and menu.features.get("limit_strength"):
+            search.elo = int(menu.features["elo"])
         if roots:
             search.roots = read_roots(roots, tip)
-            if search.roots and not self._engine.roots:
-                raise Unsupported(f"the engine cannot restrict its search with `{self._table.go.roots}`")
-        self._last, self._new_game = tip, False
+            if search.roots and not (engine.roots or engine.may_have_roots):
+                word = self._table.go.roots
+                raise Unsupported(f"the engine cannot restrict its search with `{word}`; {ROOTS_HINT}")
+        self._last = tip
+        self._writer.begin(search, menu.shows_wdl)
         self._begin(search)
 
     def _stop(self) -> bool:
         """True if the search's answer is still to come."""
-        pondered, self._pondering = self._pondering, None
-        if pondered and not self._search:
-            self._answer(Done(None))
-        return self._interrupt(self.timers.now + _STOP_WAIT)
+        self._release_answer()
+        if not self._interrupt():
+            return False
+        if self._go:
+            self._go.fields.clear()  # whatever comes now is no longer held
+        if self._gos_waiting:
+            self.backend.make_way()
+        return True
 
     def _ponderhit(self, words: dict[str, str], received: float) -> None:
-        if not (self._pondering and self._search):
-            if self._pondering:
-                self._stop()
+        go, pondered = self._go, self._search
+        if not go or "ponder" not in go.fields:
             return
-        (fields, roots), self._pondering = self._pondering, None
-        history, self._search = self._search.history, None
-        self.backend.abandon()
-        self._history, self._stale = history, False
+        del go.fields["ponder"]
+        if not pondered:
+            self._release_answer()
+            return
         try:
-            fields |= self._reader.fields(words.get("fields", ""))
-            del fields["ponder"]
-            self._start(fields or {"movetime": self.backend.settings.think_ms}, roots, received)
-        except Refusal as error:
-            self._report(error)
+            go.fields |= self._reader.fields(words.get("fields", ""))
+        except Invalid as error:
+            self._complain(str(error))
+        self._search = replace(pondered, received=received, fresh=False)
+        self._reader.limit(self._search, go.fields)
+        self.backend.ponderhit(self._search)
 
     def _report(self, outcome: Outcome) -> None:
         match outcome:
+            case Line():
+                self._say(self._writer.line(outcome))
             case Done():
-                self._answer(outcome)
-            case Info():
-                self._say(*self._info(outcome))
+                self._say(*self._writer.done(outcome))
+                self._go = None
             case Note():
-                self._say(fill(self._replies.text, text=outcome.text))
+                template = self._replies.error if outcome.is_error else self._replies.text
+                self._say(fill(template, text=outcome.text))
             case Configured():
                 self._say(self._replies.sync_done)
             case Refusal():
                 self._complain(str(outcome))
-                if not self._pondering:  # which may be answered only at `stop` or `ponderhit`
-                    self._answer(Done(None))
+                pondering = self._go is not None and "ponder" in self._go.fields
+                self._answer_without_a_move(hold=pondering)
 
-    def _info(self, info: Info) -> list[str]:
-        if not self._replies.info:
-            return []
-        wdl = bool(self._menu.features["wdl"]) or not self._table.options.wdl
-        return write_info(
-            info, self._replies.info, self._table.info, bool(self._search and self._search.lines > 1), wdl
-        )
+    def _answer_without_a_move(self, hold: bool) -> None:
+        assert self._go
+        self._go.held = True
+        if not hold:
+            self._release_answer()
 
-    def _answer(self, done: Done) -> None:
-        replies = self._replies
-        lines = self._info(done.info) if done.info else []
-        instead = (done.claim and replies.win) or (done.advice == "resign" and replies.resign)
-        answer = fill(replies.best, move=instead or (done.best.move if done.best else replies.no_move))
-        if not instead:
-            if done.fallback:
-                lines.insert(0, fill(replies.text, text=f"sei-bridge fallback: {done.fallback}"))
-            if done.ponder and replies.ponder:
-                answer += " " + fill(replies.ponder, move=done.ponder.move)
-            if replies.score and done.info and done.info.variations:
-                answer += " " + fill(replies.score, cp=as_number(done.info.variations[0].score))
-        self._say(*lines, answer)
+    def _release_answer(self) -> None:
+        if self._go and self._go.held:
+            self._say(self._writer.no_move())
+            self._go = None
 
     def _complain(self, message: str) -> None:
         self.link.log.warning(message)
         self._say(fill(self._replies.error, text=message))
 
     def _say(self, *lines: str) -> None:
-        if said := list(filter(None, lines)):
-            self.link.send(*said)
+        if said := [line for line in lines if line]:
+            self._output.append(join_lines(said))
 
     def _say_fatal(self, message: str, code: str) -> None:
         self._say(fill(self._replies.error, text=message))

@@ -1,34 +1,22 @@
 """`info` lines and scores: read from an engine, and written for a host."""
 
 import re
-from collections.abc import Iterator
 
-from bridge.core.engine_side import Report
 from bridge.games.base import Position
-from bridge.legacy.dialect import key, number, read_fields
-from bridge.legacy.parser import Message
-from bridge.model import Info, Score
+from bridge.legacy.dialect import key, number
+from bridge.legacy.grammar import Message
+from bridge.model import Line, Report, Score
 from bridge.options import MAX_INTEGER
 from bridge.settings.schema import Settings
-from bridge.settings.table import InfoWords
+from bridge.settings.table import InfoWords, Table
 
-MATE_SCORE = 1_000_000  # less the half-moves to go, where a dialect has only a number for a score
+MATE_SCORE = 1_000_000  # less the half-moves to go, where a host takes only a number for a score
 _MAX_PATTERN_TEXT = 4000
-_KEYS = (
-    "depth",
-    "seldepth",
-    "rank",
-    "cp",
-    "mate",
-    "lower",
-    "upper",
-    "wdl",
-    "win",
-    "loss",
-    "draw",
-    "nodes",
-    "hashfull",
-)
+_COUNTS = ("depth", "seldepth", "rank", "nodes", "nps", "hashfull", "elapsed")
+# Each field that the hub has a name for, and how many values follow its word.
+_ARITY = dict.fromkeys((*_COUNTS, "cp", "mate", "win", "loss", "draw", "currmove"), 1)
+_ARITY |= {"lower": 0, "upper": 0, "wdl": 3}
+_WITHOUT_NUMBERS = bytes.maketrans(b"", b""), b"-0123456789"
 
 
 def mate_to_plies(mate: int, words: InfoWords) -> int:
@@ -44,113 +32,182 @@ def mate_from_plies(plies: int, words: InfoWords) -> int:
 
 
 class InfoReader:
+    """Makes a `Report` of an `info` message, by the dialect's words and the engine's profile."""
+
     def __init__(self, words: InfoWords, settings: Settings, structured: bool) -> None:
         self._words, self._settings = words, settings
-        self._keys = [(name, key(getattr(words, name))) for name in _KEYS if getattr(words, name)]
-        self._pv = key(words.pv) if structured else ""
-        self.pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
-        shown = {name for name, _ in self._keys} if structured else set()
-        shown |= set(self.pattern.groupindex) if self.pattern else set()
-        self.reported = shown | ({"mate"} if "cp" in shown and settings.decisive_score else set())
+        spelled = {name: getattr(words, name) for name in _ARITY if getattr(words, name)}
+        self._names = {key(field): name for name, field in spelled.items()}
+        self._leading = {word for field in spelled.values() for word in field.lower().split()[:-1]}
+        self._pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
+        self._pv = f" {key(words.pv)} " if structured and words.pv else None
+        self._rank = f" {key(words.rank)} " if words.rank else None
+        self.reported = set(spelled) if structured else set()  # what the engine's `info` could show
+        if self._pattern:
+            self.reported |= set(self._pattern.groupindex)
+        if "cp" in self.reported and settings.decisive_score:
+            self.reported.add("mate")
 
-    def worth_reading(self, lines: list[str]) -> Iterator[str]:
-        """Newest first: the last few lines, for their counts or text, then only those with a variation."""
-        pv, pattern = self._pv, self.pattern
-        for age, line in enumerate(reversed(lines)):
-            if (
-                age < (3 if pv else 1)
-                or (pv and pv in line.lower())
-                or (pattern and pattern.search(line[:_MAX_PATTERN_TEXT]))
-            ):
-                yield line
-            elif not (pv or pattern):
-                return
+    def shape(self, line: str) -> tuple[bytes, str] | None:
+        """A line with a variation says all that an earlier one of its shape did. None for other lines."""
+        head, found, _ = line.partition(self._pv) if self._pv else ("", "", "")
+        if not found or not head.isascii():
+            return None
+        rank = line.partition(self._rank)[2].lstrip().partition(" ")[0] if self._rank else ""
+        return head.encode().translate(*_WITHOUT_NUMBERS), rank
 
     def read(self, message: Message, root: Position) -> Report:
         fields = message.fields
-        text, pv = fields.get("text"), fields.get("moves", "")
-        found = read_fields(fields.get("fields", ""))
-        values = {name: found[word] for name, word in self._keys if word in found}
-        if text and self.pattern and (match := self.pattern.search(text[:_MAX_PATTERN_TEXT])):
+        report = Report(fields.get("moves", "").split(), text=fields.get("text"))
+        values = self._read_fields(fields.get("fields", "").split(), report)
+        if report.text and self._pattern and (match := self._pattern.search(report.text[:_MAX_PATTERN_TEXT])):
             values |= {name: value for name, value in match.groupdict().items() if value}
-            text, pv = None, values.get("pv", pv)
-        get = values.get
-        report = Report(pv.split(), None, 0, number(get("rank")) or 1, text=text)
-        report.depth, report.seldepth = number(get("depth")), number(get("seldepth"))
-        report.nodes, report.hashfull = number(get("nodes")), number(get("hashfull"))
-        self.add_score(report, values, root)
-        if report.score and "wdl" in values and not report.score.wdl:
-            words = fields["fields"].lower().split()
-            wdl = [number(word) for word in words[words.index(key(self._words.wdl)) + 1 :][:3]]
-            parts = [part for part in wdl if part is not None]
-            report.score.wdl = parts[:: self._sign(root)]
+            report.text, report.wording = None, report.text
+            report.pv = values["pv"].split() if "pv" in values else report.pv
+        for name in _COUNTS:
+            if name in values:
+                setattr(report, name, number(values[name]))
+        report.currmove = values.get("currmove")
+        report.score = self.read_score(values, root)
         return report
 
-    def _sign(self, root: Position) -> int:
-        view = self._settings.score_view
-        return -1 if view == "opponent" or (view == "first" and not root.first) else 1
+    def _read_fields(self, words: list[str], report: Report) -> dict[str, str]:
+        values, others, names = {}, [], self._names
+        index = 0
+        while index < len(words):
+            word = words[index]
+            index += 1
+            name = names.get(word) or names.get(word.lower())
+            if not name:
+                if word.lower() not in self._leading:
+                    others.append(word)
+            elif (arity := _ARITY[name]) != 1:
+                values[name] = " ".join(words[index : index + arity])
+                index += arity
+            elif index < len(words) and words[index] not in names:
+                values[name] = words[index]
+                index += 1
+            else:
+                values.setdefault(name, "")
+        report.others = " ".join(others)
+        return values
 
-    def add_score(self, report: Report, values: dict[str, str], root: Position) -> None:
-        sign = self._sign(root)
-        score = Score()
+    def read_score(self, values: dict[str, str], root: Position) -> Score | None:
+        view = self._settings.score_view
+        sign = -1 if view == "opponent" or (view == "first" and not root.first) else 1
         if mate := values.get("mate"):
-            score.mate = mate_to_plies(number(mate) or 0, self._words) * sign or None
-            if not score.mate and mate[0] in "+-":  # USI's `mate +`
-                report.decisive = sign if mate[0] == "+" else -sign
+            score = Score(mate=number(mate))
+            if score.mate:
+                score.mate = mate_to_plies(score.mate, self._words) * sign
+            elif mate[0] in "+-":  # USI's `mate +`, and `mate -0`
+                score.winner = sign if mate[0] == "+" else -sign
         elif "win" in values or "loss" in values:
             winner = sign if "win" in values else -sign
-            score.mate = abs(number(values.get("win") or values.get("loss")) or 0) * winner or None
-            report.decisive = 0 if score.mate else winner
+            distance = abs(number(values.get("win") or values.get("loss")) or 0)
+            score = Score(mate=distance * winner or None, winner=winner, solved=True)
         elif "draw" in values:
-            score.cp, score.wdl = 0, [0, 1000, 0]
-        elif "cp" in values:
-            self._read_cp(report, score, values["cp"], sign, root)
+            score = Score(cp=0, wdl=[0, 1000, 0], solved=True, draw_in=number(values["draw"]) or 0)
+        elif values.get("cp"):
+            score = self._read_cp(values["cp"], sign, root)
         else:
-            return
+            return None
         if "lower" in values or "upper" in values:
             score.bound = "lower" if ("lower" in values) == (sign > 0) else "upper"
-        report.score = score
+        if "wdl" in values:
+            parts = [part for part in map(number, values["wdl"].split()) if part is not None]
+            score.wdl = parts[::sign] if len(parts) == 3 else score.wdl
+        return score
 
-    def _read_cp(self, report: Report, score: Score, word: str, sign: int, root: Position) -> None:
+    def _read_cp(self, word: str, sign: int, root: Position) -> Score:
         settings = self._settings
-        score.cp = number(word, settings.score_scale * sign)
+        scale = settings.score_scale or (self._words.decimal_scale if "." in word else 1)
+        score = Score(number(word, scale * sign))
         if settings.decisive_score and abs(raw := number(word, sign) or 0) >= settings.decisive_score:
-            winner = 1 if raw > 0 else -1
+            score.winner = 1 if raw > 0 else -1
             played = root.ply - 1 if settings.mate_counts_from == "game" else 0
             distance = (settings.mate_score or 0) - abs(raw) - played
             if distance > 0:
-                score.cp, score.mate = None, distance * winner
-            else:
-                report.decisive = winner
+                score.mate = distance * score.winner
+        return score
 
 
-def write_info(info: Info, prefix: str, words: InfoWords, ranked: bool, wdl: bool) -> list[str]:
-    def fields(*pairs: tuple[str, object]) -> str:
-        return "".join(f" {word} {value}" for word, value in pairs if word and value is not None)
+class InfoWriter:
+    """Writes a `Line` in a host's dialect."""
 
-    nps = info.nodes * 1000 // info.elapsed if info.nodes and info.elapsed else None
-    head = prefix + fields((words.depth, info.depth), (words.seldepth, info.seldepth))
-    counts = fields(
-        (words.nodes, info.nodes),
-        (words.nps, nps),
-        (words.hashfull, info.hashfull),
-        (words.elapsed, info.elapsed),
-    )
-    lines = []
-    for rank, variation in enumerate(info.variations, 1):
-        score = variation.score
-        mate = score.mate and mate_from_plies(score.mate, words)
-        line = head + fields((words.rank, rank if ranked else None), (words.cp, score.cp), (words.mate, mate))
-        if score.bound and (bound := getattr(words, score.bound)):
-            line += f" {bound}"
-        if score.wdl and wdl:
-            line += fields((words.wdl, " ".join(map(str, score.wdl))))
-        # Last, because hosts take the rest of the line as moves.
-        lines.append(line + counts + fields((words.pv, " ".join([after.move for after in variation.pv]))))
-    return lines or ([head + counts] if info.depth or info.nodes else [])
+    def __init__(self, table: Table, same_dialect: bool) -> None:
+        self._replies, self._words, self._same_dialect = table.replies, table.info, same_dialect
+        self.knows_solved = False  # the host has shown that it speaks TEI 1
+        self.shows_wdl = True
+
+    def write(self, line: Line) -> str:
+        """Empty if the dialect can say none of it."""
+        report, words, prefix = line.report, self._words, self._replies.info
+        if report.wording and self._same_dialect:
+            return self.write_text(report.wording)
+        parts = _pairs(
+            (words.depth, report.depth), (words.seldepth, report.seldepth), (words.rank, report.rank)
+        )
+        if line.score:
+            parts += self._score(line.score)
+        parts += _pairs(
+            (words.currmove, line.currmove and line.currmove.move),
+            (words.nodes, report.nodes),
+            (words.nps, report.nps),
+            (words.hashfull, report.hashfull),
+        )
+        if report.others and words.others:
+            parts.append(report.others)
+        # The variation comes last, because hosts take the rest of the line as moves.
+        parts += _pairs(
+            (words.elapsed, report.elapsed), (words.pv, " ".join([p.move for p in line.pv]) or None)
+        )
+        text = self.write_text(report.text) if report.text else ""
+        if not (parts and prefix):
+            return text
+        return " ".join([prefix, *parts]) + (text.removeprefix(prefix) if text.startswith(prefix) else "")
+
+    def write_text(self, text: str) -> str:
+        return self._replies.text.replace("{text}", text)
+
+    def _score(self, score: Score) -> list[str]:
+        words = self._words
+        parts = _pairs(self._value(score))
+        if parts and score.bound and (bound := getattr(words, score.bound)):
+            parts.append(bound)
+        if parts and score.wdl and self.shows_wdl and not (score.solved and self._same_dialect):
+            parts += _pairs((words.wdl, " ".join(map(str, score.wdl))))
+        return parts
+
+    def _value(self, score: Score) -> tuple[str, object]:
+        """The word for a score, and its value."""
+        words, winner = self._words, _winner(score)
+        if self.knows_solved or (score.solved and self._same_dialect):
+            if score.draw_in is not None and words.draw:
+                return words.draw, score.draw_in
+            if score.mate is not None and words.win and words.loss:
+                return words.win if winner > 0 else words.loss, abs(score.mate)
+        if not winner or (score.winner and score.cp is not None and self._same_dialect):
+            return words.cp, score.cp
+        if words.signed_mate and score.winner and not score.mate:
+            return words.mate, ("+" if winner > 0 else "-") + ("" if score.mate is None else "0")
+        if score.mate == 0 and winner < 0:
+            return words.mate, 0
+        if score.mate and (self._same_dialect or not words.mate_as_number):
+            return words.mate, mate_from_plies(score.mate, words)
+        return words.cp, as_number(score)
+
+
+def _winner(score: Score) -> int:
+    if score.winner or score.mate is None:
+        return score.winner
+    return 1 if score.mate > 0 else -1
+
+
+def _pairs(*fields: tuple[str, object]) -> list[str]:
+    return [f"{word} {value}" for word, value in fields if value is not None and word]
 
 
 def as_number(score: Score) -> int:
-    if score.mate:
-        return (MATE_SCORE if score.mate > 0 else -MATE_SCORE) - score.mate
-    return score.cp or 0
+    if score.mate is None and score.cp is not None:
+        return score.cp
+    return _winner(score) * MATE_SCORE - (score.mate or 0)

@@ -5,34 +5,53 @@ from msgspec import Struct
 from bridge.errors import Invalid, nearest, quoted
 from bridge.legacy.dialect import fill
 from bridge.model import Description
-from bridge.options import MAX_INTEGER, RESERVED, Option, Value, fold, write
+from bridge.options import MAX_INTEGER, RESERVED, Change, Option, Value, fold, write
 from bridge.settings.table import Options
 
 
 class Entry(Struct):
+    """One option on the menu."""
+
     option: Option
-    key: str
-    feature: bool
+    key: str | None  # the backend's name for it; None if it stands for a feature, and only we know of it
 
 
 class Menu:
-    def __init__(self, engine: Description, words: Options, halfkomis: list[int]) -> None:
+    """Declares the options, and reads what the host sets."""
+
+    def __init__(self, engine: Description, words: Options, same_dialect: bool, halfkomis: list[int]) -> None:
         """`halfkomis` are those that the engine plays, its own first."""
-        self._words = words
-        self.values: dict[str, Value] = {}
-        self.features: dict[str, Value] = {}
+        self._words, self._same_dialect = words, same_dialect
+        self.features: dict[str, Value] = {}  # the value of each option that has a meaning for us
+        self.dressed: set[str] = set()  # the features for which the engine has no option
         self._entries: dict[str, Entry] = {}
         self._names: dict[str, str] = {}  # every accepted spelling, folded
-        for feature, option in _features(engine, halfkomis).items():
-            assert option.default is not None
-            self.features[feature] = option.default
-            if names := getattr(words, feature):
-                self._add(names, Entry(option, feature, True))
+        own = {option.feature for option in engine.options.values()}
+        for option in _features(engine, halfkomis):
+            assert option.feature and option.default is not None
+            if option.feature not in own:
+                self.dressed.add(option.feature)
+                self.features[option.feature] = option.default
+                if names := getattr(words, option.feature):
+                    self._add(names, Entry(option, None))
         for key, option in engine.options.items():
-            label = option.label if option.label and self._word(option.label) == option.label else key
-            self._add(
-                [*(getattr(words, key) if key in RESERVED else ()), label, key], Entry(option, key, False)
-            )
+            if option.feature and option.default is not None:
+                self.features[option.feature] = option.default
+            self._add(self._names_of(key, option), Entry(option, key))
+        for name, entry in self._entries.items():
+            for alias in self._standard_names(entry.key or "", entry.option):
+                self._names.setdefault(fold(alias), name)
+
+    def _standard_names(self, key: str, option: Option) -> list[str]:
+        role = option.feature or (key if key in RESERVED else None)
+        return getattr(self._words, role) if role else []
+
+    def _names_of(self, key: str, option: Option) -> list[str]:
+        """The name to show, then others that a host may use."""
+        if self._same_dialect and option.label:
+            return [option.label, key]
+        label = option.label if option.label and self._word(option.label) == option.label else key
+        return [*self._standard_names(key, option)[:1], label, key]
 
     def _add(self, names: list[str], entry: Entry) -> None:
         shown = self._word(names[0])
@@ -43,55 +62,71 @@ class Menu:
             self._names.setdefault(fold(name), shown)
 
     def _word(self, text: str) -> str:
-        """A name or value as hosts can read it."""
-        words = [word + "_" * (word in self._words.reserved) for word in text.split()]
+        """A name or value as hosts can read it. What an engine wrote in the host's dialect stays as it is."""
+        if self._same_dialect and text:
+            return text
+        words = [f"{word}_" if word in self._words.reserved else word for word in text.split()]
         return (" " if self._words.spaces else "_").join(words) or self._words.empty
 
     def declarations(self) -> list[str]:
-        words, lines = self._words, []
-        for name, entry in self._entries.items():
-            option = entry.option
-            if option.declared and "{default}" not in words.spin:
-                option = option.declared  # this dialect has no defaults either, so none need be invented
-            unbounded = option.numeric or (
-                option.type == "int" and min(-option.min, option.max) == MAX_INTEGER
-            )
-            kinds = {
-                "bool": words.check,
-                "int": words.spin,
-                "string": words.combo if option.values else words.string,
-            }
-            if template := (unbounded and words.number) or kinds[option.type]:
-                choices = " ".join(
-                    fill(words.choice, value=self._word(value)) for value in option.values or ()
-                )
-                default = self._word(write("" if option.default is None else option.default))
-                lines.append(
-                    fill(
-                        template, name=name, default=default, min=option.min, max=option.max, choices=choices
-                    )
-                )
-        return lines
+        shown = {name: entry.option for name, entry in self._entries.items() if not entry.option.undeclared}
+        return [line for name, option in shown.items() if (line := self._declare(name, option))]
 
-    def set(self, name: str, text: str) -> None:
+    def _declare(self, name: str, option: Option) -> str:
+        words = self._words
+        if option.declared and "{default}" not in words.spin:
+            option = option.declared  # this dialect has no defaults either, so none need be invented
+        default = self._word(write("" if option.default is None else option.default))
+        if option.blank and self._same_dialect and not option.default:
+            default = ""
+        least, most = option.span or (option.min, option.max)
+        choices = " ".join(fill(words.choice, value=self._word(value)) for value in option.values or ())
+        return fill(self._template(option), name=name, default=default, min=least, max=most, choices=choices)
+
+    def _template(self, option: Option) -> str:
+        words = self._words
+        if option.span and (self._same_dialect or words.fractions):
+            return words.spin
+        unbounded = option.numeric or (option.type == "int" and min(-option.min, option.max) == MAX_INTEGER)
+        if unbounded and words.number:
+            return words.number
+        if option.filename and words.filename:
+            return words.filename
+        text = words.combo if option.values else words.string
+        return {"bool": words.check, "int": words.spin, "button": words.button, "string": text}[option.type]
+
+    def set(self, name: str, text: str) -> Change | None:
+        """What the backend is to be told, if anything."""
         shown = name if name in self._entries else self._names.get(fold(name))
         if not shown:
             self._refuse_unknown(name, text)
-            return
+            return None
         entry = self._entries[shown]
         option = entry.option
-        # Hosts send back what they were shown, which may not be how the engine spells it.
-        spellings = [
-            value for value in (*(option.values or ()), option.default, "") if isinstance(value, str)
-        ]
-        if text not in spellings:
-            text = next((value for value in spellings if self._word(value) == text), text)
-        value = option.read(text)
-        if entry.feature and entry.key == "halfkomi":
+        if option.type == "button":
+            return (entry.key, None) if entry.key else None
+        value = option.read(self._as_the_engine_spells(text, option))
+        if option.feature == "halfkomi":
             value = text  # a wrong one must refuse the game, rather than leave it at the last komi
         elif problem := option.problem(value):
             raise Invalid(f"option {shown}: {problem}, not {quoted(text)}")
-        (self.features if entry.feature else self.values)[entry.key] = value
+        if option.feature:
+            self.features[option.feature] = value
+        return (entry.key, value) if entry.key else None
+
+    def _as_the_engine_spells(self, text: str, option: Option) -> str:
+        """Hosts send back what they were shown."""
+        spellings = [
+            value for value in (*(option.values or ()), option.default, "") if isinstance(value, str)
+        ]
+        if text in spellings:
+            return text
+        return next((value for value in spellings if self._word(value) == text), text)
+
+    @property
+    def shows_wdl(self) -> bool:
+        """An engine with no option for it gives `wdl` unasked, so ours decides whether the host sees it."""
+        return not ("wdl" in self.dressed and self._words.wdl) or bool(self.features["wdl"])
 
     def halfkomi(self) -> int:
         value = Option("int", 0).read(write(self.features["halfkomi"]))
@@ -100,26 +135,23 @@ class Menu:
         return value
 
     def _refuse_unknown(self, name: str, text: str) -> None:
-        """Some hosts set the standard options whether or not they are declared."""
-        words = self._words
-        standard = {fold(known) for known in (*words.hash, *words.threads, *words.ponder)}
-        agreed = {(fold(known), write(value)) for known, value in words.fixed.items()}
-        if fold(name) not in standard and (fold(name), text.lower()) not in agreed:
+        """A host may ask for what holds anyway."""
+        agreed = {(fold(known), write(value)) for known, value in self._words.fixed.items()}
+        if (fold(name), text.lower()) not in agreed:
             raise Invalid(f"there is no option {quoted(name)}; {nearest(name, self._entries)}")
 
 
-def _features(engine: Description, halfkomis: list[int]) -> dict[str, Option]:
+def _features(engine: Description, halfkomis: list[int]) -> list[Option]:
+    # A spin, although not every value in it may be played: `playtak-tei` can read no other kind.
     default = 0 if 0 in halfkomis else halfkomis[0]
-    halfkomi = Option("int", default, min(halfkomis), max(halfkomis))
-    if len(halfkomis) <= halfkomi.max - halfkomi.min:
-        halfkomi = Option("string", str(default), values=[str(half) for half in sorted(halfkomis)])
-    features = {"halfkomi": halfkomi, "ponder": Option("bool", False), "wdl": Option("bool", False)}
+    features = [Option("int", default, min(halfkomis), max(halfkomis), feature="halfkomi")]
+    if engine.dialect:
+        return features  # a legacy engine has options for the rest, or lacks them
+    features += [Option("bool", False, feature="ponder"), Option("bool", False, feature="wdl")]
     if engine.lines > 1:
-        features["lines"] = Option("int", 1, 1, engine.lines)
+        features.append(Option("int", 1, 1, engine.lines, feature="lines"))
     if engine.strength:
         # At the top of the range, so that a GUI which only ticks the box does not get the weakest play.
-        features |= {
-            "limit_strength": Option("bool", False),
-            "elo": Option("int", engine.strength[1], *engine.strength),
-        }
+        features.append(Option("bool", False, feature="limit_strength"))
+        features.append(Option("int", engine.strength[1], *engine.strength, feature="elo"))
     return features

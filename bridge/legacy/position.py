@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bridge.core.host_side import MOVES_AT_ONCE
 from bridge.errors import Illegal, Invalid, Refusal, Unsupported, quoted
 from bridge.games import known_rules
 from bridge.games.base import Game, Position, Rules
@@ -28,6 +29,8 @@ def read_size(fields: dict[str, str]) -> int | None:
 
 
 class PositionReader:
+    """Reads a host's `position`, among the games that the engine plays."""
+
     def __init__(self, game: Game, identifiers: list[str], check_start: Callable[[Position], None]) -> None:
         self._game, self._check_start = game, check_start
         self.boards: dict[tuple[int, int], Rules] = {}
@@ -51,8 +54,13 @@ class PositionReader:
             raise Unsupported(f"the engine does not play komi {halfkomi / 2:g} on size {size}, only {komis}")
         return self.boards[size, halfkomi]
 
-    def read(self, fields: dict[str, str], size: int | None, halfkomi: int) -> tuple[History, str | None]:
-        """The game, and a remark for the host. `size` and `halfkomi` hold where the line says nothing."""
+    def read(
+        self, fields: dict[str, str], size: int | None, halfkomi: int
+    ) -> tuple[History | None, str | None]:
+        """The game, or None if there is more of it to check; and a remark for the host.
+
+        `size` and `halfkomi` hold where the line says nothing.
+        """
         record = self._game.read_record(fields.get("record", ""))
         text, remark = fields.get("start") or record.start, None
         sizes = {
@@ -71,7 +79,12 @@ class PositionReader:
                 remark = f"the engine does not play komi {record.halfkomi / 2:g}, so the Komi tag is ignored"
         rules = self.rules(size, halfkomi)
         try:
-            return self._replay(self._start_of(rules, text), record.words), remark
+            start, words = self._start_of(rules, text), record.words
+            if len(words) > MOVES_AT_ONCE and not self._replay.advance(start, words, MOVES_AT_ONCE):
+                return None, None
+            history = self._replay(start, words)
+            self._check_start(history.start)  # which a null move changes
+            return history, remark
         except Refusal as error:
             if error.path and (index := error.path.removeprefix("/moves/")).isdigit():
                 raise Illegal(f"{error} (word {int(index) + 1} of the moves)") from None
@@ -81,7 +94,5 @@ class PositionReader:
         if not text:
             return rules.start
         if not self._start or self._start[0] != text or self._start[1].rules is not rules:
-            start = rules.shared(rules.read_text(text))
-            self._check_start(start)
-            self._start = text, start
+            self._start = text, rules.shared(rules.read_text(text))
         return self._start[1]

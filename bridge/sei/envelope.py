@@ -10,7 +10,19 @@ from bridge.options import MAX_INTEGER
 
 MAX_DEPTH = 64
 
-encode = msgspec.json.Encoder().encode
+_encode = msgspec.json.Encoder().encode
+
+
+def encode(value: object) -> bytes:
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        return as_unicode(json.dumps(msgspec.to_builtins(value), ensure_ascii=False)).encode()
+
+
+def as_unicode(text: str) -> str:
+    """SEI is UTF-8, so an engine's other bytes become U+FFFD."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 class Null:

@@ -2,17 +2,20 @@
 
 from typing import Any, TypeVar
 
-from bridge.core.engine_side import Answer, Report
+from msgspec.structs import replace
+
+from bridge.core.engine_side import Answer
 from bridge.games import known_rules, rules_named
-from bridge.model import Description, Done, Info, Score
+from bridge.model import Description, Done, Info, Report, Score
 from bridge.options import MAX_INTEGER, RESERVED, Option
-from bridge.sei.requests import VERSION
+from bridge.sei import extension
+from bridge.sei.requests import VERSION, sei_options
 
 T = TypeVar("T")
 Fields = dict[str, Any]
 
-FALLBACK, RESTARTS, CLAIM, LABEL = (
-    f"x_seibridge_{name}" for name in ("fallback", "restarts", "claim", "label")
+FALLBACK, RESTARTS, CLAIM, LABEL, TEXT = (
+    f"x_seibridge_{name}" for name in ("fallback", "restarts", "claim", "label", "text")
 )
 
 
@@ -20,20 +23,22 @@ def _present(**fields: object) -> Fields:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def write_hello(engine: Description, agreed: bool) -> Fields:
+def write_hello(engine: Description, agreed: bool, with_hub: bool = False) -> Fields:
     features = _present(
         lines={"max": engine.lines} if engine.lines > 1 else None,
         strength=engine.strength and {"min": engine.strength[0], "max": engine.strength[1]},
         roots={} if engine.roots else None,
         advice={} if engine.advice else None,
     )
+    if with_hub:
+        features[extension.HUB] = extension.write_feature(engine)
     return _present(
         version=VERSION if agreed else None,
         versions=[VERSION],
         engine=_present(name=engine.name, version=engine.version, author=engine.author, about=engine.about),
         rules={rules.id: {"pairings": [rules.game.pairing]} for rules in known_rules(engine.rules)},
         features=features,
-        options={name: _write_option(name, option) for name, option in engine.options.items()},
+        options={name: _write_option(name, option) for name, option in sei_options(engine).items()},
     )
 
 
@@ -58,7 +63,7 @@ def write_info(info: Info) -> Fields:
     )
 
 
-def write_done(done: Done) -> Fields:
+def write_done(done: Done, with_hub: bool = False) -> Fields:
     fields: Fields = {"best": done.best and done.best.pmn, **(write_info(done.info) if done.info else {})}
     for name, value in (
         ("advice", done.advice),
@@ -68,6 +73,10 @@ def write_done(done: Done) -> Fields:
     ):
         if value:
             fields[name] = value
+    if with_hub and done.ponder:
+        fields[extension.PONDER] = done.ponder.pmn
+    if with_hub and done.line:
+        fields[extension.LINE] = extension.write_line(done.line)
     return fields
 
 
@@ -125,19 +134,36 @@ def _read_option(fields: object) -> Option | None:
 
 
 def read_reports(fields: Fields) -> list[Report]:
-    """An `info` or `done` as reports: its counts, then each variation."""
-    depth, seldepth = get(fields, "depth", int), get(fields, "seldepth", int)
-    reports = [Report(nodes=get(fields, "nodes", int), hashfull=get(fields, "hashfull", int))]
-    for rank, variation in enumerate(get(fields, "variations", list) or (), 1):
+    """An `info` or `done` as a report for each variation, or as one without a variation."""
+    depth, seldepth, nodes = (
+        get(fields, "depth", int),
+        get(fields, "seldepth", int),
+        get(fields, "nodes", int),
+    )
+    elapsed, hashfull = get(fields, "elapsed", int), get(fields, "hashfull", int)
+    nps = nodes * 1000 // elapsed if nodes and elapsed else None
+    counts = Report([], None, None, depth, seldepth, nodes, nps, hashfull, elapsed, depth_completed=True)
+    variations, reports = get(fields, "variations", list) or [], []
+    for rank, variation in enumerate(variations, 1):
         pv = [move if type(move) is str else "" for move in get(variation, "pv", list) or ()]
-        reports.append(Report(pv, _read_score(get(variation, "score", dict)), 0, rank, depth, seldepth))
-    return reports
+        score = _read_score(get(variation, "score", dict))
+        reports.append(replace(counts, pv=pv, score=score, rank=rank if len(variations) > 1 else None))
+    has_counts = depth or seldepth or nodes is not None or hashfull is not None
+    return reports or ([counts] if has_counts else [])
 
 
-def is_safety_net(reports: list[Report]) -> bool:
-    """Its `cp 0` is no evaluation, and must not be shown as one."""
-    counts, *lines = reports
-    return len(lines) == 1 and not counts.nodes and not lines[0].depth and lines[0].score == Score(cp=0)
+def safety_net(fields: Fields) -> str | None:
+    """The move of an `info` that is only that. Its `cp 0` is no evaluation, and must not be shown as one."""
+    if fields.get("depth") or fields.get("nodes"):
+        return None
+    reports = read_reports(fields)
+    return (
+        reports[0].pv[0] if len(reports) == 1 and reports[0].pv and reports[0].score == Score(cp=0) else None
+    )
+
+
+def read_texts(fields: Fields) -> list[str]:
+    return [text for text in get(fields, TEXT, list) or () if type(text) is str]
 
 
 def _read_score(fields: Fields | None) -> Score:
@@ -151,10 +177,13 @@ def _read_score(fields: Fields | None) -> Score:
 
 
 def read_answer(fields: Fields) -> Answer:
-    advice, claim = get(fields, "advice", str), get(fields, CLAIM, str)
+    best, advice, claim = get(fields, "best", str) or "", get(fields, "advice", str), get(fields, CLAIM, str)
+    variations = get(fields, "variations", list) or [None]
+    pv = get(variations[0], "pv", list) or []
     return Answer(
-        get(fields, "best", str) or "",
+        best,
+        ponder=pv[1] if len(pv) > 1 and pv[0] == best and type(pv[1]) is str else None,
         advice=advice if advice in ("resign", "draw") else None,
-        claim=claim if claim == "win" else None,
+        claim=claim if claim in ("win", "pass") else None,
         fallback=get(fields, FALLBACK, str),
     )

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct, field
 
-from bridge.errors import Illegal, Invalid, Refusal, Unsupported, nearest, quoted
+from bridge.core.host_side import MOVES_AT_ONCE
+from bridge.errors import ROOTS_HINT, Illegal, Invalid, Refusal, Unsupported, nearest, quoted
 from bridge.games import rules_named
-from bridge.games.base import Position
+from bridge.games.base import Position, Rules
 from bridge.games.history import MAX_MOVES, Replay
 from bridge.games.notation import check_pmn, parse_feen
 from bridge.model import NO_LIMITS, Clock, Description, Limits, Natural, Positive, Search, Strict
-from bridge.options import Value
+from bridge.options import Change, Option, Value
+from bridge.sei import extension
+from bridge.sei.envelope import as_unicode
 
 T = TypeVar("T", bound=Struct)
 
@@ -28,15 +31,22 @@ class Hello(Struct):
 
 
 class Request(Strict, frozen=True):
+    """What every request has; `ping` and `cancel` have no more."""
+
     id: int
     op: str
 
 
 class Configure(Request, frozen=True):
+    """A `configure`."""
+
     options: dict[str, Any] = field(default_factory=dict)
+    x_seibridge_hub: extension.Setup | None = None
 
 
 class Counters(Strict, frozen=True):
+    """The counters of a search's start position."""
+
     halfmove: Natural = 0
     ply: Positive = 1
 
@@ -45,10 +55,14 @@ START = Counters()
 
 
 class Strength(Strict, frozen=True):
+    """How strongly the engine is to play."""
+
     elo: int
 
 
 class SearchRequest(Request, frozen=True):
+    """A `search`, as it is on the wire."""
+
     rules: str
     position: str
     moves: Moves = field(default_factory=list)
@@ -59,6 +73,7 @@ class SearchRequest(Request, frozen=True):
     lines: Positive | None = None
     strength: Strength | None = None
     roots: Moves | None = None
+    x_seibridge_hub: extension.Go | None = None
 
 
 def pointer(*steps: object) -> str:
@@ -83,14 +98,38 @@ def read(fields: dict[str, Any], kind: type[T]) -> T:
         raise Invalid(problem.replace(" | null", ""), pointer(*steps)) from None
 
 
-def read_options(fields: dict[str, Any], engine: Description) -> dict[str, Value]:
-    values = read(fields, Configure).options
-    for name, value in values.items():
-        if name not in engine.options:
-            raise Invalid(f"no such option; {nearest(name, engine.options)}", pointer("options", name))
-        if problem := engine.options[name].problem(value):
-            raise Invalid(problem, pointer("options", name))
-    return values
+def sei_options(engine: Description) -> dict[str, Option]:
+    """The options that SEI can say, and has no feature for."""
+    options = engine.options.items()
+    return {name: option for name, option in options if not option.feature and option.type != "button"}
+
+
+def read_options(values: dict[str, Any], engine: Description) -> dict[str, Value]:
+    options = sei_options(engine)
+    return {
+        name: _read_value(name, value, options, pointer("options", name)) for name, value in values.items()
+    }
+
+
+def read_changes(changes: list[Change], engine: Description) -> list[Change]:
+    buttons = [name for name, option in engine.options.items() if option.type == "button"]
+    return [
+        (name, None if name in buttons else _read_value(name, value, engine.options, pointer(extension.HUB)))
+        for name, value in changes
+    ]
+
+
+def _read_value(name: str, value: Any, options: dict[str, Option], path: str) -> Value:
+    if name not in options:
+        raise Invalid(f"no such option; {nearest(name, options)}", path)
+    option = options[name]
+    # What the engine wrote in another encoding was announced with U+FFFD, and goes back as it was.
+    for own in (option.default, *(option.values or ())):
+        if isinstance(own, str) and as_unicode(own) == value:
+            return own
+    if problem := option.problem(value):
+        raise Invalid(problem, path)
+    return cast(Value, value)
 
 
 class SearchReader:
@@ -102,7 +141,8 @@ class SearchReader:
         self._replay = Replay(Position.play_pmn)
         self._start: tuple[object, Position] | None = None
 
-    def read(self, fields: dict[str, Any], received: float) -> Search:
+    def read(self, fields: dict[str, Any], received: float) -> Search | None:
+        """None if its history is long, and there is more of it to check."""
         request = read(fields, SearchRequest)
         if request.clock:
             _check_clock(request.clock)
@@ -110,7 +150,12 @@ class SearchReader:
             raise Invalid("`limits` may not be empty", "/limits")
         self._check_features(request)
         try:
-            history = self._replay(self._start_of(request), request.moves)
+            start = self._start_of(request)
+            if len(request.moves) > MOVES_AT_ONCE and not self._replay.advance(
+                start, request.moves, MOVES_AT_ONCE
+            ):
+                return None
+            history = self._replay(start, request.moves)
             roots = _read_roots(history.tip, request.roots) if request.roots else None
         except Refusal:
             # A legal move is well formed, so syntax, which comes first, matters only when something failed.
@@ -120,7 +165,15 @@ class SearchReader:
             raise
         elo = request.strength.elo if request.strength else None
         limits = request.limits or NO_LIMITS
-        return Search(history, received, request.clock, limits, request.fresh, request.lines or 1, elo, roots)
+        search = Search(
+            history, received, request.clock, limits, request.fresh, request.lines or 1, elo, roots
+        )
+        if hub := request.x_seibridge_hub:
+            search.given, search.others, search.default_movetime = hub.given, hub.others, hub.default_movetime
+        return search
+
+    def rules_of(self, game: extension.NewGame) -> Rules:
+        return self._start_of(SearchRequest(0, "search", game.rules, game.position)).rules
 
     def _check_features(self, request: SearchRequest) -> None:
         engine = self._engine
@@ -132,8 +185,10 @@ class SearchReader:
             if not engine.strength[0] <= request.strength.elo <= engine.strength[1]:
                 raise Invalid("expected {} to {}".format(*engine.strength), "/strength/elo")
         if (roots := request.roots) is not None:
-            if not (engine.roots and roots):
-                raise Invalid("`roots` may not be empty" if engine.roots else _UNANNOUNCED, "/roots")
+            if not (engine.roots or (engine.may_have_roots and request.x_seibridge_hub)):
+                raise Invalid(f"{_UNANNOUNCED}; {ROOTS_HINT}" if engine.dialect else _UNANNOUNCED, "/roots")
+            if not roots:
+                raise Invalid("`roots` may not be empty", "/roots")
             if len(set(roots)) < len(roots):
                 firsts: dict[str, int] = {}
                 repeat = next(

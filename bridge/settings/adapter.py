@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.errors import ConfigError, EngineError, quoted
+from bridge.games import known_rules
 from bridge.settings.files import DATA, convert, merge, read_toml, resolve
 from bridge.settings.schema import Settings
 from bridge.settings.table import SEI, Table, load_table, protocol_named
@@ -19,6 +20,8 @@ _SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
 
 
 class Adapter:
+    """How to run one engine, and the settings that follow once it has given its name."""
+
     def __init__(self, file: Path | None = None, flags: dict[str, Any] | None = None) -> None:
         self.source = str(file or "the command line")
         self.given: dict[str, Any] = {}
@@ -57,6 +60,16 @@ class Adapter:
             if dialect in profile["protocols"] and re.match(profile["name"], name, re.IGNORECASE):
                 found |= profile["settings"]
         return found
+
+    def unused_settings(self, identifiers: list[str]) -> list[str]:
+        """A remark on each given setting that does nothing for an engine that plays these rules."""
+        remarks = []
+        if self.given.get("send_roots") and self.engine_table:
+            remarks.append("`send_roots` does nothing here: it is for an engine that speaks SEI")
+        if not any(rules.game.sizes for rules in known_rules(identifiers)):
+            unused = [key for key in ("sizes", "komi") if key in self.given]
+            remarks += [f"`{key}` does nothing here: it is for a Tak engine" for key in unused]
+        return remarks
 
     def find_program(self) -> str:
         found = shutil.which(self.command[0], path=self.settings.env.get("PATH"))

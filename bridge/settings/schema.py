@@ -29,18 +29,34 @@ class Profile(Struct, forbid_unknown_fields=True):
         list[Literal["depth", "nodes", "mate", "togo", "infinite"]],
         doc("What `go` may carry besides times. Other limits are watched in `info`, or become time."),
     ] = field(default_factory=list)
-    roots: Annotated[bool, doc("Whether `searchmoves` works, so that `roots` may be announced.")] = False
+    one_limit: Annotated[
+        bool,
+        doc("Whether it mishandles two kinds of limit in one `go`. It then gets one; the rest are watched."),
+    ] = False
+    movetime: Annotated[
+        bool | None,
+        doc("Whether a USI engine understands `go movetime`. If unknown, only a host's own is sent."),
+    ] = None
+    ponders: Annotated[
+        bool,
+        doc("Whether it understands `go ponder`. If not, it gets an infinite search and then a new one."),
+    ] = True
+    gameover: Annotated[bool, doc("Whether it expects `gameover` even from a host that sends none.")] = False
+    roots: Annotated[
+        bool | None,
+        doc("Whether `searchmoves` works. If unknown, a host's is passed on, but `roots` is not announced."),
+    ] = None
     hears_stop: Annotated[
         Literal["always", "unclocked", "never"],
         doc("When `stop` is heard in a search. `unclocked` is always, except when it was given clocks."),
-    ] = "unclocked"
+    ] = "always"
     stop_ms: Annotated[
-        Ms, doc("How long it may take to answer `stop`, or run over a `movetime`. It is stopped this early.")
+        Ms, doc("A first guess at how long it takes to answer `stop`. The lag that it shows takes its place.")
     ] = 20
     settle_ms: Annotated[Ms, doc("How long after its answer it may lose commands.")] = 0
     barrier: Annotated[
         bool,
-        doc("Put `isready` or `ping` before each position, and take no move until that is answered."),
+        doc("Put `isready` or `ping` between two searches, and take no move until that is answered."),
     ] = True
     restart_to_change: Annotated[
         bool, doc("Whether options, size and komi are fixed once the first game has begun.")
@@ -65,7 +81,10 @@ class Profile(Struct, forbid_unknown_fields=True):
     nodes_per_second: Annotated[
         int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
     ] = 100_000
-    score_scale: Annotated[float, doc("Its scores are multiplied by this to give `cp`.", gt=0, le=1e6)] = 1
+    score_scale: Annotated[
+        Annotated[float, Meta(gt=0, le=1e6)] | None,
+        doc("Its scores are multiplied by this to give `cp`. By default 1; in TINUE, 100 for decimals."),
+    ] = None
     score_view: Annotated[
         Literal["mover", "opponent", "first"], doc("Whose advantage a positive score is.")
     ] = "mover"
@@ -141,17 +160,24 @@ class Settings(Profile):
         bool, doc("Give an SEI engine every legal move as `roots`, so that it needs no rules library.")
     ] = False
     debug: Annotated[bool, doc("Send `debug on` to an engine whose dialect has it.")] = False
-    margin_ms: Annotated[Ms, doc("How long before a clock's bound the answer goes out at the latest.")] = 20
-    overhead_ms: Annotated[Ms, doc("SEI's `overhead` for a legacy host's clocks, which allow no grace.")] = 50
+    margin_ms: Annotated[Ms, doc("How long before a clock's bound the answer goes out at the latest.")] = 10
+    overhead_ms: Annotated[
+        Ms, doc("Taken off a legacy host's clocks and increments, as SEI's `overhead` is.")
+    ] = 0
     think_ms: Annotated[
         Ms,
         doc("Thinking time for a TINUE `go` with no limit, and for a limit that cannot be kept otherwise."),
     ] = 3000
-    handshake_ms: Annotated[Ms, doc("How long the engine may take over its handshake.")] = 10_000
-    ready_ms: Annotated[Ms, doc("How long it may take to load, or to apply options.")] = 60_000
+    handshake_ms: Annotated[Ms, doc("How long the engine may show no sign of life in its handshake.")] = (
+        10_000
+    )
+    ready_ms: Annotated[
+        Ms,
+        doc("How long it may take to load or to stop, and may show no sign of life without a clock."),
+    ] = 60_000
     grace_ms: Annotated[
-        Ms, doc("How long, beyond `stop_ms`, an engine that was told to stop may go on before a restart.")
-    ] = 200
+        Ms, doc("How long, beyond the time that a restart takes, an engine may keep the next search waiting.")
+    ] = 2000
     on_failure: Annotated[
         Literal["repair", "fatal"],
         doc("`fatal` ends the bridge at the first failure, for testing an engine."),

@@ -26,7 +26,7 @@ def line(text: str, *placeholders: str, required: bool = False) -> Any:
 
 
 class Section(Struct, forbid_unknown_fields=True):
-    pass
+    """A `[section]` of a table."""
 
 
 class Commands(Section):
@@ -41,17 +41,24 @@ class Commands(Section):
     moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
     no_moves: Annotated[str, line("Follows either when there are none.")] = ""
     sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
-    ping: Annotated[str, line("Keeps in step instead of `sync`, and is repeated while waiting.")] = ""
-    set_option: Annotated[str, line("One changed option of a `configure`.", "name", "value")] = ""
-    new_game: Annotated[str, line("`fresh`. Without it, the engine is restarted.", "size")] = ""
+    ping: Annotated[
+        str, line("Asks for a sign of life, and marks the place from which `sync_done` counts.")
+    ] = ""
+    set_option: Annotated[
+        str, line("Sets an option. Cut after the name, it presses a button.", "name", "value")
+    ] = ""
+    new_game: Annotated[str, line("A new game. Without it, SEI's `fresh` restarts the engine.", "size")] = ""
     new_game_sized: Annotated[
         str, line("The same, once the engine has listed sizes.", "size", "halfkomi")
     ] = ""
     debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
     stop: Annotated[str, line("`cancel`, or a limit that the bridge keeps.")] = ""
+    ponderhit: Annotated[str, line("Lets a pondering search go on, under its clock.")] = ""
+    game_over: Annotated[str, line("The game has ended: `win`, `lose`, `draw`, or unknown.", "result")] = ""
     register: Annotated[str, line("Answers an engine that asks to be registered.")] = ""
     quit: Annotated[str, line("The end of input.")] = ""
     sync_new_game: Annotated[bool, doc("Whether `sync` follows `new_game`.")] = True
+    sync_before_new_game: Annotated[bool, doc("Whether `sync` must come between two games.")] = False
 
 
 class Replies(Section):
@@ -74,6 +81,7 @@ class Replies(Section):
     score: Annotated[str, line("Follows `best`, with its score.", "cp")] = ""
     resign: Annotated[str, line("The move that is the `advice` to resign.")] = ""
     win: Annotated[str, line("The move that claims a win.")] = ""
+    null_move: Annotated[str, line("The move that passes. Hosts that lack it get a fallback.")] = ""
     problem: Annotated[str, line("Answers a search for a checkmate problem, which SEI lacks.")] = ""
 
 
@@ -94,10 +102,13 @@ class Go(Section):
     nodes: Annotated[str, line("`limits.nodes`.")] = ""
     mate: Annotated[str, line("`limits.mate`.")] = ""
     infinite: Annotated[str, line("An infinite search.")] = ""
-    ponder: Annotated[str, line("From a host: an infinite search, until `ponderhit` continues it.")] = ""
+    ponder: Annotated[str, line("A search on the opponent's time, which `ponderhit` continues.")] = ""
     extra: Annotated[
         dict[str, str], line("More fields for the engine, each with its value. A host's are ignored.")
     ] = field(default_factory=dict)
+    others: Annotated[
+        list[str], doc("Fields with a number that pass from a host to an engine as they are.")
+    ] = []
     roots: Annotated[str, line("`roots`.")] = ""
     bare: Annotated[
         Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
@@ -122,15 +133,28 @@ class InfoWords(Section):
     lower: Annotated[str, line("`score.bound`.")] = ""
     upper: Annotated[str, line("`score.bound`.")] = ""
     wdl: Annotated[str, line("`score.wdl`.")] = ""
-    win: Annotated[str, line("Read as `score.mate`, in half-moves.")] = ""
-    loss: Annotated[str, line("Read as a negative `score.mate`, in half-moves.")] = ""
-    draw: Annotated[str, line("Read as a certain draw.")] = ""
+    win: Annotated[str, line("`score.mate` in half-moves, for a host that has used `new_game_sized`.")] = ""
+    loss: Annotated[str, line("The same, when it is negative.")] = ""
+    draw: Annotated[str, line("The same, for a certain draw.")] = ""
+    currmove: Annotated[str, line("The root move that is being searched.")] = ""
     nodes: Annotated[str, line("`nodes`.")] = ""
-    nps: Annotated[str, line("Written from `nodes` and `elapsed`.")] = ""
+    nps: Annotated[str, line("Nodes per second.")] = ""
     hashfull: Annotated[str, line("`hashfull`.")] = ""
-    elapsed: Annotated[str, line("Written from `elapsed`, in milliseconds.")] = ""
+    elapsed: Annotated[str, line("`elapsed`, in milliseconds.")] = ""
     pv: Annotated[str, line("The variation's `pv`.")] = ""
     mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
+    signed_mate: Annotated[bool, doc("Whether `mate` may be a bare `+` or `-`.")] = False
+    mate_as_number: Annotated[
+        bool,
+        doc("Whether hosts without `win` and `loss` get a huge `cp` where we would have to write `mate`."),
+    ] = False
+    decimal_scale: Annotated[int, doc("A `cp` with a decimal point is multiplied by this.", ge=1)] = 1
+    others: Annotated[
+        bool, doc("Whether hosts skip unknown fields, so that an engine's can be passed on.")
+    ] = False
+    pv_before_best: Annotated[
+        bool, doc("Whether a search without clocks needs a `pv` before its move, for hosts to show it.")
+    ] = False
 
 
 class Options(Section):
@@ -142,6 +166,9 @@ class Options(Section):
     combo: Annotated[str, line("A `string` with `values`.", "name", "default", "choices")] = ""
     choice: Annotated[str, line("One of its choices.", "value")] = "{value}"
     string: Annotated[str, line("A free `string`.", "name", "default")] = ""
+    filename: Annotated[str, line("The same, if it names a file.", "name", "default")] = ""
+    button: Annotated[str, line("A button.", "name")] = ""
+    fractions: Annotated[bool, doc("Whether the range of a `spin` may have fractions.")] = False
     empty: Annotated[str, line("The empty string.")] = ""
     spaces: Annotated[bool, doc("Whether hosts accept spaces in names and values.")] = False
     reserved: Annotated[list[str], doc("Words that hosts do not accept as a name or value.")] = []
@@ -152,12 +179,17 @@ class Options(Section):
     limit_strength: Annotated[list[str], doc("Switches it on.")] = []
     halfkomi: Annotated[list[str], doc("Twice the komi of the rules identifier.")] = []
     wdl: Annotated[list[str], doc("Switches `score.wdl` on.")] = []
-    ponder: Annotated[list[str], doc("Tells hosts that they may ponder. Never set on an engine.")] = []
+    ponder: Annotated[list[str], doc("Tells hosts that they may ponder.")] = []
+    undeclared: Annotated[
+        dict[str, Literal["int", "bool"]], doc("Options that hosts send to every engine, each with its type.")
+    ] = {}
     hidden: Annotated[list[str], doc("Would change the game, so hosts never see them.")] = []
     fixed: Annotated[dict[str, bool | int | str], doc("Hidden too, and always set so.")] = {}
 
 
 class Table(Section):
+    """One dialect."""
+
     game: Annotated[Literal["tak", "chess", "shogi"], doc("The game.")]
     grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
     commands: Commands
@@ -175,7 +207,7 @@ class Table(Section):
     options: Options = field(default_factory=Options)
     loses: Annotated[
         dict[Literal["engine", "host"], list[str]],
-        doc("What cannot be carried when the engine, or the host, speaks this dialect. Only for its page."),
+        doc("Notes for people on what is lost when the engine, or the host, speaks this dialect."),
     ] = field(default_factory=dict)
     checks: Annotated[
         dict[str, Literal["should", "extension"]],

@@ -12,16 +12,16 @@ from math import inf
 from queue import Empty, SimpleQueue
 
 from bridge import __version__
-from bridge.core.analysis import any_move
-from bridge.core.budget import budget_for
+from bridge.core.fallback import any_move
 from bridge.core.host_side import Outcome
+from bridge.core.time_policy import TimePolicy, planned_share
 from bridge.games.base import Rules
 from bridge.games.tak import GAME
 from bridge.games.tak.board import PIECES, TakPosition
 from bridge.legacy.host import LegacyHost
 from bridge.link import Link
 from bridge.log import Log
-from bridge.model import Configured, Description, Done, Info, Search
+from bridge.model import Configured, Description, Done, Info, Line, Report, Search
 from bridge.options import Option, Value
 from bridge.settings.files import convert
 from bridge.settings.schema import Settings
@@ -44,7 +44,7 @@ class TakEngine:
     """A backend for a host side, in place of the core."""
 
     def __init__(self, komi: float) -> None:
-        self.settings = convert({"komi": [komi], "overhead_ms": 10, "stop_ms": 4}, Settings, "--komi")
+        self.settings = convert({"komi": [komi], "stop_ms": 4}, Settings, "--komi")
         self.description: Description | None = Description(
             "sei-bridge tak-engine",
             GAME.identifiers((size, int(komi * 2)) for size in PIECES),
@@ -59,17 +59,38 @@ class TakEngine:
         self._info = Info()
         self._max_depth = _MAX_DEPTH
 
-    def set_options(self, values: dict[str, Value], debug: bool = False) -> None:
+    def serve_legacy_host(self) -> None:
+        pass
+
+    def set_options(self, values: dict[str, Value]) -> None:
         self._max_depth = int(values.get("max_depth", _MAX_DEPTH))
 
-    def sync(self, new_game: Rules | None = None) -> None:
+    def set_option(self, name: str, value: Value | None) -> None:
+        self._max_depth = int(value or _MAX_DEPTH)
+
+    def set_debug(self, on: bool) -> None:
+        pass
+
+    def new_game(self, rules: Rules) -> None:
+        pass
+
+    def game_over(self, result: str) -> None:
+        pass
+
+    def sync(self) -> None:
         self.events.append(Configured())
+
+    def ponderhit(self, search: Search) -> None:
+        self.search(search)
+
+    def make_way(self) -> None:
+        self.stop()
 
     def search(self, search: Search) -> None:
         self.pending = self._search = search
         self._info = Info()
 
-    def stop(self, by: float) -> None:
+    def stop(self, by: float = inf) -> None:
         if search := self._search:
             lines = self._info.variations
             self._info.elapsed = int(_now() - search.received)
@@ -88,7 +109,9 @@ class TakEngine:
     def think(self, listen: Callable[[], None]) -> None:
         search, self.pending = self.pending, None
         assert search and isinstance(search.history.tip, TakPosition)
-        until = budget_for(search, self.settings).share
+        until = TimePolicy().deadlines(search, self.settings, hard_movetime=True).stop
+        if search.clock:
+            until = min(until, search.received + planned_share(search.clock))
 
         def poll() -> None:
             listen()
@@ -99,7 +122,8 @@ class TakEngine:
         with suppress(SearchOver):
             for depth, line in searcher.deepen(min(search.limits.depth or _MAX_DEPTH, self._max_depth)):
                 self._info = Info([line], depth, nodes=searcher.nodes, elapsed=int(_now() - search.received))
-                self.events.append(self._info)
+                report = Report(depth=depth, nodes=searcher.nodes, elapsed=self._info.elapsed)
+                self.events.append(Line(report, line.pv, line.score))
                 poll()
         if self._search is search and not search.infinite:
             self.stop(0)

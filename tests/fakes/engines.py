@@ -14,7 +14,7 @@ from bridge.games import game_named, rules_named
 from bridge.games.notation import parse_feen
 from tests.fakes.world import Process
 
-FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal")
+FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal", "spin")
 GAMES = {"uci": "chess", "usi": "shogi", "tei": "tak", "tinue": "tak"}
 WRONG = {
     *("unknown command", "blank line", "unknown option", "bad value", "second hello", "sized new game"),
@@ -130,18 +130,28 @@ class Searched:
     options: dict
     score: int
     move: object = None
+    go: dict | None = None  # the numbers in a legacy engine's `go`
 
 
 class Thinker(Process):
     """What every fake does between being asked and answering."""
 
     def __init__(self, world, fault_rate):
-        super().__init__(world, world.rng.choice([0, 1, 30, 300]))
+        slow = world.temper == "slow"
+        super().__init__(world, world.rng.choice([2000, 15_000] if slow else [0, 1, 30, 300]))
         self.fault_rate, self.search, self.deaf, self.values = fault_rate, None, False, {}
         if self.rng.random() < fault_rate / 8:
             self.later(
                 self.rng.choice([0, 50, 2000]), lambda: self.strike(self.rng.choice(["crash", "hang"]))
             )
+
+    def at_work(self):
+        return super().at_work() or (self.search is not None and self.world.temper != "remote")
+
+    def load(self):
+        """A slow engine reads nothing for a while, and works."""
+        if self.world.temper == "slow":
+            self.pause(self.rng.choice([0, 700, 3000]))
 
     def strike(self, fault):
         self.world.faults.append(fault)
@@ -160,10 +170,12 @@ class Thinker(Process):
             self.later(rng.random() * min(ms, 200), lambda: self.strike(fault))
         elif fault:
             world.faults.append(fault)
-        self.deaf |= fault == "deaf"
+        self.deaf |= fault in ("deaf", "spin") or (world.temper == "deaf" and ms < inf)
+        if fault == "spin":
+            ms = inf
         ms += rng.choice([30, 300, 3000]) * (fault in ("delay", "deaf"))
         for depth, delay in enumerate(sorted(rng.sample([0, 2, 40, 150, 400], rng.randrange(4))), 1):
-            if delay < ms and search.move:
+            if delay < ms and search.move and world.temper != "quiet":
                 self.later(delay, lambda depth=depth: self.search is search and self.progress(depth))
         if ms < inf:
             self.later(ms, lambda: self.search is search and self.finish())
@@ -179,7 +191,8 @@ class Thinker(Process):
 
     def interrupt(self):
         if (search := self.search) and not self.deaf:
-            self.later(self.rng.random() * 10, lambda: self.search is search and self.finish())
+            lag = 400 if self.world.temper == "slow" else self.rng.random() * 7
+            self.later(lag, lambda: self.search is search and self.finish())
 
     def finish(self):
         if self.fault == "garble":
@@ -237,6 +250,8 @@ class LegacyEngine(Thinker):
                 self.greet()
         elif word == f"{self.protocol}newgame":
             self.new_game(rest)
+        elif word == "gameover":
+            self.interrupt()
         elif word in ("setoption", "position", "go"):
             getattr(self, f"on_{word}")(rest)
         elif self.greeted or self.manner.name != "Tiltak":
@@ -267,15 +282,19 @@ class LegacyEngine(Thinker):
         if self.size and self.manner.fixed_by_first_game:
             size = self.size
         self.size, self.moves = size, None
+        self.load()
 
     def on_setoption(self, words):
         name, value = (words[0], words[-1]) if self.tinue else (words[1], words[-1])
+        if name.startswith("USI_") and self.protocol == "usi":
+            return
         if name not in self.values:
             self.trip("unknown option")
         elif not value.lstrip("-").isdigit() or int(value) not in self.manner.options[name][1]:
             self.trip("bad value")
         elif not (self.size and self.manner.fixed_by_first_game):
             self.values[name] = int(value)
+            self.load()
 
     def on_position(self, words):
         self.position = None
@@ -328,7 +347,7 @@ class LegacyEngine(Thinker):
         if max(fields.values(), default=0) >= 2**31 or any(self.trip(thing) for thing in things):
             return
         if "movetime" in fields or "byoyomi" in fields:
-            kind, ms = "movetime", fields.get("movetime") or fields.get("byoyomi", 0)
+            kind, ms = "movetime", fields.get("movetime") or fields.get("byoyomi", 0) * 0.9
             ms += self.rng.random() * self.manner.overrun_ms
         elif left is not None:
             kind, ms = "clock", left / 5 + fields.get(names[2], 0) / 2
@@ -338,10 +357,15 @@ class LegacyEngine(Thinker):
             kind, ms = "infinite", inf
             if self.manner.ends_when_solved and self.rng.random() < 0.2:
                 ms = 50
+        if self.manner.name == "Unknown" and left and "byoyomi" not in fields:  # every limit counts
+            ms = min(ms, left / 5 + fields.get(names[2], 0) / 2, left / 2)
+        if self.manner.name != "Tiltak" and fields.keys() & {"depth", "nodes", "mate"}:
+            ms = min(ms, self.rng.random() * 200)
         if any(self.manner.quirks.get(thing) == "endless" for thing in things):
             kind, ms = "endless", inf
         self.deaf = kind in self.manner.deaf_under
         self.think(self.position, ms, roots)
+        self.search.go = fields
 
     def info(self, depth, pv):
         moves = " ".join(after.move for after in pv)

@@ -1,13 +1,17 @@
 """A fake clock, and processes that live on it."""
 
 import heapq
+from collections import deque
 from itertools import count
 
 
 class World:
+    """The clock, the session, and a record of what its engines did."""
+
     def __init__(self, rng):
         self.rng, self.now = rng, 0.0
         self.session = None
+        self.temper = None  # how its sound engines differ: "slow", "deaf", "quiet" or "remote" (no CPU time)
         self.processes = []
         self.faults = []  # what engines did wrong on purpose
         self.abuses = []  # what they were asked that a real one would not survive
@@ -40,18 +44,35 @@ class Process:
         self.world, self.rng = world, world.rng
         self.said, self.status, self.ended, self.frozen = [], None, False, False
         self._in, self._out = world.now + start_ms, world.now
+        self._unread, self._paused_until = deque(), self._in
+        self._cpu, self._cpu_at = 0, world.now
         assert all(process.ended for process in world.processes), "two engines at once"
         world.processes.append(self)
 
     def write(self, data):
         assert not self.ended, "a write to an engine that was ended"
         self._in = max(self._in, self.world.now + self.rng.random() / 4)
-        lines = data.decode().split("\n")[:-1]
-        self.later(
-            self._in - self.world.now, lambda: [self.read(line) for line in lines if self.running], self._in
-        )
+        self._unread += data.decode().split("\n")[:-1]
+        self.later(0, self._read_on, self._in)
 
-    def end(self, gently):
+    def _read_on(self):
+        while self._unread and self.running and self.world.now >= self._paused_until:
+            self.read(self._unread.popleft())
+
+    def pause(self, ms):
+        self._paused_until = self.world.now + ms
+        self.later(0, self._read_on, self._paused_until)
+
+    def cpu_ms(self):
+        """Asked only now and then, so it is enough to know whether it is at work now."""
+        self._cpu += (self.world.now - self._cpu_at) * (self.running and self.at_work())
+        self._cpu_at = self.world.now
+        return self._cpu
+
+    def at_work(self):
+        return self.world.now < self._paused_until
+
+    def end(self, grace_ms):
         self.ended = True
 
     @property

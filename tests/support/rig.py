@@ -37,6 +37,10 @@ TINUE = [
 RULES = {"uci": SANKI, "usi": SHOGI, "tei": TAK5, "tinue": TAK5, "sei": TAK5}
 
 
+def as_bytes(lines):
+    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+
 class Quiet:
     """A log that keeps what it is told."""
 
@@ -59,21 +63,30 @@ class Wire:
 
     def __init__(self):
         self.lines, self.answered, self.ended = [], 0, None
+        self.cpu, self.cpu_readings = 0, 0
 
     def write(self, data):
         assert self.ended is None and data.endswith(b"\n")
-        self.lines += data.decode().split("\n")[:-1]
+        self.lines += data.decode(errors="surrogateescape").split("\n")[:-1]
 
-    def end(self, gently):
-        self.ended = "gently" if gently else "killed"
+    def cpu_ms(self):
+        self.cpu_readings += 1
+        return self.cpu
+
+    def end(self, grace_ms):
+        self.ended, self.grace_ms = "gently" if grace_ms else "killed", grace_ms
 
 
 class Rig:
-    """The engine answers its handshake and `isready` by itself while `attentive`; the rest is the test's."""
+    """The engine answers its handshake and `isready` by itself while `attentive`; the rest is the test's.
+
+    It uses CPU time while `busy`.
+    """
 
     def __init__(self, protocol, greeting=None, host="sei", opened=True, attentive=True, **settings):
         self.protocol, self.greeting = protocol, greeting or ["id name Unknown"]
         self.now, self.id, self.attentive = 0.0, 0, attentive
+        self.busy = False
         self.processes, self.output, self.log = [], Wire(), Quiet()
         self._read = self._seen = 0
         adapter = Adapter(None, {"engine": protocol, "command": ["engine", "--fast"], **settings})
@@ -101,7 +114,7 @@ class Rig:
                 return
             process.answered += 1
             if reply := self._reply(process.lines[process.answered - 1]):
-                self.session.engine_data(self.now, "".join(f"{line}\n" for line in reply).encode())
+                self.session.engine_data(self.now, as_bytes(reply))
 
     def _reply(self, line):
         if self.protocol == "sei":
@@ -116,7 +129,7 @@ class Rig:
         }.get(line)
 
     def host(self, *lines):
-        self.session.host_data(self.now, "".join(f"{line}\n" for line in lines).encode())
+        self.session.host_data(self.now, as_bytes(lines))
         self._attend()
 
     def request(self, op, **fields):
@@ -136,7 +149,7 @@ class Rig:
 
     def engine(self, *lines):
         lines = [line if isinstance(line, str) else json.dumps(line) for line in lines]
-        self.session.engine_data(self.now, "".join(f"{line}\n" for line in lines).encode())
+        self.session.engine_data(self.now, as_bytes(lines))
         self._attend()
 
     def crash(self, status=101, stderr=b""):
@@ -147,10 +160,14 @@ class Rig:
     def wait(self, ms):
         end = self.now + ms
         while self.session.status is None and self.session.deadline <= end:
-            self.now = max(self.now, self.session.deadline)
+            self._pass(max(self.now, self.session.deadline))
             self.session.tick(self.now)
             self._attend()
-        self.now = end
+        self._pass(end)
+
+    def _pass(self, until):
+        self.processes[-1].cpu += (until - self.now) * self.busy
+        self.now = until
 
     def sent(self, syncs=False):
         """What the current process has been sent since the last call."""

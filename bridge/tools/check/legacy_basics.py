@@ -9,8 +9,8 @@ from statistics import median
 
 from bridge.errors import Illegal, quoted
 from bridge.games.history import History
+from bridge.legacy.declarations import OPTION_KINDS
 from bridge.legacy.dialect import first_word, number, read_fields
-from bridge.legacy.handshake import OPTION_KINDS
 from bridge.options import write
 from bridge.tools.check.legacy_probe import SCORE_ZOOM, LegacyProbe
 from bridge.tools.check.positions import extended, quiet, win_in_one, won
@@ -97,7 +97,7 @@ async def variations(engine: LegacyProbe) -> None:
 @check("should")
 async def scores(engine: LegacyProbe) -> None:
     """Scores: they count hundredths of the least piece, so that a level position is near 0."""
-    if engine.settings.score_scale != 1:
+    if engine.settings.score_scale is not None:
         raise Inapplicable("its `score_scale` is set")
     history, seen = quiet(engine.rules), []
     for _ in range(2):
@@ -106,7 +106,7 @@ async def scores(engine: LegacyProbe) -> None:
         seen += [
             abs(report.score.cp) / SCORE_ZOOM
             for report in reports
-            if report.score and report.score.cp and not report.decisive
+            if report.score and report.score.cp and not report.score.winner
         ]
     if not seen:
         raise Inapplicable("it reports no scores but 0")

@@ -6,8 +6,8 @@ limit is tried tight and then loose, and it works only if the engine goes plainl
 
 from collections.abc import Callable
 
-from bridge.core.engine_side import Report
 from bridge.games.history import History
+from bridge.model import Report
 from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, Answered, LegacyProbe
 from bridge.tools.check.positions import extended, quiet, win_in_one
 from bridge.tools.check.probe import STILL_THINKING

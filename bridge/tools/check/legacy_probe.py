@@ -10,19 +10,19 @@ import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bridge.core.engine_side import Report, Setup
+from bridge.core.engine_side import Setup
 from bridge.errors import Illegal, quoted
 from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy import clocks, go
 from bridge.legacy.dialect import grammar_of
+from bridge.legacy.grammar import Message
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
-from bridge.legacy.parser import Message
 from bridge.legacy.position import write_position
 from bridge.log import Log
-from bridge.model import Search
+from bridge.model import Report, Search
 from bridge.options import checked
 from bridge.settings.adapter import Adapter
 from bridge.tools.check.positions import quiet
@@ -103,8 +103,8 @@ class LegacyProbe(Probe):
         elif message.kind == "best":
             self.searching = False
             if "score" in message.fields:
-                self._reports.append(Report())
-                self._reader.add_score(self._reports[-1], {"cp": message.fields["score"]}, self._history.tip)
+                score = self._reader.read_score({"cp": message.fields["score"]}, self._history.tip)
+                self._reports.append(Report(score=score))
 
     def answer(self, line: str) -> Answered | None:
         """Matches the end of the search."""
@@ -124,7 +124,7 @@ class LegacyProbe(Probe):
         self.send(self.commands.hello)
         await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
         self.settings, self.description = self.handshake.conclude(self.adapter)
-        zoomed = replace(self.settings, score_scale=self.settings.score_scale * SCORE_ZOOM)
+        zoomed = replace(self.settings, score_scale=(self.settings.score_scale or 1) * SCORE_ZOOM)
         self._reader = InfoReader(self.table.info, zoomed, structured=True)
         offered = known_rules(self.description.rules)
         require(offered, "it offers no game that can be played")

@@ -107,7 +107,7 @@ async def liveness(engine: LegacyProbe) -> None:
 async def infinite(engine: LegacyProbe) -> None:
     """go infinite: the search goes on until `stop`."""
     engine.needs_field("infinite")
-    await engine.go(quiet(engine.rules), {})
+    await engine.go(quiet(engine.rules), {"infinite": 1})
     require(not await engine.listen_fairly(engine.answer, 0.5), "it answered unasked")
     await _stop(engine)
 
@@ -116,6 +116,6 @@ async def infinite(engine: LegacyProbe) -> None:
 async def infinite_holds(engine: LegacyProbe) -> None:
     """go infinite: there is no move before `stop`, even with a mate found."""
     engine.needs_field("infinite")
-    await engine.go(win_in_one(engine.rules), {})
+    await engine.go(win_in_one(engine.rules), {"infinite": 1})
     require(not await engine.listen_fairly(engine.answer, 0.5), "it answered unasked")
     await _stop(engine)

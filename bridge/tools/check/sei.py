@@ -108,13 +108,13 @@ async def variations(engine: SeiProbe) -> None:
     """9.1 and 9.3: variations are legal, each has one score, and the first begins with `best`."""
     best, done = await engine.best(engine.search(quiet, limits={"movetime": 150}))
     for event in (*engine.infos, done):
-        for report in read_reports(event)[1:]:
+        for report in read_reports(event) if get(event, "variations", list) else ():
             require(
                 report.pv and report.score and (report.score.cp is not None or report.score.mate),
                 "a variation lacks moves or a score",
             )
             require(
-                event is not done or report.rank > 1 or report.pv[0] == best.pmn,
+                event is not done or (report.rank or 1) > 1 or report.pv[0] == best.pmn,
                 "`best` does not begin the first variation",
             )
             position = engine.root
@@ -129,7 +129,7 @@ async def variations(engine: SeiProbe) -> None:
 async def safety_net(engine: SeiProbe) -> None:
     """8.4: before it thinks, the engine reports a legal move."""
     await engine.best(engine.search(quiet, limits=_QUICK))
-    heads = [report.pv[0] for info in engine.infos[:1] for report in read_reports(info)[1:2] if report.pv]
+    heads = [report.pv[0] for info in engine.infos[:1] for report in read_reports(info)[:1] if report.pv]
     require(heads and heads[0] in engine.root.legal(), "its first `info`, if any, had no legal move")
 
 

@@ -1,0 +1,119 @@
+"""Waiting for an engine. It is alive while it prints, answers a probe, or uses CPU time."""
+
+from enum import Enum, auto
+from math import inf
+
+from bridge.core.engine_side import EngineSide
+from bridge.core.job import Job
+from bridge.core.restart_policy import RestartPolicy
+from bridge.core.states import AT_WORK, State
+
+_BUSY = 0.02  # of a core; an idle runtime uses less
+_SHORTEST_LOOK, _LONGEST_LOOK = 60, 1000
+_GO_IGNORED_AFTER = 5000  # in silence, with no CPU time, on a kind of `go` that has never worked
+_STOP_IGNORED_AFTER = 400
+_HALT_FACTOR = 5  # no iteration takes this many times as long as all the earlier ones
+
+
+class Verdict(Enum):
+    """What a look at the engine shows."""
+
+    ALIVE = auto()  # or not yet known to be otherwise
+    IDLE = auto()  # silent, and using no CPU time: worth a probe
+    DEAD = auto()  # no sign of life for too long
+    OVERDUE = auto()  # alive, but waited for long enough; a hung engine can burn CPU time too
+    SOLVED = auto()  # it has come to a halt short of a limit that it was not told, and waits for `stop`
+    IGNORED_GO = auto()  # it answers probes, and has not taken up its search
+
+
+class Watch:
+    """Follows one process through one wait. Its CPU time is read only while it is silent."""
+
+    def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, loading: bool = False) -> None:
+        """`loading` is for a set-up that may be slow, and that a restart would only begin again."""
+        self.since = now  # moved on when the engine is told to stop
+        self.has_worked = False  # whether it has been seen using CPU time
+        self._engine, self._policy, self._loading = engine, policy, loading
+        self._busy_at = now
+        self._idle_looks = 0  # in a row
+        self._reading: tuple[float, float] | None = None  # when the CPU time was last read, and what it was
+
+    def next_look(self, now: float, state: State, job: Job | None, patience: float) -> float:
+        """`patience` is how long after its `stop` an abandoned engine is still worth waiting for."""
+        return min(now + self._interval(state, job), self._ends(state, patience))
+
+    def look(self, now: float, state: State, job: Job | None, patience: float) -> Verdict:
+        idle = self._is_idle(now, self._interval(state, job))
+        if now >= self._ends(state, patience):
+            return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
+        if (
+            job
+            and state is State.SEARCHING
+            and job.awaits_a_limit
+            and (idle or self._has_long_been_silent(now))
+        ):
+            return Verdict.SOLVED
+        self._idle_looks = self._idle_looks + 1 if idle else 0
+        if not idle:
+            return Verdict.ALIVE
+        last_sign = max(self._busy_at, self._engine.link.heard_at, self.since)
+        if now >= last_sign + self._silence_allowed(state, job):
+            return Verdict.DEAD
+        if job and state in AT_WORK and self._has_ignored_go(now, state, job):
+            return Verdict.IGNORED_GO
+        return Verdict.IDLE
+
+    @property
+    def saw_no_life(self) -> bool:
+        """Whether it has never used CPU time, and has of late been silent even when probed."""
+        return not self.has_worked and self._idle_looks > 1
+
+    def _has_long_been_silent(self, now: float) -> bool:
+        """Some engines wait for `stop` in a busy loop."""
+        heard_at = self._engine.link.heard_at
+        return now - heard_at > _HALT_FACTOR * max(heard_at - self.since, _LONGEST_LOOK)
+
+    def _interval(self, state: State, job: Job | None) -> float:
+        # It takes one look to read the CPU time, one to see it stand still, and then a probe needs time.
+        return min(max(self._silence_allowed(state, job) / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
+
+    def _silence_allowed(self, state: State, job: Job | None) -> float:
+        engine, policy = self._engine, self._policy
+        first_load = self._loading and not policy.is_first_restart
+        clock_ms = job.clock_ms if job and not first_load else inf
+        allowed = policy.silence_allowed(state, engine.settings, clock_ms, engine.hears_probes)
+        return min(allowed, engine.silence_ms) if state in AT_WORK else allowed
+
+    def _ends(self, state: State, patience: float) -> float:
+        settings = self._engine.settings
+        if state is State.SEARCHING:
+            return inf
+        if state is State.ABANDONED:
+            return self.since + min(patience, settings.ready_ms)
+        if state is State.OPENING:
+            return self.since + max(settings.ready_ms, settings.handshake_ms)
+        return self.since + settings.ready_ms
+
+    def _is_idle(self, now: float, interval: float) -> bool:
+        """Whether it has been silent and idle since the last look."""
+        link = self._engine.link
+        if now - link.heard_at < interval / 2:
+            self._reading = None
+            return False
+        earlier, self._reading = self._reading, (now, link.process.cpu_ms())
+        if not earlier:
+            return False
+        then, cpu_ms = earlier
+        # The total also falls, when one of its children exits.
+        if abs(self._reading[1] - cpu_ms) > _BUSY * (now - then):
+            self._busy_at, self.has_worked = now, True
+            return False
+        return True
+
+    def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
+        if self.has_worked or not self._engine.may_have_ignored_go():
+            return False
+        if state is State.STOPPING:
+            return now >= self.since + _STOP_IGNORED_AFTER
+        usual = max(_GO_IGNORED_AFTER, job.search.limits.movetime or 0)
+        return not job.search.infinite and now >= self.since + min(usual, job.clock_ms / 4)
