@@ -124,7 +124,8 @@ def states():
     return [
         "# The core's states",
         "This is what the engine process is doing, as the core sees it. It is drawn from the table in "
-        "`bridge/core/states.py`, which the core runs on. [Architecture](architecture.md#the-core) explains it.",
+        "`bridge/core/states.py`, which the core runs on. "
+        "[Architecture](architecture.md#the-core) explains it.",
         "\n".join(["```mermaid", "stateDiagram-v2", *arrows, "```"]),
         f"From any state, {anywhere}.",
     ]

@@ -285,6 +285,8 @@ class LegacyEngine(EngineSide):
             history = history.recent(settings.max_history)
         fields, plan = self._chooser.choose(turn, self.timers.now)
         position = write_position(history, self._commands)
+        for sign, spelling in settings.respell.items():
+            position = position.replace(sign, spelling)
         self.link.send(*self._barrier_if_owed(), position, go.write(fields, search, self._table))
         self._go = Go(search, fields, self.timers.now)
         self._preparer.searched(search.history)

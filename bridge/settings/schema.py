@@ -78,6 +78,9 @@ class Profile(Struct, forbid_unknown_fields=True):
         Literal["plain", "swapped", "mirrored"],
         doc("For an engine that reads the wrong player's clock. `mirrored` gives both the mover's."),
     ] = "plain"
+    respell: Annotated[
+        dict[str, str], doc("Signs that it spells otherwise in a `position`, each with its spelling.")
+    ] = field(default_factory=dict)
     nodes_per_second: Annotated[
         int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
     ] = 100_000

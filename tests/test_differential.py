@@ -1,0 +1,167 @@
+"""A host sees the same with the bridge as without it, but for what docs/translation.md lists."""
+
+import random
+import re
+
+import pytest
+
+from bridge.games import rules_named
+from tests.support import CHESS, SHOGI, TAK5, TAK_ENGINE, data, program, random_game
+from tests.support.differential import fields, infos, options
+from tests.support.hosts import Peer, bridge
+from tests.support.rig import Rig
+
+# These choose the game, so the bridge declares its own.
+GAME_OPTIONS = (
+    "UCI_Chess960",
+    "UCI_Variant",
+    "USI_Variant",
+    "Protocol",
+    "VariantPath",
+    "HalfKomi",
+    "Flats[12]?",
+    "Caps[12]?",
+)
+DEBIAN = {
+    "uci": [
+        "stockfish",
+        "fairy-stockfish",
+        "gnuchess --uci",
+        "toga2",
+        "glaurung",
+        "ethereal-chess",
+        "sjaakii",
+    ],
+    "usi": ["fairy-stockfish", "sjaakii"],
+}
+# With these an engine gives the same search every time.
+REPEATABLE = {"Threads": "1", "Number of Threads": "1", "OwnBook": "false"}
+CHANGES = {
+    "Hash": ["16", "32"],
+    "MultiPV": ["1", "2", "3"],
+    "UCI_ShowWDL": ["true", "false"],
+    "Contempt": ["0", "9"],
+}
+SJAAK = {"*": "@", "e1g1": "e1h1", "e8g8": "e8h8", "e1c1": "e1a1", "e8c8": "e8a8"}
+FINISHED = {"uci": "startpos moves f2f3 e7e5 g2g4 d8h4", "usi": "sfen 4k4/4G4/4P4/9/9/9/9/9/4K4 w - 1"}
+
+
+def conversation(dialect, declared, seed):
+    """Lists of commands. Each ends with one that is answered."""
+    rng = random.Random(seed)
+    names = {re.match("option name (.*?) type", line)[1]: line for line in declared}
+    buttons = [name for name in names if re.search("Clear.Hash type button", names[name])]
+    yield [*(f"setoption name {n} value {v}" for n, v in REPEATABLE.items() if n in names), "isready"]
+    for game in range(3):
+        yield [f"{dialect}newgame", "isready"]
+        positions = list(random_game(rules_named(CHESS if dialect == "uci" else SHOGI), seed + game, 24))
+        for ply in sorted(rng.sample(range(2, len(positions) - 1), 3)):
+            lines = [f"setoption name {name}" for name in buttons if rng.random() < 0.3]
+            for name in rng.sample(list(CHANGES), 2):
+                if name in names:
+                    lines.append(f"setoption name {name} value {rng.choice(CHANGES[name])}")
+            yield [*lines, "isready"]
+            moves = " ".join(position.move for position in positions[1 : ply + 1])
+            yield [f"position startpos moves {moves}", f"go depth {rng.randrange(1, 6)}"]
+
+
+def heard(peer, commands, respelled=None):
+    """`respelled` has the moves that the engine spells in its own way, and the bridge canonically."""
+    for canonical, own in (respelled or {}).items():
+        commands = [command.replace(canonical, own) for command in commands]
+    peer.send(*commands)
+    text = "\n".join(peer.until("readyok" if commands[-1] == "isready" else "bestmove"))
+    for canonical, own in (respelled or {}).items():
+        text = text.replace(own, canonical)
+    *lines, last = text.split("\n")
+    return infos(lines), last.split()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("dialect", "name", "bridges"),
+    [*((dialect, name, 1) for dialect in DEBIAN for name in DEBIAN[dialect]), ("uci", "stockfish", 2)],
+)
+def test_debians_engines(dialect, name, bridges):
+    engine = [program(name.split()[0]), *name.split()[1:]]
+    command = bridge(dialect, *engine) if bridges == 1 else bridge("sei", *bridge(dialect, *engine))
+    with Peer(engine) as bare, Peer(command) as bridged:
+        for peer in (bare, bridged):
+            peer.send(dialect)
+        theirs, ours = (options(peer.until(f"{dialect}ok"), GAME_OPTIONS) for peer in (bare, bridged))
+        assert ours == theirs
+        if (dialect, name) == ("uci", "sjaakii"):
+            bare.send("setoption name UCI_Chess960 value false")  # it is on by default
+        lines = 0
+        for commands in conversation(dialect, theirs, seed=len(name)):
+            theirs = heard(bare, commands, SJAAK if name == "sjaakii" else None)
+            ours = heard(bridged, commands)
+            assert ours == theirs, commands
+            lines += len(ours[0])
+        assert lines > 8
+        commands = [f"position {FINISHED[dialect]}", "go depth 3"]
+        ours = heard(bridged, commands)
+        assert ours == ([{"depth": ["0"], "score": ["mate", "0"]}], ["bestmove", ours[1][1]])
+        assert ours[1][1] == {"uci": "(none)", "usi": "resign"}[dialect]
+        if "stockfish" in name:  # the others answer a1a1, or never
+            theirs = heard(bare, commands)
+            assert (theirs[0][-1:], theirs[1]) == ours
+
+
+RECORDINGS = ("go-movetime", "option-multipv", "win-in-one", "win-by-crush", "lost-position", "halfkomi-0")
+
+
+@pytest.mark.parametrize("name", ["tiltak", "taktician", "topaz", "cataklysm", "syntaks"])
+def test_tei_engines_as_recorded(name):
+    searches = 0
+    for recording in RECORDINGS:
+        text = data(f"tak/transcripts/{name}/{recording}.txt").read_text()
+        if "< bestmove" not in text:
+            continue  # the engine died
+        lines = text[: text.index("\n", text.index("< bestmove"))].split("\n")
+        said, asked = ([line[2:] for line in lines if line[:2] == sign] for sign in ("< ", "> "))
+        greeting, answer = said[: said.index("teiok")], said[len(said) - said[::-1].index("readyok") :]
+        rig = Rig("tei", greeting, host="tei")
+        assert options(rig.hello, GAME_OPTIONS) == options(greeting, GAME_OPTIONS)
+        rig.host(*asked[1:])
+        if (name, recording) == ("syntaks", "halfkomi-0"):
+            assert "komi 0" in " ".join(rig.replies())  # without the bridge it plays komi 2 all the same
+            continue
+        assert rig.go() == asked[-1]
+        rig.replies()
+        rig.engine(*answer)
+        ours = rig.replies()
+        assert ours[-1] == answer[-1].rstrip("* ")
+        for line, recorded in zip(infos(ours), infos(answer), strict=True):
+            # A variation is spelled canonically, and ends with the game.
+            pv, whole = line.pop("pv", []), [move.rstrip("*") for move in recorded.pop("pv", [])]
+            assert line == recorded and pv == whole[: len(pv)]
+            assert pv == whole or "win" in recording or "lost" in recording
+        searches += 1
+    assert searches >= 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bridges", [1, 2])
+def test_the_built_in_tinue_engine(bridges):
+    command = bridge("tinue", *TAK_ENGINE) if bridges == 1 else bridge("sei", *bridge("tinue", *TAK_ENGINE))
+    rng, positions = random.Random(1), list(random_game(rules_named(TAK5), 4, 300))
+    assert positions[-1].ending
+
+    def said(peer, *commands, until):
+        peer.send(*commands)
+        return [re.sub(r" (time|nps) \d+", "", line) for line in peer.until(until)]
+
+    with Peer(TAK_ENGINE) as bare, Peer(command) as bridged:
+        assert said(bridged, "tinue", until="ready") == said(bare, "tinue", until="ready")
+        for ply in [*rng.sample(range(len(positions)), 8), len(positions) - 1]:
+            moves = " ".join(position.move for position in positions[1 : ply + 1])
+            commands = (f"setoption max_depth {rng.randrange(1, 3)}", f"position 5 {moves}", "go depth 2")
+            assert said(bridged, *commands, until="move") == said(bare, *commands, until="move")
+
+
+def test_lines_that_differ_do_not_compare_equal():
+    line = "info depth 2 score cp 5 upperbound nodes 9 tbhits 0 time 3 pv e2e4"
+    assert fields(line) == fields(line.replace("time 3", "nps 4"))
+    for part in (" upperbound", " tbhits 0", " e2e4"):
+        assert fields(line) != fields(line.replace(part, ""))
