@@ -1,0 +1,56 @@
+"""The promises about slow and faulty engines, through the command and with real processes."""
+
+import re
+import signal
+import sys
+
+import pytest
+
+from tests.support import program
+from tests.support.hosts import LegacyHost, bridge, call
+from tests.support.processes import engines_of
+
+pytestmark = pytest.mark.slow
+
+# It reads nothing while it works, in a child process, and it takes longer than `handshake_ms` over each step.
+WORKS_IN_A_CHILD = """
+import subprocess, sys
+WORK = "import time\\nend = time.time() + 1.5\\nwhile time.time() < end: pass"
+for line in sys.stdin:
+    word = line.split()[0]
+    if word in ("uci", "go"):
+        subprocess.run([sys.executable, "-c", WORK])
+    print({"uci": "uciok", "isready": "readyok", "go": "bestmove e2e4"}.get(word, ""), flush=True)
+"""
+
+
+def test_a_frozen_stockfish_is_replaced_with_over_half_its_clock_left(tmp_path):
+    transcript = tmp_path / "transcript"
+    with LegacyHost(bridge("uci", program("stockfish"), flags=[f"--transcript={transcript}"]), "uci") as gui:
+        (engine,) = engines_of(gui.process.pid)
+        engine.send_signal(signal.SIGSTOP)
+        gui.send("position startpos moves e2e4 e7e5", "go wtime 9000 btime 9000")
+        lines = gui.until("bestmove")
+        assert "fallback" not in " ".join(lines) and " pv " in lines[-2] and gui.finish() == 0
+    _, first, second = map(int, re.findall(r"go wtime (\d+)", transcript.read_text()))
+    assert first > second > 4500
+
+
+def test_cpu_time_anywhere_in_the_engines_tree_is_a_sign_of_life():
+    command = bridge("uci", sys.executable, "-c", WORKS_IN_A_CHILD, flags=["--set=handshake_ms=1000"])
+    with LegacyHost(command, "uci") as gui:
+        gui.send("go movetime 10", "stop")
+        assert gui.until("bestmove") == ["bestmove e2e4"] and "restarting" not in gui.stderr
+
+
+def test_a_script_gets_the_move_of_the_search_that_it_asked_for():
+    script = "uci\nposition startpos\ngo depth 16\n"
+    result = call("run", "--engine=uci", "--", program("stockfish"), input=script)
+    *_, last_line, answer = result.stdout.splitlines()
+    assert last_line.startswith("info depth 16 ") and answer.startswith("bestmove ") and not result.returncode
+
+
+def test_the_host_hears_why_stockfish_exits():
+    script = "uci\nsetoption name EvalFile value nowhere.nnue\nposition startpos\ngo depth 1\n"
+    result = call("run", "--engine=uci", "--", program("stockfish"), input=script)
+    assert "\ninfo string ERROR: The network file nowhere.nnue" in result.stdout and result.returncode == 1
