@@ -51,6 +51,7 @@ FAULTS = {
     "increment": hears("go wtime 400.*", "go movetime 2000"),
     "togo": hears(".*movestogo.*", ""),
     "clock-and-limit": hears("go wtime.* depth", "go depth"),
+    "ponder": {"ignores": ["ponder"]},
     "roots": {"ignores": ["searchmoves"]},
     "terminal": says(r"\(none\)", "a1a1"),
     "quit": hears("quit", "EXIT"),
@@ -123,6 +124,12 @@ def test_a_busy_machine_is_not_held_against_the_engine(capfd):
 def test_what_depends_on_a_failed_check_is_not_reported_again(capfd):
     assert having("fail", check(capfd, deaf="always")) == {"stop", "liveness"}
     assert having("fail", check(capfd, **hears("^go.*", ""))) == {"legality"}
+
+
+def test_tinue_scores_may_count_whole_flats(capfd):
+    assert check(capfd, "--only=scores", dialect="tinue", score="+0.25")["scores"]["status"] == "pass"
+    found = check(capfd, "--only=scores", dialect="tinue", score="+85.5")["scores"]
+    assert found["workaround"] == "score_scale = 1"
 
 
 def test_a_version_is_optional_outside_tinue(capfd):

@@ -38,11 +38,15 @@ def test_a_sound_engine_is_not_restricted(init, dialect):
     assert {"depth", "togo"} <= set(settings.limits)
     assert "cannot tell" not in result.stderr and ": no (" not in result.stderr
     assert result.seconds < 20
-
-
-def test_no_default_is_restated(init):
-    usual = Adapter(None, {"command": ["x"], "engine": "uci"}).settings
-    assert [key for key, value in init().written.items() if value == getattr(usual, key)] == []
+    assert (
+        result.written
+        == {
+            "uci": {"roots": True},
+            "usi": {"roots": True, "movetime": True},
+            "tei": {"roots": True, "sizes": [3, 4, 5, 6, 7, 8]},
+            "tinue": {},
+        }[dialect]
+    )
 
 
 def lacking(limit):
@@ -68,6 +72,12 @@ PRETENDERS = [
     ("stop-on-clock", {"deaf": "clocked"}, set_to("hears_stop", "unclocked")),
     ("clock", {"reads_clock": "other"}, set_to("clocks", "swapped")),
     ("clock", {"reads_clock": "first"}, set_to("clocks", "mirrored")),
+    ("clock-and-limit", hears("go wtime.* depth", "go depth"), set_to("one_limit", True)),
+    ("clock-and-limit", hears("(go wtime.*) depth.*", r"\1"), set_to("one_limit", True)),
+    ("ponder", {"ignores": ["ponder"]}, set_to("ponders", False)),
+    ("ponder", hears("ponderhit", ""), set_to("ponders", False)),
+    ("movetime without byoyomi", {"dialect": "usi", "ignores": ["movetime"]}, set_to("movetime", False)),
+    ("a change of board", {"dialect": "tei", "keeps_first_size": True}, set_to("restart_to_change", True)),
     ("scores", {"score": "0.25"}, set_to("score_scale", 100)),
     ("movetime-promptly", {"deaf": "always", "lag": 0.2}, set_to("stop_ms", 300)),
 ]
@@ -75,7 +85,7 @@ PRETENDERS = [
 
 @pytest.mark.parametrize(("subject", "traits", "follows"), PRETENDERS, ids=[row[0] for row in PRETENDERS])
 def test_one_engine_has_it_and_one_only_pretends(init, subject, traits, follows):
-    sound = init()
+    sound = init(dialect=traits.get("dialect", "uci"))
     assert f"  {subject}: works" in sound.stderr and not follows(sound.settings)
     pretender = init(**traits)
     assert f"  {subject}: no (" in pretender.stderr and follows(pretender.settings)
@@ -93,8 +103,12 @@ def test_one_engine_has_it_and_one_only_pretends(init, subject, traits, follows)
 def test_what_cannot_be_told_is_said_and_restricts_nothing(init, subject, traits):
     result = init(**traits)
     assert f"  {subject}: cannot tell (" in result.stderr
-    assert {"depth", "togo"} <= set(result.settings.limits)
-    assert result.settings.hears_stop != "never" and "clocks" not in result.written
+    assert not result.written.keys() & {"limits", "hears_stop", "clocks", "one_limit"}
+
+
+def test_a_usi_engine_that_moves_at_once_on_movetime_is_not_taken_to_know_it(init):
+    result = init(dialect="usi", ignores=["movetime"], thinks=0.01)
+    assert "movetime without byoyomi: cannot tell" in result.stderr and "movetime" not in result.written
 
 
 def test_clocks_are_left_alone_if_no_other_way_helps(init):
@@ -122,8 +136,7 @@ def test_a_tinue_engine_may_ignore_every_parameter(init, thinks):
 def test_a_slow_engine_gets_more_time_and_nothing_else(init, traits, written):
     sound, result = init(), init(detect=True, **traits)
     changed = {key: value for key, value in result.written.items() if sound.written.get(key) != value}
-    changed.pop("limits", None)
-    assert changed == written and {"depth", "togo", "infinite"} <= set(result.settings.limits)
+    assert changed == written
 
 
 @pytest.mark.parametrize("detect", [True, False])

@@ -24,6 +24,7 @@ class Traits:
     dialect: str = "uci"
     name: str = "Examinee"
     sizes: tuple = (3, 4, 5, 6, 7, 8)  # asked for another, it plays the first of these
+    keeps_first_size: bool = False
     ignores: tuple = ()  # words of `go`
     thinks: float = inf  # when no limit is left
     deaf: str = "never"  # or "clocked", or "always"
@@ -116,7 +117,8 @@ class Examinee:
             if dialect == "tinue":
                 self._say("id ver 1", "ready")
             else:
-                self._say("option name Hash type spin default 16 min 1 max 64", f"{dialect}ok")
+                self._say("option name Hash type spin default 16 min 1 max 64")
+                self._say("option name Ponder type check default false", f"{dialect}ok")
         elif command == "isready":
             self._say("ready" if dialect == "tinue" else "readyok")
         elif command == "ping":
@@ -131,6 +133,8 @@ class Examinee:
             self._go(words)
         elif command == "stop" and self._thinking:
             self._thinking.cancel()
+        elif command == "ponderhit":
+            self._ponderhit.set()
         elif command == "SAY":
             self._say(" ".join(words))
         elif command in ("quit", "EOF", "EXIT") and not self._life.cancel_called:
@@ -148,6 +152,8 @@ class Examinee:
             start, (size, _, moves) = "", text.partition(" ")
             self._size = int(size)
         size = self._size if self._size in self.traits.sizes else self.traits.sizes[0]
+        if self.traits.keeps_first_size and self._position:
+            size = self._position.rules.size
         rules = rules_named(RULES.get(self.traits.dialect, f"sei-bridge.tak.{size}x{size}/1"))
         self._position = rules.read_text(start) if start else rules.start
         for move in moves.split() if size == self._size else ():
@@ -163,6 +169,7 @@ class Examinee:
         clocked = CLOCKS[traits.dialect][0] in words and "byoyomi" not in words
         self._deaf = traits.deaf == "always" or (traits.deaf == "clocked" and clocked)
         self._thinking, self._idle = trio.CancelScope(), trio.Event()
+        self._ponderhit = trio.Event()
         self._nursery.start_soon(self._search, given)
 
     def _seconds(self, given):
@@ -189,7 +196,10 @@ class Examinee:
         if not self._loaded:
             self._loaded = True
             await self._compute(traits.first_search_loads)
-        with self._thinking, trio.move_on_after(self._seconds(given)):
+        with self._thinking, trio.CancelScope() as timed:
+            if "ponder" in given:
+                await self._ponderhit.wait()
+            timed.relative_deadline = self._seconds(given)
             for depth in range(1, MAX_DEPTH if moves else 0):
                 await self._compute(traits.depth_takes * (1 if wins else 2 ** (depth - 1)))
                 nodes = 100 * 2**depth

@@ -11,8 +11,7 @@ from bridge.errors import Illegal, quoted
 from bridge.games.history import History
 from bridge.legacy.declarations import OPTION_KINDS
 from bridge.legacy.dialect import first_word, number, read_fields
-from bridge.options import write
-from bridge.tools.check.legacy_probe import SCORE_ZOOM, LegacyProbe
+from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.positions import extended, quiet, win_in_one, won
 from bridge.tools.check.probe import SLOW_START
 from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unknown, collect, require
@@ -103,22 +102,21 @@ async def scores(engine: LegacyProbe) -> None:
     for _ in range(2):
         after, reports = await engine.quick_move(history)
         history = extended(history, after.move)
-        seen += [
-            abs(report.score.cp) / SCORE_ZOOM
-            for report in reports
-            if report.score and report.score.cp and not report.score.winner
-        ]
+        given = [report.score for report in reports if report.score and not report.score.winner]
+        seen += [abs(score.cp) for score in given if score.cp is not None]
     if not seen:
-        raise Inapplicable("it reports no scores but 0")
+        raise Inapplicable("it reports no scores")
     usual = median(seen)
+    read_with = engine.table.info.decimal_scale if engine.has_fractions else 1
     if usual >= _HUGE_CP:
-        scale = 10.0 ** -ceil(log10(usual / _LEVEL_CP))
-    elif usual < 10 and not all(score.is_integer() for score in seen):
-        scale = 100
+        scale = read_with / 10 ** ceil(log10(usual / _LEVEL_CP))
+        observed = f"it scores a level position as {usual:.0f} hundredths"
+    elif usual < 10 and engine.has_fractions and read_with == 1:
+        scale, observed = 100, "its scores have fractions, so they count whole pieces"
     else:
         return
     engine.findings.score_scale = scale
-    raise Broken(f"it scores a level position as {usual:g}", f"score_scale = {scale:g}")
+    raise Broken(observed, f"score_scale = {scale:g}")
 
 
 @check("must", workaround="positions = false")
@@ -143,15 +141,14 @@ async def takeback(engine: LegacyProbe) -> None:
 @check("must", workaround='hide = ["..."]')
 async def options(engine: LegacyProbe) -> None:
     """setoption: each option can be set to its default."""
-    defaults: dict[str, str | None] = {
-        key: write(option.default)
+    defaults = [
+        (key, option.default)
         for key, option in engine.handshake.options.items()
         if option.default is not None and option.default != "" and not option.hidden
-    }
+    ]
     if not defaults:
         raise Inapplicable("it declares no defaults")
-    engine.send(*engine.handshake.set_options(defaults))
-    await engine.sync("options")
+    await engine.prepare("options", changes=defaults)
     await engine.quick_move(quiet(engine.rules))
     engine.spent = True
 

@@ -122,6 +122,7 @@ async def depth(engine: LegacyProbe) -> None:
     """go depth: the search ends at that depth."""
     engine.needs_field("depth")
     history = quiet(engine.rules)
+    await engine.new_game()
     await engine.go(history, {"depth": _TIGHT["depth"]}, inspect=_within("depth"))
     answered = await _limited(engine)
     if not await _goes_further(engine, answered, history, {"depth": _LOOSE["depth"]}, "depth"):
@@ -133,6 +134,7 @@ async def nodes(engine: LegacyProbe) -> None:
     """go nodes: the search ends after about that many nodes."""
     engine.needs_field("nodes")
     history = quiet(engine.rules)
+    await engine.new_game()  # some engines count the nodes that they kept from earlier searches
     await engine.go(history, {"nodes": _TIGHT["nodes"]}, inspect=_within("nodes"))
     answered = await _limited(engine)
     if not await _goes_further(engine, answered, history, {"nodes": _LOOSE["nodes"]}):
@@ -211,6 +213,8 @@ async def clock_and_limit(engine: LegacyProbe) -> None:
     working = [
         name for name in _TIGHT if getattr(engine.table.go, name) and verdicts.get(name, "pass") == "pass"
     ]
+    if verdicts.get("clock") == "unknown":
+        raise Inapplicable("its clock is not known to work by itself")
     if not working:
         raise Inapplicable("no limit is known to work by itself")
     limit, history, short = working[0], quiet(engine.rules), engine.short_clock(1000)
@@ -220,6 +224,22 @@ async def clock_and_limit(engine: LegacyProbe) -> None:
     fields = engine.clocks(history, HOUR_MS, HOUR_MS) | {limit: _TIGHT[limit]}
     await engine.go(history, fields, inspect=_within(limit))
     require(await _own_end(engine), f"with a long clock, {limit} {_TIGHT[limit]} did not end the search")
+
+
+@check("should", after="clock", workaround="ponders = false")
+async def ponder(engine: LegacyProbe) -> None:
+    """go ponder: there is no move before `ponderhit`, after which the clock counts."""
+    engine.needs_field("ponder")
+    engine.needs_command(engine.commands.ponderhit)
+    if not engine.may_stop:
+        raise Inapplicable("it hears nothing while it searches")
+    if not any(option.feature == "ponder" for option in engine.handshake.options.values()):
+        raise Inapplicable("it does not offer to ponder")
+    history, short = quiet(engine.rules), engine.short_clock(1000)
+    await engine.go(history, engine.clocks(history, short, short) | {"ponder": 1})
+    require(not await engine.listen(engine.answer, short / 1000), "it answered unasked")
+    engine.send(engine.commands.ponderhit)
+    await engine.on_time(short, f" after `{engine.commands.ponderhit}`")
 
 
 @check("must", workaround="roots = false")

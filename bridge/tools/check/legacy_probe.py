@@ -4,11 +4,11 @@ Lines are written and read by the code that the bridge itself uses. What to send
 what to make of the answer is decided here, so that none of the bridge's repairs hides a fault.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 import trio
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bridge.core.engine_side import Setup
 from bridge.errors import Illegal, quoted
@@ -16,14 +16,15 @@ from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.legacy import clocks, go
-from bridge.legacy.dialect import grammar_of
+from bridge.legacy.dialect import grammar_of, key
 from bridge.legacy.grammar import Message
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
 from bridge.legacy.position import write_position
+from bridge.legacy.preparation import Preparer
 from bridge.log import Log
 from bridge.model import Report, Search
-from bridge.options import checked
+from bridge.options import Change, checked
 from bridge.settings.adapter import Adapter
 from bridge.tools.check.positions import quiet
 from bridge.tools.check.probe import LineKind, Match, Probe, T
@@ -32,8 +33,6 @@ from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, Un
 LONG_MS = 600_000  # a search that no check waits out
 HOUR_MS = 3_600_000
 SLACK = 0.1  # allowed on every deadline
-SCORE_ZOOM = 100  # scores are read this much larger, so that their fractions show
-_MAY_PASS = ("tinue",)  # the dialects that let an engine give no move in a game that is not over
 _NUDGE = 0.05
 _HURRY = 0.3  # when a quick move is asked for again, with `stop`
 _MAX_GREETING = 10_000  # lines
@@ -59,6 +58,7 @@ class LegacyProbe(Probe):
         self.grammar = grammar_of(self.table, "engine")
         self.handshake = Handshake(self.table)
         self.greeting: list[str] = []
+        self.has_fractions = False  # in its scores
         self._history: History | None = None
         self._reports: list[Report] = []
         self._inspect: Callable[[Report], None] | None = None
@@ -98,6 +98,8 @@ class LegacyProbe(Probe):
         assert self._history
         if message.kind == "info":
             self._reports.append(self._reader.read(message, self._history.tip))
+            fraction = rf"\b{re.escape(key(self.table.info.cp))}\s+\S*\.\d"
+            self.has_fractions |= bool(re.search(fraction, message.fields.get("fields", ""), re.IGNORECASE))
             if self._inspect:
                 self._inspect(self._reports[-1])
         elif message.kind == "best":
@@ -105,6 +107,7 @@ class LegacyProbe(Probe):
             if "score" in message.fields:
                 score = self._reader.read_score({"cp": message.fields["score"]}, self._history.tip)
                 self._reports.append(Report(score=score))
+                self.has_fractions |= "." in message.fields["score"]
 
     def answer(self, line: str) -> Answered | None:
         """Matches the end of the search."""
@@ -124,22 +127,31 @@ class LegacyProbe(Probe):
         self.send(self.commands.hello)
         await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
         self.settings, self.description = self.handshake.conclude(self.adapter)
-        zoomed = replace(self.settings, score_scale=(self.settings.score_scale or 1) * SCORE_ZOOM)
-        self._reader = InfoReader(self.table.info, zoomed, structured=True)
+        self._reader = InfoReader(self.table.info, self.settings, self.grammar.fills("info", "fields"))
+        self._preparer = Preparer(self.table, self.settings, self.handshake)
         offered = known_rules(self.description.rules)
         require(offered, "it offers no game that can be played")
         self.rules = min(offered, key=unusualness)
         self.greeted = True
 
     async def open(self) -> None:
-        handshake = self.handshake
-        options = checked(handshake.options, self.settings.options, "options")
-        wanted, initial = handshake.wanted(Setup(options, rules=self.rules)), handshake.initial()
-        self.send(*handshake.set_options({key: text for key, text in wanted.items() if text != initial[key]}))
-        await self.sync("set-up")
-        await self.new_game()
+        await self.prepare("set-up")
         await self._quick_answer(quiet(self.rules))  # some engines load only now
         self.opened = True
+
+    async def prepare(self, step: str, fresh: bool = False, changes: Iterable[Change] = ()) -> None:
+        """Send what a search under `rules` needs first, as a host of the engine's own dialect would."""
+        options = checked(self.handshake.options, self.settings.options, "options")
+        setup = Setup(options, rules=self.rules, legacy_host=True, changes=list(changes), fresh=fresh)
+        setup.sync = bool(setup.changes)
+        while True:
+            lines, preparation = self._preparer.next_step(setup, needed=True)
+            if preparation == "restart":
+                raise Inapplicable("its adapter says that this takes a new process")
+            self.send(*lines)
+            if preparation == "ready":
+                return
+            await self.sync(f"{step}: {preparation}")
 
     async def sync(self, step: str) -> None:
         if self.commands.sync:
@@ -149,9 +161,7 @@ class LegacyProbe(Probe):
 
     async def new_game(self) -> None:
         self._history = None
-        if line := self.handshake.new_game(self.rules.size, self.rules.halfkomi):
-            self.send(line)
-            await self.sync("new game")
+        await self.prepare("new game", fresh=True)
 
     def needs_field(self, *fields: str) -> None:
         if not any(getattr(self.table.go, name) for name in fields):
@@ -189,6 +199,7 @@ class LegacyProbe(Probe):
         self._history, self._reports, self._inspect = history, [], inspect
         search = Search(history, 0, roots={root: root} if root else None)
         self.send(write_position(history, self.commands), go.write(fields, search, self.table), *then)
+        self._preparer.searched(history)
         self.searching, self._began = True, trio.current_time()
 
     def legal(self, answered: Answered) -> Position:
@@ -197,7 +208,7 @@ class LegacyProbe(Probe):
         replies = self.table.replies
         if answered.move and answered.move == replies.resign:
             raise Unknown("it resigned")
-        if answered.move == replies.no_move and self.table.extends in _MAY_PASS:
+        if answered.move and answered.move.lower() == replies.null_move:
             raise Unknown(f"it answered {quoted(answered.move)}, which is permitted but is no move")
         try:
             return self._history.tip.play(answered.move)

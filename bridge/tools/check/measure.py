@@ -12,10 +12,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from bridge.errors import EngineError
-from bridge.games import game_named
+from bridge.games import game_named, known_rules
 from bridge.model import Description
 from bridge.tools.check.examine import Examination, slow_hint
-from bridge.tools.check.legacy_limits import move_on_clocks
+from bridge.tools.check.legacy_limits import move_on_clocks, try_movetime
 from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.positions import quiet, walled_in, win_in_one
 from bridge.tools.check.probe import SLOW_START
@@ -25,7 +25,7 @@ from bridge.tools.check.verdicts import Findings, Result, require
 _LIMITS = ("depth", "nodes", "mate", "togo", "infinite")
 _CHECKS = (
     *("ready", "legality", "scores", "position", "takeback", "roots", "stop", "stop-on-clock"),
-    *("movetime", "movetime-promptly", "clock", "clock-and-limit"),
+    *("movetime", "movetime-promptly", "clock", "clock-and-limit", "ponder"),
 )
 _ESSENTIAL = ("handshake", "ready", "legality")
 _MAX_SHOWN = 160  # of what was observed, which may hold a whole backtrace
@@ -95,6 +95,8 @@ class Survey:
         if sizes := await self._sizes(probe):
             needed["sizes"] = sizes
             self._examination.adapter = self._examination.adapter.with_settings(sizes=sizes)
+            if len(sizes) > 1 and await self._is_fixed_to_its_first_board():
+                needed["restart_to_change"] = True
         # Where a bare `go` is no infinite search, that is only an extension for hosts.
         limits = [name for name in _LIMITS if name != "infinite" or probe.table.go.bare == "infinite"]
         await self._run(*_CHECKS, *limits)
@@ -103,6 +105,8 @@ class Survey:
             ("position", "positions", True),
             ("takeback", "new_game_on_jump", False),
             ("roots", "roots", True),
+            ("clock-and-limit", "one_limit", False),
+            ("ponder", "ponders", True),
         ):
             if findings.failed(check):
                 needed[key] = not if_it_works
@@ -112,6 +116,12 @@ class Survey:
         _conclude_stopping(findings, probe.settings.stop_ms, measured)
         if findings.failed("clock") and (clocks := await self._misread_clocks()):
             needed["clocks"] = clocks
+        if probe.table.go.byoyomi and probe.table.go.movetime:
+            result = self._show("movetime without byoyomi", await self._examination.attempt(_plain_movetime))
+            if result.status == "pass":
+                allowed["movetime"] = True
+            elif result.status == "fail":
+                needed["movetime"] = False
         if scale := findings.score_scale:
             # Fractions can only be of whole pieces, but the unit of a huge score is anyone's guess.
             (needed if scale > 1 else measured.guessed)["score_scale"] = scale
@@ -131,6 +141,10 @@ class Survey:
         if not played:
             raise EngineError("the engine cannot be used: it made no legal move on any board size")
         return sorted(played)
+
+    async def _is_fixed_to_its_first_board(self) -> bool:
+        result = await self._examination.attempt(_changes_the_board, restart_to_change=False)
+        return self._show("a change of board", result).status == "fail"
 
     def _conclude_limits(self, probe: LegacyProbe, measured: Measured) -> None:
         findings, usual = self._findings, probe.settings.limits
@@ -172,6 +186,18 @@ async def _keeps_to_the_board(engine: LegacyProbe) -> None:
     legal = history.tip.legal().values()
     for report in reports:
         require(not report.pv or report.pv[0].rstrip("*") in legal, "it thought about another board")
+
+
+async def _changes_the_board(engine: LegacyProbe) -> None:
+    engine.rules = next(
+        rules for rules in known_rules(engine.description.rules) if rules.size != engine.rules.size
+    )
+    await engine.new_game()
+    await _keeps_to_the_board(engine)
+
+
+async def _plain_movetime(engine: LegacyProbe) -> None:
+    await try_movetime(engine, lambda ms: {"movetime": ms})
 
 
 async def _moves_on_clocks(own_is_short: bool, engine: LegacyProbe) -> None:
