@@ -53,4 +53,5 @@ def test_a_script_gets_the_move_of_the_search_that_it_asked_for():
 def test_the_host_hears_why_stockfish_exits():
     script = "uci\nsetoption name EvalFile value nowhere.nnue\nposition startpos\ngo depth 1\n"
     result = call("run", "--engine=uci", "--", program("stockfish"), input=script)
-    assert "\ninfo string ERROR: The network file nowhere.nnue" in result.stdout and result.returncode == 1
+    assert re.search("^info string ERROR: .* nowhere.nnue was not loaded", result.stdout, re.MULTILINE)
+    assert result.returncode == 1

@@ -31,6 +31,7 @@ class Backend(Protocol):
     settings: Settings
     events: deque[Outcome]
     failure: str | None
+    every_line: bool  # a host that wants only the move clears it, and variations are then thinned
 
     def serve_legacy_host(self) -> None:
         """Give each `Line` rather than an `Info`, and treat no deadline as hard but a clock's."""

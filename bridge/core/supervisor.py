@@ -52,6 +52,7 @@ class Core:
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
         self.settings = adapter.settings
+        self.every_line = True
         self.state = State.CLOSED
         self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
         self._time, self._restarts, self._experience = TimePolicy(), RestartPolicy(), Experience()
@@ -297,7 +298,7 @@ class Core:
     def _keep_to_the_plan(self, job: Job) -> None:
         plan = job.plan
         assert plan
-        unclocked = job.search.ponder or not job.search.clock
+        unclocked = self.every_line and (job.search.ponder or not job.search.clock)
         self._engine.every_report = bool(plan.watched) or (
             self._configuration.setup.legacy_host and unclocked
         )

@@ -54,6 +54,7 @@ class TakEngine:
         )
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
+        self.every_line = True
         self.pending: Search | None = None  # asked for, and not yet begun
         self._search: Search | None = None
         self._info = Info()
