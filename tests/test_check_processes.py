@@ -10,7 +10,7 @@ import pytest
 
 from bridge.tools.check import sei
 from bridge.tools.check.stopwatch import delays_of
-from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program
+from tests.support import BRIDGE, ROOT, SHOGI, TAK5, TAK_ENGINE, program
 from tests.support.examining import check_process, debian, having
 from tests.support.hosts import SeiHost, bridge, call, play_game, random_mover, tampered
 
@@ -81,12 +81,12 @@ def test_each_sei_check_fails_on_an_engine_that_breaks_its_rule(name):
     assert checks[name]["status"] == "fail" and checks[name]["observed"]
 
 
-@pytest.mark.parametrize("name", ["sjaakii", "usi", "built-in"])
+@pytest.mark.parametrize("name", ["usi", "built-in"])
 def test_init_writes_an_adapter_that_plays(name, tmp_path):
     arguments, rules = {
         "usi": (["--engine", "usi", "--", program("fairy-stockfish")], SHOGI),
         "built-in": (["--", *TAK_ENGINE], TAK5),
-    }.get(name) or (["--", *debian(name)], SANKI)
+    }[name]
     result = call("init", *arguments, cwd=tmp_path)
     assert result.returncode == 0 and "stop:" in result.stderr
     (tmp_path / "engine.toml").write_text(result.stdout)

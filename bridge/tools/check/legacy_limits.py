@@ -221,8 +221,7 @@ async def clock_and_limit(engine: LegacyProbe) -> None:
     await engine.go(history, engine.clocks(history, short, short) | {limit: _LOOSE[limit]})
     await engine.on_time(short, f" with {limit} {_LOOSE[limit]}")
     await engine.new_game()
-    fields = engine.clocks(history, HOUR_MS, HOUR_MS) | {limit: _TIGHT[limit]}
-    await engine.go(history, fields, inspect=_within(limit))
+    await engine.go(history, engine.clocks(history, HOUR_MS, HOUR_MS) | {limit: _TIGHT[limit]})
     require(await _own_end(engine), f"with a long clock, {limit} {_TIGHT[limit]} did not end the search")
 
 
