@@ -21,6 +21,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     exit_on_signals()
+    if sys.platform == "win32":
+        os.environ.setdefault("PATH", "")  # a host may pass none, and importing trio needs it there
     try:
         _prepare_streams()
         try:
@@ -46,7 +48,7 @@ def _prepare_streams() -> None:
         sys.stderr = io.StringIO()
     if not sys.stdout:
         raise BridgeError("standard output is closed")
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # an engine's name may not fit the code page
 
 

@@ -136,3 +136,9 @@ def test_the_traffic_can_be_seen(tmp_path):
         and "skipped a line from the engine" in result.stderr
     )
     assert "\x1b" not in result.stderr + result.stdout
+
+
+def test_text_that_the_code_page_lacks_is_escaped(tmp_path):
+    as_on_windows = {"PYTHONIOENCODING": "cp1252:surrogateescape"}
+    result = call("launcher", "-o", tmp_path / "将棋", "--engine=usi", "--", "/bin/cat", env=as_on_windows)
+    assert (result.returncode, result.stdout) == (0, f"{tmp_path}/\\u5c06\\u68cb\n")

@@ -151,12 +151,12 @@ def test_play_with_backslashes_in_a_command(tmp_path):
 
 def test_play_switches_a_console_to_ansi_mode():
     script = f"""
-import ctypes, msvcrt, subprocess
-with open("CONOUT$", "r+b", buffering=0) as console:
-    handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(console.fileno())), ctypes.c_ulong()
-    assert ctypes.windll.kernel32.SetConsoleMode(handle, 3)
-    subprocess.run({[*BRIDGE, "play", *SLOW, "--size=3"]}, stdout=console, check=True)
-    assert ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode))
+import ctypes, msvcrt, os, subprocess
+console = os.open("CONOUT$", os.O_RDWR)
+handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(console)), ctypes.c_ulong()
+assert ctypes.windll.kernel32.SetConsoleMode(handle, 3)
+subprocess.run({[*BRIDGE, "play", *SLOW, "--size=3"]}, stdout=console, check=True)
+assert ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode))
 print(mode.value)
 """
     hidden = {"creationflags": subprocess.CREATE_NO_WINDOW, "stdin": subprocess.DEVNULL}
