@@ -31,6 +31,8 @@ def evaluate(position: TakPosition) -> int:
 
 
 class Searcher:
+    """One search of one position."""
+
     def __init__(self, root: TakPosition, poll: Callable[[], None]) -> None:
         """`poll` is called often, and ends the search by raising."""
         self.nodes = 0

@@ -1,0 +1,1 @@
+"""The Python API, which `bridge` exports and docs/python.md describes."""

@@ -1,0 +1,145 @@
+"""What the blocking and the async engine share: all but the waiting."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+
+from bridge.api import convert
+from bridge.api.connection import OptionValue
+from bridge.api.host import ApiHost, Question, Ticket
+from bridge.api.values import Clock, Limit, Move, Result, check_count
+from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported
+from bridge.games import known_rules, summary
+from bridge.games.base import Position, Rules
+from bridge.model import NO_LIMITS, Description
+from bridge.options import Change, Option, checked, named
+
+
+def check(ticket: Ticket) -> None:
+    """Raise what a call failed with, if it did."""
+    if ticket.error:
+        raise ticket.error
+
+
+def result_of(ticket: Ticket) -> Result:
+    check(ticket)
+    assert ticket.result
+    return ticket.result
+
+
+class BaseEngine:
+    """What an open engine says of itself, and the checks on what it is asked."""
+
+    _host: ApiHost
+
+    @cached_property
+    def description(self) -> Description:
+        """All that the engine has declared, in the bridge's internal form."""
+        description = self._host.backend.description
+        assert description
+        return description
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+    @property
+    def version(self) -> str | None:
+        """Where the protocol gives it apart from the name."""
+        return self.description.version
+
+    @property
+    def author(self) -> str | None:
+        return self.description.author
+
+    @cached_property
+    def rules(self) -> tuple[Rules, ...]:
+        """Every way to play that it knows."""
+        return tuple(known_rules(self.description.rules))
+
+    @cached_property
+    def options(self) -> Mapping[str, Option]:
+        """Its options, by its own names. Those that choose the game are set from each position instead."""
+        parameters = {name for rules in self.rules for name in rules.game.parameters}
+        options = self.description.options.items()
+        return MappingProxyType(
+            {option.label or key: option for key, option in options if option.feature not in parameters}
+        )
+
+    def plays(self, rules: Rules) -> bool:
+        """Whether it can be asked about positions of these rules."""
+        return (rules.id, rules.pairing) in self._played
+
+    @cached_property
+    def _played(self) -> set[tuple[str, str]]:
+        return {(rules.id, rules.pairing) for rules in self.rules}
+
+    def _rules_of(self, position: Position) -> Rules:
+        if not isinstance(position, Position):
+            raise Invalid(f"expected a position, as `bridge.position` gives, not {type(position).__name__}")
+        rules = position.rules
+        if not self.plays(rules):
+            asked = f"{rules.id} in the pairing {rules.pairing}" if len(rules.pairings()) > 1 else rules.id
+            raise Unsupported(f"{self.name} does not play {asked}, only {summary(self.rules)}")
+        return rules
+
+    def _changes(self, values: Mapping[str, OptionValue | None]) -> list[Change]:
+        options, changes = self.description.options, list[Change]()
+        for name, value in values.items():
+            key = named(options, name, "options")
+            if (options[key].label or key) not in self.options:
+                raise ConfigError(f"options.{name}: it is set from the rules of each position")
+            if value is not None:
+                changes += checked(options, {name: value}, "options").items()
+            elif options[key].type == "button":
+                changes.append((key, None))
+            else:
+                raise ConfigError(f"options.{name}: expected a value, since it is no button")
+        return changes
+
+    def _question(
+        self,
+        position: Position,
+        limit: Limit | None,
+        clock: Clock | None,
+        lines: int | None,
+        elo: int | None,
+        moves: Iterable[Move | str] | None,
+        streams: bool,
+    ) -> Question:
+        self._rules_of(position)
+        if ending := position.ending:
+            raise Illegal(f"there is no move to search for: the game has ended ({ending.reason})")
+        if not (isinstance(limit, Limit | None) and isinstance(clock, Clock | None)):
+            raise Invalid("expected a `Limit` as the limit, and a `Clock` as `clock=`")
+        limits = convert.hub_limits(limit) if limit else NO_LIMITS
+        if not (streams or clock) and limits == NO_LIMITS:
+            raise Invalid("a move needs a limit or a clock; only `analyse` can go on until it is stopped")
+        if lines is not None or elo is not None:
+            self._check_features(lines, elo)
+        roots = None if moves is None else self._roots(position, moves)
+        return Question(position, limits, clock, lines, elo, roots, streams)
+
+    def _check_features(self, lines: int | None, elo: int | None) -> None:
+        engine = self.description
+        check_count("lines", lines)
+        if lines and lines > engine.lines:
+            raise Unsupported(f"lines: {self.name} gives at most {engine.lines}")
+        if elo is None:
+            return
+        if not engine.strength:
+            raise Unsupported(f"elo: {self.name} cannot limit its strength")
+        weakest, strongest = engine.strength
+        if type(elo) is not int or not weakest <= elo <= strongest:
+            raise Invalid(f"elo: expected {weakest} to {strongest}, not {elo!r}")
+
+    def _roots(self, position: Position, moves: Iterable[Move | str]) -> dict[str, str] | None:
+        played = [position.play(str(move)) for move in (moves.split() if isinstance(moves, str) else moves)]
+        roots = {after.pmn: after.move for after in played}
+        if not roots:
+            raise Invalid("moves: expected at least one")
+        if len(roots) == len(position.legal()):
+            return None
+        if not (self.description.roots or self.description.may_have_roots):
+            raise Unsupported(f"moves: {self.name} cannot restrict its search; {ROOTS_HINT}")
+        return roots
