@@ -56,7 +56,7 @@ def _parse(words: list[str]) -> "Namespace":
     from bridge.usage import build_parser
 
     split = words.index("--") if "--" in words else len(words)
-    args = build_parser().parse_args(words[:split] or ["--help"])
+    args = build_parser(with_games=words[:1] == ["play"]).parse_args(words[:split] or ["--help"])
     args.command = words[split + 1 :]
     if args.command and args.name in ("play", "tak-engine"):
         raise ConfigError(f"`{args.name}` takes no command after --; see sei-bridge {args.name} --help")

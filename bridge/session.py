@@ -1,9 +1,10 @@
 """One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from bridge.core.engine_side import EngineSide, Experience, Failure
-from bridge.core.host_side import QUIT_MS, HostSide
+from bridge.core.host_side import QUIT_MS, Backend, HostSide
 from bridge.core.supervisor import Core
 from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process, split_lines
 from bridge.log import Log
@@ -11,6 +12,8 @@ from bridge.sei.host import SeiHost
 from bridge.settings.adapter import Adapter
 from bridge.settings.table import DIALECTS, Table, load_table
 from bridge.timers import Timers
+
+H = TypeVar("H", bound=HostSide)
 
 _FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
 
@@ -41,11 +44,24 @@ class Session:
         while self.status is None and self._timers.run_next():
             self._settle()
 
+    def attach(self, make: Callable[[Backend, Link, Timers], H]) -> H:
+        """Serve a host in this process, which makes calls rather than sending bytes."""
+        self._timers.cancel(self._assume_sei)
+        self._host = host = make(self._core, self._link, self._timers)
+        self._settle()
+        return host
+
+    def host_call(self, now: float, method: Callable[..., None], *arguments: object) -> None:
+        """Call a method of the attached host."""
+        self._timers.now = now
+        method(*arguments)
+        self._settle()
+
     def host_data(self, now: float, data: bytes) -> None:
         self._timers.now = now
         too_long, whole = self._link.read(data)
         if not self._host and (too_long or whole.strip()):
-            self._speak(self._dialect_of(whole.lstrip().partition(b"\n")[0]))
+            self._speak(dialect_of(whole, self._adapter.engine_table))
         if self._host:
             self._host.receive(too_long, whole)
             self._settle()
@@ -109,30 +125,35 @@ class Session:
             self._engine = SeiEngine(self._adapter, link, self._timers, experience)
         return self._engine
 
-    def _dialect_of(self, line: bytes) -> Table | None:
-        """The dialect whose handshake this is. Anything else is SEI's to answer."""
-        if line.startswith(b"{"):
-            return None
-        words = line.decode("utf-8-sig", errors="replace").lower().split()
-        tables = [*map(load_table, DIALECTS), self._adapter.engine_table]
-        for table in filter(None, tables):
-            hello = table.commands.hello.lower().split()
-            if words[-len(hello) :] == hello:  # UCI says to skip unknown words before a command
-                return table
-        return None
-
     def _assume_sei(self) -> None:
         self._speak(None)
 
     def _speak(self, table: Table | None) -> HostSide:
         self._timers.cancel(self._assume_sei)
-        if table:
-            from bridge.legacy.host import LegacyHost
-
-            engine = self._adapter.engine_table
-            self._host = LegacyHost(
-                self._core, self._link, self._timers, table, engine.game if engine else None
-            )
-        else:
-            self._host = SeiHost(self._core, self._link, self._timers)
+        engine = self._adapter.engine_table
+        self._host = host_side(table, self._core, self._link, self._timers, engine)
         return self._host
+
+
+def dialect_of(lines: bytes, own: Table | None = None) -> Table | None:
+    """The dialect, shipped or `own`, whose handshake these lines begin with. The rest is SEI's to answer."""
+    line = lines.lstrip().partition(b"\n")[0]
+    if line.startswith(b"{"):
+        return None
+    words = line.decode("utf-8-sig", errors="replace").lower().split()
+    for table in filter(None, [*map(load_table, DIALECTS), own]):
+        hello = table.commands.hello.lower().split()
+        if words[-len(hello) :] == hello:  # UCI says to skip unknown words before a command
+            return table
+    return None
+
+
+def host_side(
+    table: Table | None, backend: Backend, link: Link, timers: Timers, engine: Table | None = None
+) -> HostSide:
+    """For a host that speaks this dialect, or with None, SEI."""
+    if not table:
+        return SeiHost(backend, link, timers)
+    from bridge.legacy.host import LegacyHost
+
+    return LegacyHost(backend, link, timers, table, engine.game if engine else None)

@@ -9,7 +9,16 @@ _PROTOCOLS = "sei, tinue, tei, uci, usi, or a table's .toml file"
 _ENGINE_USAGE = "[options] (ADAPTER.toml | --engine PROTOCOL -- COMMAND...)"
 
 
-def build_parser() -> argparse.ArgumentParser:
+def game_choices() -> dict[str, str]:
+    """What the games let a user choose, with the help for each."""
+    from bridge.games import all_games
+
+    return {name: f"{game.name}: {text}" for game in all_games() for name, text in game.choices.items()}
+
+
+def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
+    """The games' own flags are only for `play`, and importing every game would slow the other commands."""
+
     def examples(*lines: str) -> dict[str, Any]:
         text = "examples:\n" + "\n".join(f"  sei-bridge {line}" for line in lines)
         return {
@@ -79,8 +88,9 @@ def build_parser() -> argparse.ArgumentParser:
         play.add_argument(
             name, nargs="?", help="an adapter file, PROTOCOL:COMMAND, or tak-engine (the default)"
         )
-    play.add_argument("--size", type=int, help="Tak board size (default: 5, if both engines play it)")
-    play.add_argument("--komi", type=float, help="Tak komi in flats (default: 0, if both engines play it)")
+    if with_games:
+        for name, summary in game_choices().items():
+            play.add_argument(f"--{name}", help=summary)
     control = play.add_mutually_exclusive_group()
     control.add_argument("--time", metavar="SECONDS[+INC]", help="each player's clock, and its increment")
     control.add_argument(
@@ -90,7 +100,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--games", type=int, default=1, metavar="N", help="games to play, changing seats (default: 1)"
     )
     play.add_argument(
-        "--save", metavar="FILE", help="append games to FILE (default with A: games.ptn, .pgn or .usi)"
+        "--save", metavar="FILE", help="append games to FILE (default with A: games.ptn, games.pgn and so on)"
     )
 
     with_engine(

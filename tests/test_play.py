@@ -9,11 +9,10 @@ import sys
 import chess.pgn
 import pytest
 
-from bridge import __version__
+from bridge import Referee, __version__
 from bridge.games import rules_named
-from bridge.games.base import Ending
-from bridge.tools.play import _venue_ending
-from bridge.tools.records import Played, write_pgn
+from bridge.games.base import Ending, Played
+from bridge.games.chess.pgn import write_pgn
 from bridge.tools.screen import draw
 from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program, random_game
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
@@ -97,11 +96,10 @@ def test_a_shogi_game_is_saved_as_a_move_list(tmp_path):
 
 
 def test_perpetual_check_loses_at_shogi():
-    positions, seen = [rules_named(SHOGI).read_text("4k4/9/9/9/9/9/9/9/K4R3 b - 1")], {}
-    for move in ["", *["4i5i", "5a4a", "5i4i", "4a5a"] * 3]:
-        positions += [positions[-1].play(move)] if move else []
-        seen.setdefault(positions[-1].feen(), []).append(len(positions) - 1)
-    assert _venue_ending(positions, seen) == Ending("perpetual check", False)
+    referee = Referee(rules_named(SHOGI).read_text("4k4/9/9/9/9/9/9/9/K4R3 b - 1"))
+    for move in ["4i5i", "5a4a", "5i4i", "4a5a"] * 3:
+        referee.play(move)
+    assert referee.ending == Ending("perpetual check", False)
 
 
 def test_a_board_fits_a_narrow_terminal():

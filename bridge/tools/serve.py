@@ -5,6 +5,7 @@ import re
 from contextlib import closing
 from functools import partial
 
+from bridge.api.asynchronous import open_adapter
 from bridge.errors import ConfigError, printable, quoted
 from bridge.flags import adapter_of, log_of
 from bridge.games import known_rules
@@ -14,7 +15,6 @@ from bridge.settings.adapter import Adapter
 from bridge.settings.table import load_table
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
-from bridge.tools.client import open_client
 
 PTN_NINJA = "https://ptn.ninja"
 _PAGE_DIALECT = "tei"
@@ -42,7 +42,7 @@ def main(args: argparse.Namespace) -> int:
     async def serve() -> int:
         with closing(log_of(adapter.settings)) as log, closing(Log()) as terminal:
             listeners = await listen_locally(args.port)
-            async with open_client(adapter, log) as trial:
+            async with open_adapter(adapter, log.warnings_only()) as trial:
                 name = printable(trial.description.name)
             port = listeners[0].socket.getsockname()[1]
             print(f"Serving {name} at ws://localhost:{port}, to this machine only. Ctrl-C ends it.")
