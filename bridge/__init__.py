@@ -38,7 +38,15 @@ _HOMES = {
     "bridge.api.turn": ("Turn",),
     "bridge.api.values": ("Clock", "Limit", "Move", "Result", "Score", "Variation"),
     "bridge.api.written": ("run_engine",),
-    "bridge.errors": ("BridgeError", "ConfigError", "EngineError", "Illegal", "Invalid", "Refusal", "Unsupported"),
+    "bridge.errors": (
+        "BridgeError",
+        "ConfigError",
+        "EngineError",
+        "Illegal",
+        "Invalid",
+        "Refusal",
+        "Unsupported",
+    ),
     "bridge.games.base": ("Ending", "Game", "Position", "Rules"),
     "bridge.options": ("Option",),
 }

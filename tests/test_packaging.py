@@ -18,6 +18,7 @@ def run(*command, cwd=None):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installation_works_in_an_empty_environment_from_any_folder(source, tmp_path):
     copy, venv, elsewhere = tmp_path / "copy", tmp_path / "venv", tmp_path / "elsewhere"
@@ -42,6 +43,37 @@ def test_an_installation_works_in_an_empty_environment_from_any_folder(source, t
     assert shown.returncode == 0 and "Result: " in shown.stdout
     with SeiHost([command, "run", "--engine", "tinue", "--", command, "tak-engine"], cwd=elsewhere) as host:
         assert play_game(TAK5, partial(host.move, limits={"depth": 2}), random_mover(0)).ending
+    if source == "wheel":
+        check_the_python_examples(venv, tmp_path / "user")
+
+
+def python_blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def check_the_python_examples(venv, folder):
+    """Each is a user's whole program, with only `sei-bridge` and `stockfish` on the PATH."""
+    (folder / "bin").mkdir(parents=True)
+    (folder / "bin/sei-bridge").symlink_to(venv / "bin/sei-bridge")
+    (folder / "bin/stockfish").symlink_to(program("stockfish"))
+    examples = {
+        "best": ("", r"^[a-h][12][a-h][34] [-+]\d\.\d\d for first$"),
+        "analysis": ("", r"^10 2 [-+].*^best: \w{4}$"),
+        "game": ("", r'Player1 "Deep".*^1\. [a-d][1-4] '),
+        "own": (
+            "tei\nteinewgame 3\nposition startpos moves a3 a1 b1 b3\ngo movetime 9000\n",
+            "^bestmove c1$",
+        ),
+    }
+    for (name, (given, printed)), text in zip(examples.items(), python_blocks("docs/python.md"), strict=True):
+        (folder / f"{name}.py").write_text(text)
+        command, environment = [venv / "bin/python", f"{name}.py"], {"PATH": str(folder / "bin")}
+        result = subprocess.run(
+            command, cwd=folder, env=environment, input=given, capture_output=True, text=True
+        )
+        assert (result.returncode, result.stderr) == (0, "")
+        assert re.search(printed, result.stdout, re.M | re.S), result.stdout
+    run(sys.executable, "-m", "mypy", "--strict", "--python-executable", venv / "bin/python", ".", cwd=folder)
 
 
 def test_the_generated_pages_are_current():

@@ -40,9 +40,9 @@ def adapter_for(
 def log_for(adapter: Adapter) -> Iterator[Log]:
     """A library is silent unless it is asked for a log."""
     settings = adapter.settings
-    wanted = settings.log_file or settings.transcript or settings.verbose
-    with closing(log_of(settings) if wanted else Log.silent()) as log:
-        yield log
+    has_messages = settings.log_file or settings.verbose
+    with closing(log_of(settings) if has_messages or settings.transcript else Log.silent()) as log:
+        yield log if has_messages else log.warnings_only()
 
 
 class _Nowhere:

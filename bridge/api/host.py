@@ -158,9 +158,11 @@ class ApiHost(HostSide):
         position, last = question.position, self._history
         history = _history_of(position, last)
         self._check_start(history.start)
-        search = Search(history, self.timers.now, None, question.limits, elo=question.elo, roots=question.roots)
+        search = Search(
+            history, self.timers.now, None, question.limits, elo=question.elo, roots=question.roots
+        )
         search.fresh = not last or last.tip.rules is not position.rules
-        search.every_line = self._streams = question.streams
+        self._streams = question.streams
         if search.fresh:
             self._clocks.forget()
         if question.clock:

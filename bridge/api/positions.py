@@ -112,4 +112,6 @@ class Referee:
         """The finished game in its own file format, such as PGN or PTN, with the players' names."""
         if not self.ending:
             raise Invalid("the game has not ended")
-        return self.position.rules.game.write_record(Played((first, second), number, self.positions, self.ending))
+        return self.position.rules.game.write_record(
+            Played((first, second), number, self.positions, self.ending)
+        )

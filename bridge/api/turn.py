@@ -48,7 +48,7 @@ class Turn:
         nodes: int | None = None,
     ) -> None:
         """Tell the host the best line so far, scored for the side to move. A bad move raises `Illegal`."""
-        position, pv = self._search.history.tip, []
+        position, pv = self._search.history.tip, list[str]()
         for move in moves.split() if isinstance(moves, str) else moves:
             try:
                 position = position.play(str(move))

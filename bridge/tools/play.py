@@ -104,7 +104,9 @@ def _common_rules(players: list[Player], wanted: Wanted) -> Rules:
     raise BridgeError(f"the engines have no game in common{asked}: {plays}")
 
 
-async def _play_match(players: list[Player], rules: Rules, control: Control, args: argparse.Namespace) -> None:
+async def _play_match(
+    players: list[Player], rules: Rules, control: Control, args: argparse.Namespace
+) -> None:
     game = rules.game
     path = args.save or (args.A and f"games{game.suffix}")
     if path:

@@ -27,7 +27,8 @@ def draw(position: Position, width: int, colour: bool) -> list[str]:
         return paint(text.center(cell), _FIRST if game.is_firsts(square) else _SECOND)
 
     lines = [
-        f"{paint(rank.ljust(2), _FAINT)} {' '.join(map(show, row))}" for rank, row in zip(ranks, rows, strict=True)
+        f"{paint(rank.ljust(2), _FAINT)} {' '.join(map(show, row))}"
+        for rank, row in zip(ranks, rows, strict=True)
     ]
     return ["", *lines, "   " + paint(" ".join(file.center(cell) for file in files), _FAINT)]
 

@@ -1,0 +1,99 @@
+"""Engines written as a function."""
+
+import json
+import sys
+
+import pytest
+
+import bridge
+from tests.support.hosts import Peer, call
+
+SEARCHER = """
+move = position.any_move()
+depth = 0
+while not turn.should_stop:
+    depth += 1
+    turn.report([move], cp=turn.options["bias"], depth=depth, nodes=100 * depth)
+    time.sleep(0.005)
+return move
+"""
+
+
+def written(body, rules="'chess', variant='chess'"):
+    indented = body.strip().replace("\n", "\n    ")
+    script = f"""import time, bridge
+def think(position, turn):
+    {indented}
+options = {{"bias": bridge.Option("int", 0, -9, 9)}}
+bridge.run_engine(think, bridge.rules_of({rules}), name="Mine", options=options)
+"""
+    return [sys.executable, "-c", script]
+
+
+GAMES = [
+    ("sei", "'tak', size=5, komi=0"),
+    ("tei", "'tak', komi=0"),
+    ("tinue", "'tak', komi=0"),
+    ("uci", "'chess', variant='chess'"),
+    ("usi", "'shogi'"),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("protocol", "rules"), GAMES)
+def test_it_passes_check(protocol, rules):
+    result = call("check", "--engine", protocol, "--", *written(SEARCHER, rules))
+    assert result.returncode == 0, result.stdout
+
+
+def test_it_hears_the_host_while_it_thinks_and_its_prints_do_no_harm():
+    body = "print('bestmove a1a1')\nturn.report(['d2d4'], cp=turn.options['bias'], depth=1)\nwhile True: pass"
+    with Peer(written(body)) as peer:
+        peer.send("uci", "setoption name bias value 7", "position startpos", "go infinite")
+        assert "score cp 7" in peer.until("info")[-1]
+        peer.send("isready", "stop")
+        assert peer.until("bestmove") == ["readyok", "bestmove d2d4"]
+        assert peer.finish() == 0 and peer.stderr == "bestmove a1a1\n"
+
+
+def test_a_function_that_hangs_gets_a_marked_fallback():
+    with Peer(written("time.sleep(600)")) as peer:
+        peer.send("uci", "position startpos", "go wtime 100 btime 100")
+        assert "fallback: the engine's function gave no move in time" in peer.until("bestmove")[-2]
+
+
+def test_the_function_is_told_the_limits_and_the_clock():
+    body = "print(turn.limit, turn.clock.increment_seconds, turn.clock.opponent_seconds)\nreturn 'e7e5'"
+    with Peer(written(body)) as peer:
+        peer.send("uci", "position startpos moves e2e4", "go wtime 5000 btime 90000 binc 250 mate 2 depth 9")
+        assert peer.until("bestmove")[-1] == "bestmove e7e5"
+        assert peer.stderr == "Limit(depth=9, mate_plies=3) 0.25 5.0\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "told"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("return 'e2e5'", "answered with 'e2e5', which is illegal; the position was rnbqkbnr/"),
+        ("return None", "None, which is not a move"),
+        ("turn.report(['e2e4', 'e2e4'])", "move 2 of the reported line"),
+    ],
+)
+def test_a_fault_in_the_function_is_told_to_the_host_and_the_author(body, told):
+    start = bridge.position("chess")
+    search = {"id": 2, "op": "search", "rules": start.rules.id, "position": start.feen()}
+    with Peer(written(body)) as peer:
+        peer.send('{"id":1,"op":"hello","versions":[1]}', json.dumps(search))
+        assert (
+            told
+            in next(event for event in map(json.loads, iter(peer.read, None)) if "code" in event)["message"]
+        )
+        assert peer.finish() == 1 and told in peer.stderr.splitlines()[-1]
+
+
+def test_a_bad_declaration_is_refused_before_it_starts():
+    with pytest.raises(bridge.ConfigError, match="rules_of"):
+        bridge.run_engine(print, "tak", name="Mine")
+    with pytest.raises(bridge.ConfigError, match="expected 1 to 2"):
+        options = {"width": bridge.Option("int", 0, 1, 2)}
+        bridge.run_engine(print, bridge.rules_of("shogi"), name="Mine", options=options)
