@@ -9,7 +9,7 @@ import bridge
 from tests.support.hosts import Peer, call
 
 SEARCHER = """
-move = position.any_move()
+move = turn.moves[0]
 depth = 0
 while not turn.should_stop:
     depth += 1
@@ -62,6 +62,13 @@ def test_a_function_that_hangs_gets_a_marked_fallback():
         assert "fallback: the engine's function gave no move in time" in peer.until("bestmove")[-2]
 
 
+def test_a_function_that_ignores_the_hosts_moves_is_answered_for():
+    with Peer(written("return 'e2e4'")) as peer:
+        peer.send("uci", "position startpos", "go depth 1 searchmoves a2a3")
+        *_, fallback, best = peer.until("bestmove")
+        assert "outside `turn.moves`" in fallback and best == "bestmove a2a3"
+
+
 def test_the_function_is_told_the_limits_and_the_clock():
     body = "print(turn.limit, turn.clock.increment_seconds, turn.clock.opponent_seconds)\nreturn 'e7e5'"
     with Peer(written(body)) as peer:
@@ -74,8 +81,8 @@ def test_the_function_is_told_the_limits_and_the_clock():
     ("body", "told"),
     [
         ("1 / 0", "ZeroDivisionError"),
-        ("return 'e2e5'", "answered with 'e2e5', which is illegal; the position was rnbqkbnr/"),
-        ("return None", "None, which is not a move"),
+        ("return 'e2e5'", "gave 'e2e5', which is no legal move in rnbqkbnr/"),
+        ("return None", "gave None"),
         ("turn.report(['e2e4', 'e2e4'])", "move 2 of the reported line"),
     ],
 )

@@ -41,6 +41,7 @@ class FunctionBackend:
         self.settings = Settings(stop_ms=_LAG_MS)
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
+        self.every_line = True
         self.error: BaseException | None = None  # behind the failure
         self._think, self._timers, self._post = think, timers, post
         options = description.options.items()
@@ -151,11 +152,10 @@ class FunctionBackend:
         if job is not self._job:
             return
         try:
-            if not isinstance(move, Move | str):
-                raise Illegal(f"answered with {move!r}, which is not a move")
-            job.take(Answer(str(move)), self._timers.now)
-        except Illegal as error:
-            message = f"the engine's function {error}; the position was {job.search.history.tip.text()}"
+            job.take(_answer(job.search, str(move)), self._timers.now)
+        except Illegal:
+            position = job.search.history.tip.text()
+            message = f"the engine's function gave {move!r}, which is no legal move in {position}"
             self._fail(message, EngineError(message))
             return
         if job.is_due and job.result:
@@ -174,7 +174,7 @@ class FunctionBackend:
     def _on_answer_due(self) -> None:
         job = self._job
         assert job
-        reason = None if job.analysis.has_thought else "the engine's function gave no move in time"
+        reason = None if job.analysis.main_line() else "the engine's function gave no move in time"
         self._finish(job.fallback(reason, self._timers.now))
 
     def _finish(self, done: Done) -> None:
@@ -189,6 +189,13 @@ class FunctionBackend:
 
     def _fail(self, message: str, error: BaseException) -> None:
         self.failure, self.error = message, error
+
+
+def _answer(search: Search, move: str) -> Answer:
+    """A function that does not look at `turn.moves` has made no illegal move, so it is not ended for that."""
+    if search.roots and search.history.tip.play(move).pmn not in search.roots:
+        return Answer(None, fallback="the engine's function chose a move outside `turn.moves`")
+    return Answer(move)
 
 
 def _play(position: Position, move: str) -> Position:

@@ -57,7 +57,6 @@ class ApiHost(HostSide):
     def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
         super().__init__(backend, link, timers)
         self._tickets: deque[Ticket] = deque()  # the first is being served
-        self._streams = False
         self._ended: tuple[type[BridgeError], str] | None = None  # why no call can be served any more
         self._notes: deque[str] = deque(maxlen=_MAX_NOTES)
         self._history: History | None = None  # last searched in this game
@@ -162,7 +161,7 @@ class ApiHost(HostSide):
             history, self.timers.now, None, question.limits, elo=question.elo, roots=question.roots
         )
         search.fresh = not last or last.tip.rules is not position.rules
-        self._streams = question.streams
+        self.backend.every_line = question.streams
         if search.fresh:
             self._clocks.forget()
         if question.clock:
@@ -214,7 +213,7 @@ class ApiHost(HostSide):
     def _add_line(self, line: Line) -> None:
         if line.report.text:
             self._notes.append(line.report.text)
-        if self._streams and line.pv and self._search:
+        if self.backend.every_line and line.pv and self._search:
             ticket = self._tickets[0]
             ticket.variations.append(convert.variation_of(line, self.timers.now - self._search.received))
             ticket.wake()

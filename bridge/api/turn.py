@@ -29,6 +29,11 @@ class Turn:
         self._search, self._until_ms, self._send = search, until_ms, send
 
     @property
+    def moves(self) -> list[str]:
+        """Those to choose from: every legal move, unless the host has named some."""
+        return list((self._search.roots or self._search.history.tip.legal()).values())
+
+    @property
     def seconds_left(self) -> float:
         """Of the time limit, or of a fair share of the clock. It is infinite if there is neither."""
         return max(self._until_ms - now_ms(), 0) / 1000

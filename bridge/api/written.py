@@ -146,7 +146,7 @@ def run_engine(
     if not played or not all(isinstance(each, Rules) for each in played):
         raise ConfigError("rules: expected one or more, as `bridge.rules_of` gives them")
     identifiers = list(dict.fromkeys(each.id for each in played))
-    description = Description(name, identifiers, _declared(options or {}), version, author)
+    description = Description(name, identifiers, _declared(options or {}), version, author, roots=True)
     protocol = protocol and protocol_named(protocol, Path.cwd(), "protocol")
     with _taking_over() as output:
         _Server(think, description, output).run(protocol)
