@@ -15,6 +15,7 @@ from websockets.uri import parse_uri
 from benchmarks.programs import DIALECTS, Program, cpu_time
 
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
+CALLERS = [sys.executable, str(Path(__file__).with_name("callers.py"))]
 TIME, INC = 600_000, 1000
 
 
@@ -194,6 +195,26 @@ class PythonChess(Host):
         clock |= {"white_inc": INC / 1000, "black_inc": INC / 1000}
         moves = [after.move for after in search.history[1:]]
         return json.dumps({"moves": moves, "clock": clock}), f'"best": "{search.answer[0]}"'
+
+
+class Caller(Host):
+    """A host for a program that calls a library. The times are those that it took around the call."""
+
+    answer = "}"
+
+    def __init__(self, form, engine):
+        super().__init__([*CALLERS, form, *engine])
+
+    def request(self, search):
+        moves = [after.move for after in search.history[1:]]
+        request = {"moves": moves, "seconds": TIME / 1000, "increment": INC / 1000}
+        return json.dumps(request), f'"best": "{search.answer[0]}"'
+
+    def search(self, search):
+        super().search(search)
+        times = json.loads(self.heard)
+        self.began, self.ended = times["began"], times["ended"]
+        return (self.ended - self.began) / 1000
 
 
 def relayed(engine):

@@ -5,13 +5,12 @@ which gives a `Reply` or raises `Lost`, and `thinking()`, its engine's CPU time 
 """
 
 import time
-from collections import Counter
 from dataclasses import dataclass
 from math import inf, log10, sqrt
 from statistics import fmean, stdev
 
 from benchmarks.programs import Lost
-from bridge.errors import Illegal
+from bridge import Illegal, Referee
 
 MAX_PLIES = 400
 
@@ -57,12 +56,12 @@ class Adjudication:
         return 0.5 if max(map(abs, recent)) <= self.draw_score else None
 
 
-def timed_move(player, history, clocks, tally):
-    """Get and check one move, charge it to the clock, and count it in the player's tally."""
-    seat = 0 if history[-1].first else 1
+def timed_move(player, referee, clocks, tally):
+    """Get and play one move, charge it to the clock, and count it in the player's tally. Gives its score."""
+    seat = 0 if referee.position.first else 1
     player.thinking()
     began = time.perf_counter()
-    reply = player.move(history, clocks)
+    reply = player.move(referee.positions, clocks)
     charged = (time.perf_counter() - began) * 1000
     tally.update(moves=1, charged=charged, fallbacks=int(reply.fallback))
     if (thinking := player.thinking()) is not None:
@@ -71,33 +70,32 @@ def timed_move(player, history, clocks, tally):
         raise Lost("time")
     clocks.left[seat] += clocks.inc - charged
     try:
-        return history[-1].play(reply.move), reply.score
+        referee.play(reply.move)
     except Illegal:
         raise Lost("illegal") from None
+    return reply.score
 
 
 def play_game(players, tallies, opening, clocks, adjudication):
     """The first seat's points. Players and their tallies are given in the order of the seats."""
-    history, scores = list(opening), []
-    seen = Counter(position.feen() for position in history)
+    referee, scores = Referee(opening[0], MAX_PLIES), []
+    for after in opening[1:]:
+        referee.play(after.move)
     for player in players:
-        player.new_game(history[0].rules)
-    while True:
-        seat = 0 if history[-1].first else 1
+        player.new_game(opening[0].rules)
+    while not referee.ending:
+        if referee.position.halfmove >= 100:
+            return 0.5
+        if adjudication and (points := adjudication.result(scores, len(referee.positions) - 1)) is not None:
+            return points
+        seat = 0 if referee.position.first else 1
         try:
-            position, score = timed_move(players[seat], history, clocks, tallies[seat])
+            score = timed_move(players[seat], referee, clocks, tallies[seat])
         except Lost as loss:
             tallies[seat][str(loss)] += 1
             return 0 if seat == 0 else 1
-        history.append(position)
         scores.append(-score if score and seat == 1 else score)
-        seen[position.feen()] += 1
-        if position.ending:
-            return {True: 1, None: 0.5, False: 0}[position.ending.first_wins]
-        if seen[position.feen()] == 3 or position.halfmove >= 100 or len(history) > MAX_PLIES:
-            return 0.5
-        if adjudication and (points := adjudication.result(scores, len(history) - 1)) is not None:
-            return points
+    return {True: 1, None: 0.5, False: 0}[referee.ending.first_wins]
 
 
 def elo(share):

@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import time
+from functools import partial
 from itertools import pairwise
 from statistics import fmean, median
 
@@ -16,7 +17,8 @@ import chess
 import psutil
 
 import bridge
-from benchmarks.hosts import PolyGlot, PythonChess, Sei, relayed
+from benchmarks.callers import FORMS
+from benchmarks.hosts import Caller, PolyGlot, PythonChess, Sei, relayed
 from benchmarks.paths import CHESS_GAMES, FIRST_SEARCHES, HEADLINE, LONG_GAMES, PATHS
 from benchmarks.programs import STOCKFISH, bridged
 from benchmarks.race import HEADINGS, Entrant, direct, race
@@ -57,6 +59,26 @@ def headline(args):
     verdict("CPU time, against python-chess", ours.cpu / script.cpu, 0.5)
     figure("delay, against PolyGlot", ours.added(base) / polyglot.added(base))
     figure("CPU time, against PolyGlot", ours.cpu / polyglot.cpu)
+
+
+def api(args):
+    print(
+        "One call of the Python API, against the same call of `chess.engine`", HEADINGS, sep="\n", flush=True
+    )
+    searches = CHESS_GAMES(args.searches, args.seed)
+    base = direct(searches)
+    callers = {form: Entrant(partial(Caller, form), "uci", searches) for form in FORMS}
+    race([base, *callers.values()], args.seed)
+    for form, entrant in callers.items():
+        print(entrant.row(form, base))
+    for form in ("async", "blocking"):
+        ours, theirs = callers[f"bridge, {form}"], callers[f"chess.engine, {form}"]
+        verdict(f"{form}: delay", ours.added(base) / theirs.added(base), 0.5)
+        figure(f"{form}: CPU time", ours.cpu / theirs.cpu)
+        bare = callers[f"chess.engine, {form}, move only"]
+        figure(
+            f"{form}: delay, against its call with no score or variation", ours.added(base) / bare.added(base)
+        )
 
 
 def other_paths(args):
@@ -158,6 +180,7 @@ def start_up(args):
 
 PARTS = {
     "headline": headline,
+    "api": api,
     "paths": other_paths,
     "variations": variations,
     "long-games": long_games,

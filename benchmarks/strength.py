@@ -14,11 +14,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
+import bridge
 from benchmarks.match import Adjudication, Clocks, elo_interval, play_game
-from benchmarks.players import LegacyPlayer
+from benchmarks.players import ApiPlayer, LegacyPlayer
 from benchmarks.programs import CHESS, STOCKFISH, TAK5, TAK_ENGINE, bridged
 from benchmarks.report import figure, machine, outcome
-from bridge.games import rules_named
 
 OPENING_PLIES, OPENING_MARGIN = 4, 100
 LOSSES = ("time", "crash", "illegal")
@@ -26,7 +26,10 @@ LOSSES = ("time", "crash", "illegal")
 
 @dataclass(frozen=True)
 class Match:
-    """An engine, and the protocols of the bridges in front of it from the engine outwards."""
+    """An engine, and the protocols of the bridges in front of it from the engine outwards.
+
+    With no such bridge, the bridged side is the Python API. The bare side never passes through our code.
+    """
 
     title: str
     rules: str
@@ -41,6 +44,8 @@ class Match:
         return LegacyPlayer(self.protocol, self.engine, self.engine)
 
     def bridged_player(self):
+        if not self.bridges:
+            return ApiPlayer(self.protocol, self.engine)
         command = self.engine
         for protocol in self.bridges:
             command = bridged(protocol, command)
@@ -58,28 +63,31 @@ MATCHES = {
         96,
         adjudication=Adjudication(),
     ),
+    "api": Match(
+        "Stockfish, the Python API to UCI", CHESS, "uci", STOCKFISH, (), 98, adjudication=Adjudication()
+    ),
     "tak": Match("The built-in Tak engine, TINUE to TINUE", TAK5, "tinue", TAK_ENGINE, ("tinue",), 98, 2),
 }
 
 
-def opening(match, judge, seed):
-    """Random moves after which the bare engine finds the game about level."""
-    rng, rules = random.Random(seed), rules_named(match.rules)
-    judge.new_game(rules)
-    while True:
-        history = [rules.start]
-        while len(history) <= OPENING_PLIES and not history[-1].ending:
-            history.append(history[-1].play(rng.choice(sorted(history[-1].legal().values()))))
-        if history[-1].ending:
-            continue
-        if abs(judge.search(history, f"go depth {match.opening_depth}").score) <= OPENING_MARGIN:
-            return history
+def opening(match, seed):
+    """Random moves after which the engine finds the game about level."""
+    rng = random.Random(seed)
+    with bridge.open_engine(match.engine, match.protocol) as judge:
+        while True:
+            history = [bridge.position(match.rules)]
+            while len(history) <= OPENING_PLIES and not history[-1].ending:
+                history.append(history[-1].play(rng.choice(sorted(history[-1].legal().values()))))
+            if history[-1].ending:
+                continue
+            score = judge.play(history[-1], bridge.Limit(depth=match.opening_depth)).score
+            if score.wins is None and abs(score.cp) <= OPENING_MARGIN:
+                return history
 
 
 def play_pair(match, args, number):
     """The bridged side's points in its two games, its tally, and the bare side's."""
-    with closing(match.bare_player()) as judge:
-        start = opening(match, judge, f"{args.seed} {number}")
+    start = opening(match, f"{args.seed} {number}")
     ours, theirs, points = Counter(), Counter(), []
     with closing(match.bridged_player()) as behind, closing(match.bare_player()) as bare:
         for players, tallies in (((behind, bare), (ours, theirs)), ((bare, behind), (theirs, ours))):
