@@ -125,6 +125,7 @@ def test_mistakes_are_named_and_leave_the_engine_usable():
             (bridge.ConfigError, "'Threads'", lambda: engine.configure({"Thread": 2})),
             (bridge.ConfigError, "expected 1 to", lambda: engine.configure({"Threads": 0})),
             (bridge.ConfigError, "protocol", lambda: bridge.open_engine("stockfish")),
+            (bridge.ConfigError, "no option", lambda: bridge.open_engine(TINY, "uci", options={"a": 1})),
             (bridge.EngineError, "/no/such", lambda: bridge.open_engine("/no/such", "uci")),
             (bridge.ConfigError, "'chess'", lambda: bridge.position("ches")),
             (bridge.ConfigError, "size 9", lambda: bridge.position("tak", size=9)),
@@ -268,6 +269,7 @@ def test_cancellation_at_every_await_leaves_the_engine_usable():
     assert trio.run(main) > 6
 
 
+@pytest.mark.slow
 def test_sixteen_engines_at_once():
     async def one(results):
         async with bridge.open_async_engine(TINY, "uci") as engine:

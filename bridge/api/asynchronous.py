@@ -124,12 +124,15 @@ class AsyncEngine(BaseEngine):
 
 
 @asynccontextmanager
-async def open_adapter(adapter: Adapter, log: Log) -> AsyncIterator[AsyncEngine]:
+async def open_adapter(
+    adapter: Adapter, log: Log, options: Mapping[str, OptionValue] | None = None
+) -> AsyncIterator[AsyncEngine]:
     """For the bridge's own commands, which have an adapter and a log already."""
     await trio.lowlevel.checkpoint_if_cancelled()
     async with connect(adapter, log) as connection:
         engine = AsyncEngine(connection)
         await engine._ask(connection.host.open)
+        await engine.configure(options or {})
         yield engine
 
 
@@ -142,7 +145,7 @@ async def open_async_engine(
     settings: Mapping[str, Any] | None = None,
 ) -> AsyncIterator[AsyncEngine]:
     """Start an engine, as `open_engine` does. However the block is left, its processes are gone."""
-    adapter = adapter_for(command, protocol, options, settings)
+    adapter = adapter_for(command, protocol, settings)
     with log_for(adapter) as log:
-        async with open_adapter(adapter, log) as engine:
+        async with open_adapter(adapter, log, options) as engine:
             yield engine

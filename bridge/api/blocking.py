@@ -121,12 +121,13 @@ class Analysis:
 class Engine(BaseEngine):
     """An open engine. Calls from several threads are served in turn, and Ctrl-C in one stops its search."""
 
-    def __init__(self, adapter: Adapter) -> None:
+    def __init__(self, adapter: Adapter, options: Mapping[str, OptionValue]) -> None:
         self._loop = _Loop(adapter)
         try:
             self._loop.start()
             self._host = self._loop.host
             self._ask(self._host.open)
+            self.configure(options)
         except BaseException:
             self.close()
             raise
@@ -205,4 +206,4 @@ def open_engine(
     `command` is a program, or a list of a program and its arguments; without a `protocol`, it is an adapter
     file. `options` are the engine's, and `settings` are any of an adapter's.
     """
-    return Engine(adapter_for(command, protocol, options, settings))
+    return Engine(adapter_for(command, protocol, settings), options or {})

@@ -13,7 +13,6 @@ from bridge.errors import ConfigError, quoted
 from bridge.flags import log_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.settings.files import merge
 from bridge.shell.relay import Relay, open_relay
 
 Word = str | os.PathLike[str]
@@ -21,14 +20,9 @@ Command = Word | Sequence[Word]
 OptionValue = bool | int | float | str
 
 
-def adapter_for(
-    command: Command,
-    protocol: str | None,
-    options: Mapping[str, OptionValue] | None,
-    settings: Mapping[str, Any] | None,
-) -> Adapter:
+def adapter_for(command: Command, protocol: str | None, settings: Mapping[str, Any] | None) -> Adapter:
     words = [os.fspath(word) for word in ([command] if isinstance(command, str | os.PathLike) else command)]
-    given = merge(dict(settings or {}), {"options": dict(options)} if options else {})
+    given = dict(settings or {})
     if protocol:
         return Adapter(None, given | {"engine": protocol, "command": words})
     if len(words) != 1 or not words[0].lower().endswith(".toml"):

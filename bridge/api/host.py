@@ -68,6 +68,7 @@ class ApiHost(HostSide):
     # Calls.
 
     def open(self, ticket: Ticket) -> None:
+        """Wait for the handshake. The engine loads at the first `configure`, with the options given there."""
         self._submit(ticket, self._meet)
 
     def configure(self, ticket: Ticket, changes: list[Change]) -> None:
@@ -96,7 +97,7 @@ class ApiHost(HostSide):
     def receive(self, too_long: bool, whole: bytes) -> None:
         """This host sends no lines."""
 
-    def _submit(self, ticket: Ticket, action: Callable[[], bool]) -> None:
+    def _submit(self, ticket: Ticket, action: Callable[[], None]) -> None:
         if self._ended:
             kind, message = self._ended
             ticket.end(kind(message))
@@ -117,43 +118,44 @@ class ApiHost(HostSide):
 
     # Calls, in their turn.
 
-    def _process(self, ticket: Ticket, action: Callable[[], bool]) -> bool:
+    def _process(self, ticket: Ticket, action: Callable[[], None]) -> bool:
+        if not self.backend.description:
+            return False
         if ticket.is_over:
             self._tickets.popleft()
             return True
         try:
-            self._blocked = action()
+            action()
         except Refusal as error:
             self._tickets.popleft().end(error)
-            return True
         self._hurry()
-        return self._blocked
-
-    def _meet(self) -> bool:
-        engine = self.backend.description
-        if not engine:
-            return False
-        self._features = {option.feature: key for key, option in engine.options.items() if option.feature}
-        self.backend.serve_legacy_host()
-        self.backend.sync()
         return True
 
-    def _configure(self, changes: list[Change]) -> bool:
+    def _sync(self) -> None:
+        self._blocked = True
+        self.backend.sync()
+
+    def _meet(self) -> None:
+        engine = self.backend.description
+        assert engine
+        self._features = {option.feature: key for key, option in engine.options.items() if option.feature}
+        self.backend.serve_legacy_host()
+        self._tickets.popleft().end()
+
+    def _configure(self, changes: list[Change]) -> None:
         for key, value in changes:
             self.backend.set_option(key, value)
             self._overridden.pop(key, None)
             if value is not None:
                 self._configured[key] = value
-        self.backend.sync()
-        return True
+        self._sync()
 
-    def _new_game(self, rules: Rules) -> bool:
+    def _new_game(self, rules: Rules) -> None:
         self._history = None
         self.backend.new_game(rules)
-        self.backend.sync()
-        return True
+        self._sync()
 
-    def _start(self, question: Question, called: float) -> bool:
+    def _start(self, question: Question, called: float) -> None:
         position, last = question.position, self._history
         history = _history_of(position, last)
         self._check_start(history.start)
@@ -170,9 +172,8 @@ class ApiHost(HostSide):
             search.received = called  # only a clock runs while the call waits its turn
         self._set_features(question)
         search.lines = question.lines or int(self._usual(self._features.get("lines")) or 1)
-        self._history = history
+        self._history, self._blocked = history, True
         self._begin(search)
-        return True
 
     def _set_features(self, question: Question) -> None:
         """A legacy engine has options for `lines` and `elo`. They hold for one search."""
