@@ -215,7 +215,12 @@ main(sys.argv[2:])
 )
 def test_a_standard_stream_that_is_closed_from_the_start(closed, status, told, tmp_path):
     command = ["/bin/sh", "-c", f'exec "$@" {closed}', "sh", *bridge("uci", *stubborn(tmp_path, "saving"))]
-    with running(command, tmp_path) as process:
-        assert process.wait(PATIENCE) == status and not running_in(tmp_path)
-        assert process.stdout.read() == b""
-    assert told in (tmp_path / "stderr").read_text()
+    # With pipes, since a copy of one that took the closed stream's number would be waited on for ever.
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes, text=True) as process:
+        try:
+            assert process.wait(PATIENCE) == status and not running_in(tmp_path)
+        finally:
+            process.kill()
+        stdout, stderr = process.communicate()
+    assert stdout == "" and told in stderr and "Traceback" not in stderr
