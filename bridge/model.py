@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 from bridge.games.base import Position
 from bridge.games.history import History
+from bridge.games.legacy import Abilities
 from bridge.options import Option
 
 Natural = Annotated[int, Meta(ge=0)]
@@ -172,7 +173,7 @@ class Description(Struct):
     """What an engine can do: the `done` of `hello`."""
 
     name: str
-    rules: list[str]
+    rules: dict[str, list[str]]  # each identifier, with its pairings
     options: dict[str, Option] = field(default_factory=dict)
     version: str | None = None
     author: str | None = None
@@ -183,3 +184,4 @@ class Description(Struct):
     advice: bool = False
     may_have_roots: bool = False  # not known to work, so never announced, but passed on if a host asks
     dialect: str | None = None  # the first command of the dialect that it speaks, such as `uci`
+    abilities: Abilities | None = None  # what a legacy engine can be told about its games

@@ -36,6 +36,7 @@ class Option(Struct, omit_defaults=True):
     label: str = ""  # the engine's own spelling of the name
     aliases: list[str] = field(default_factory=list)  # standard names for the same thing
     feature: str | None = None  # what SEI has in its place, such as `lines` for `MultiPV`
+    parameter: str | None = None  # the game's name for it, if it helps to choose the game
     hidden: bool = False
     undeclared: bool = False  # hosts send it to every engine, and this one did not list it
     numeric: bool = False  # a string that the engine reads as a number

@@ -156,4 +156,4 @@ def host_side(
         return SeiHost(backend, link, timers)
     from bridge.legacy.host import LegacyHost
 
-    return LegacyHost(backend, link, timers, table, engine.game if engine else None)
+    return LegacyHost(backend, link, timers, table, engine.games if engine else ())

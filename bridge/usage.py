@@ -5,7 +5,7 @@ from typing import Any
 
 from bridge import __version__
 
-_PROTOCOLS = "sei, tinue, tei, uci, usi, or a table's .toml file"
+_PROTOCOLS = "sei, tinue, tei, uci, usi, ucci, or a table's .toml file"
 _ENGINE_USAGE = "[options] (ADAPTER.toml | --engine PROTOCOL -- COMMAND...)"
 
 
@@ -57,7 +57,7 @@ def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog="sei-bridge",
-        description="Connects TINUE, TEI, UCI and USI engines and hosts with SEI, in both directions.",
+        description="Connects TINUE, TEI, UCI, USI and UCCI engines and hosts with SEI, in both directions.",
         **examples("play", "run --engine tinue -- ./my-engine", "init -- ./my-engine > my-engine.toml"),
     )
     parser.add_argument("--version", action="version", version=f"sei-bridge {__version__}")

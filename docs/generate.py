@@ -1,15 +1,16 @@
 """Writes the reference pages from the definitions that the bridge runs on: python docs/generate.py"""
 
 import json
+from inspect import cleandoc
 from pathlib import Path
 
 from msgspec import inspect
 
 from bridge.core.states import FROM_ANY_STATE, TRANSITIONS, State
-from bridge.legacy.validate import sample_position
 from bridge.settings.files import DATA, docs_of, read_toml
 from bridge.settings.schema import Profile, Settings
 from bridge.settings.table import DIALECTS, Commands, Go, InfoWords, Options, Replies, Table, load_table
+from bridge.settings.validate import sample_position
 
 SECTIONS = {"commands": Commands, "replies": Replies, "go": Go, "info": InfoWords, "options": Options}
 FACTS = dict.fromkeys(fact for name in DIALECTS for fact in sample_position(load_table(name)).facts())
@@ -93,15 +94,16 @@ def table_reference():
         keys(Table),
     ]
     for title, struct in SECTIONS.items():
-        parts += [f"## `[{title}]`", struct.__doc__, keys(struct)]
+        parts += [f"## `[{title}]`", cleandoc(struct.__doc__), keys(struct)]
     return parts
 
 
 def dialect(name):
     found = load_table(name)
+    games = " and ".join(map(str.capitalize, found.games))
     parts = [
         f"# {name.upper()}",
-        f"For {found.game.capitalize()}. Clocks, limits, options and what is lost are explained in "
+        f"For {games}. Clocks, limits, options and what is lost are explained in "
         "[Translation](../translation.md).",
     ]
     parts += ["## An engine with no profile", assignments(found.profile)]
@@ -110,9 +112,18 @@ def dialect(name):
         rows = [
             [code(key), code(value), docs[key].description]
             for key in docs
-            if (value := getattr(section, key)) not in ("", [], {})
+            if (value := getattr(section, key)) not in ("", [], {}, None)
         ]
-        parts += [f"## `[{title}]`", struct.__doc__, table(["Key", name.upper(), "Meaning"], rows)]
+        if struct is Options:
+            rows += [
+                [code(key), code(names), "A parameter of the game."]
+                for key, names in section.parameters.items()
+            ]
+        parts += [
+            f"## `[{title}]`",
+            struct.__doc__.splitlines()[0],
+            table(["Key", name.upper(), "Meaning"], rows),
+        ]
     return parts
 
 

@@ -17,11 +17,11 @@ from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from tests.fakes.engines import GAMES, REAL, LegacyEngine, Manner, SeiEngine
 from tests.fakes.world import World
-from tests.support import CHESS, SANKI, SHOGI
+from tests.support import CHESS, SANKI, SHOGI, tak_identifiers
 from tests.support.rig import Quiet
 
 TAK = game_named("tak")
-PLAYED = {"chess": [SANKI, CHESS], "shogi": [SHOGI], "tak": TAK.identifiers([(5, 0), (6, 0)])}
+PLAYED = {"chess": [SANKI, CHESS], "shogi": [SHOGI], "tak": tak_identifiers([(5, 0), (6, 0)])}
 PAIRS = [
     (host, engine, game)
     for game in PLAYED
@@ -152,7 +152,7 @@ class Host:
             search
             for search in own
             if search.options.get("Level", asked.level) == asked.level
-            and search.position.rules.halfkomi == asked.position.rules.halfkomi
+            and search.position.rules.fields() == asked.position.rules.fields()
         ]
 
     def check_scores(self, asked, pvs):
@@ -394,7 +394,7 @@ def converse(seed, real=None):
     world = World(rng)
     if real:
         protocol, engine = rng.choice(["sei", "sei", "tei", "tinue"]), "tei"
-        identifiers = TAK.identifiers([(size, half) for size in (3, 5, 6, 6, 8) for half in (0, 4, 4, 3)])
+        identifiers = tak_identifiers([(size, half) for size in (3, 5, 6, 6, 8) for half in (0, 4, 4, 3)])
         adapter, start = adapter_for("tei", False), lambda: LegacyEngine(world, REAL[real])
     else:
         protocol, engine, game = rng.choice(PAIRS)

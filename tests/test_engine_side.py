@@ -2,8 +2,7 @@
 
 import pytest
 
-from bridge.games import game_named
-from tests.support import CHESS, SANKI, TAK5
+from tests.support import CHESS, CHESS960, SANKI, TAK5, tak_identifiers
 from tests.support.rig import STOCKFISH, TINUE, Rig, reply, sei_engine
 
 
@@ -14,7 +13,7 @@ def finish(rig, move):
 
 def test_uci_options_and_features():
     hello = Rig("uci", STOCKFISH).hello
-    assert hello["rules"] == {CHESS: {"pairings": ["WW"]}, SANKI: {"pairings": ["WW"]}}
+    assert hello["rules"] == {name: {"pairings": ["WW"]} for name in (CHESS, SANKI, CHESS960)}
     assert hello["features"] == {"lines": {"max": 500}, "strength": {"min": 1350, "max": 2850}, "roots": {}}
     options = hello["options"]
     assert list(options) == [
@@ -74,8 +73,10 @@ def test_chess960_is_switched_off_and_the_variant_set_at_every_start():
     ]
     rig = Rig("uci", greeting, options={"UCI_Variant": "chess"})
     assert rig.hello["options"] == {}
+    rig.search()
+    rig.sent()
     rig.crash()
-    assert rig.sent() == [
+    assert rig.sent()[:3] == [
         "uci",
         "setoption name UCI_Chess960 value false",
         "setoption name UCI_Variant value chess",
@@ -104,7 +105,7 @@ def test_registration_is_put_off():
 
 def test_tei_1_gets_its_own_new_game():
     rig = Rig("tei", ["id name X", "id version 2", "size 5 halfkomi 0 4", "size 6 7 halfkomi 1"])
-    assert list(rig.hello["rules"]) == game_named("tak").identifiers([(5, 0), (5, 4), (6, 1), (7, 1)])
+    assert list(rig.hello["rules"]) == tak_identifiers([(5, 0), (5, 4), (6, 1), (7, 1)])
     assert rig.hello["engine"] == {"name": "X", "version": "2"}
     rig.search(rules="sei-bridge.tak.7x7.komi0.5/1")
     assert rig.sent()[0] == "teinewgame size 7 halfkomi 1"
@@ -246,7 +247,7 @@ SEED = {
 
 def test_an_sei_engine_sees_whole_configurations_and_continuations():
     rig = Rig("sei", sei_engine(options=SEED), host="tei")
-    assert [line for line in rig.hello if "option" in line] == [
+    assert [line for line in rig.hello if "option" in line and "default -1" not in line] == [
         "option name HalfKomi type spin default 0 min 0 max 0",
         "option name seed type spin default 0 min 0 max 9",
     ]
@@ -337,7 +338,7 @@ def test_all_legal_moves_can_be_sent_as_roots():
     ("greeting", "cause"),
     [
         (sei_engine(["other/1"]), "no game that the bridge knows"),
-        (sei_engine() | {"rules": {SANKI: {"pairings": ["JJ"]}}}, "no game that the bridge knows"),
+        (sei_engine() | {"rules": {SANKI: {"pairings": ["XX"]}}}, "no game that the bridge knows"),
         (sei_engine([TAK5]) | {"version": 2}, "does not speak SEI 1"),
     ],
 )

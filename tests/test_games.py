@@ -8,13 +8,13 @@ from bridge.games import game_named, rules_named
 from bridge.games.base import Position
 from bridge.games.history import MAX_MOVES, Replay
 from bridge.games.notation import check_pmn, parse_feen
-from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game, records
+from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game, records, tak_identifiers
 
 TAK = game_named("tak")
 
 
 def tak(size, halfkomi=0):
-    return rules_named(TAK.identifiers([(size, halfkomi)])[0])
+    return rules_named(tak_identifiers([(size, halfkomi)])[0])
 
 
 def perft(position, depth):
@@ -43,7 +43,7 @@ def test_tak_perft():
 def test_real_tak_games_replay():
     for game in records("tak/games/index.jsonl"):
         record = TAK.read_record(data(f"tak/games/{game['file']}").read_text())
-        history = Replay(TAK.play_word)(tak(record.size, game["half_komi"]).start, record.words)
+        history = Replay(TAK.play_word)(tak(int(record.tags["size"]), game["half_komi"]).start, record.words)
         assert history.moves == game["moves"]
         assert history.tip.text() == game["final_tps"]
         assert tak_result(history.tip) == game["board_result"]
@@ -137,10 +137,9 @@ def test_bad_ptn(move):
         tak(5).read_text("x5/x5/x5/x5/2121C,x,2S,x2 1 6").play(move)
 
 
-@pytest.mark.parametrize("tag", ['[Opening "no-swap"]', '[Size "5"] [Flats "20"]', '[Size "5"] [Caps2 "2"]'])
-def test_tak_variants_are_refused(tag):
+def test_another_opening_is_refused():
     with pytest.raises(Unsupported):
-        TAK.read_record(f"{tag} 1. a1 e5")
+        TAK.read_record('[Opening "no-swap"] 1. a1 e5')
 
 
 def test_sanki_games():

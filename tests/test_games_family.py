@@ -98,7 +98,7 @@ def test_a_soldier_takes_en_passant_sideways_even_to_answer_a_check():
     position = after(sanki("7k^/2+p5/3S4/8/1G^6/8/8/8 / w/C"), "c7c5")
     assert position.legal()["d6~c6"] == "d6c6"
     assert position.play("d6c6").feen() == "7k^/8/2S5/8/1G^6/8/8/8 p/ w/C"
-    assert set(position.told_moves()) == set(position.legal().values()) - {"d6c6"}
+    assert set(position.told_moves().values()) == set(position.legal().values()) - {"d6c6"}
 
 
 def test_sankis_draws():
@@ -259,8 +259,11 @@ def test_the_pairings_agree_with_fairy_stockfish_but_for_the_listed_differences(
                 if ours is None:
                     assert theirs == set(position.legal().values())
                 else:
-                    assert theirs >= set(ours)
-                    assert all(re.fullmatch(r"F@..|.2.4|.7.5|.6.6|.3.3", move) for move in theirs - set(ours))
+                    assert theirs >= set(ours.values())
+                    assert all(
+                        re.fullmatch(r"F@..|.2.4|.7.5|.6.6|.3.3", move)
+                        for move in theirs - set(ours.values())
+                    )
 
 
 def test_a_chess960_record_is_read_by_python_chess():

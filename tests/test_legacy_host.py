@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.games import game_named, rules_named
-from tests.support import CHESS, SHOGI, data, random_game, records
+from tests.support import CHESS, SHOGI, data, random_game, records, tak_identifiers
 from tests.support.rig import STOCKFISH, TINUE, Rig, reply, sei_engine
 
 TAK = game_named("tak")
-BOARDS = TAK.identifiers([(5, 0), (5, 4), (6, 0), (6, 4), (7, 0)])
+BOARDS = tak_identifiers([(5, 0), (5, 4), (6, 0), (6, 4), (7, 0)])
+RESERVES = {"Flats": 126, "Caps": 64, "Flats1": 126, "Flats2": 126, "Caps1": 64, "Caps2": 64}
 OPTIONS = {
     "hash": {"type": "int", "default": 16, "min": 1, "max": 99},
     "book": {"type": "bool", "default": True},
@@ -38,6 +39,7 @@ def test_tinue_handshake():
         "id ver 1.0",
         "id author unknown",
         "option halfkomi range min 0 max 4",
+        *(f"option {name.lower()} range min -1 max {most}" for name, most in RESERVES.items()),
         "option hash range min 1 max 99",
         "option book check",
         "option style combo very_calm max",
@@ -49,7 +51,7 @@ def test_tinue_handshake():
 
 def test_a_tinue_engines_options_reach_a_tinue_host_as_they_were():
     rig = Rig("tinue", TINUE, host="tinue")
-    assert rig.hello[4:-1] == ["option multithreaded check", *TINUE[4:7], "option opponent_name string"]
+    assert rig.hello[10:-1] == ["option multithreaded check", *TINUE[4:7], "option opponent_name string"]
     rig.host("setoption multithreaded TRUE", "debug on", "isready")
     assert rig.sent() == ["setoption multithreaded true", "debug on"] and rig.replies() == ["ready"]
 
@@ -59,6 +61,7 @@ def test_tei_handshake_suits_racetrack_and_ptn_ninja():
         "size 5 6 halfkomi 0 4",
         "size 7 halfkomi 0",
         "option name HalfKomi type spin default 0 min 0 max 4",
+        *(f"option name {name} type spin default -1 min -1 max {most}" for name, most in RESERVES.items()),
         "option name MultiPV type spin default 1 min 1 max 4",
         "option name Hash type spin default 16 min 1 max 99",
         "option name book type check default true",
@@ -70,7 +73,7 @@ def test_tei_handshake_suits_racetrack_and_ptn_ninja():
 
 
 def test_the_komi_is_the_engines_own_where_it_does_not_play_0():
-    rig = facing("tinue", TAK.identifiers([(6, 4)]))
+    rig = facing("tinue", tak_identifiers([(6, 4)]))
     assert searched(rig, "position 6", "go")["rules"] == "sei-bridge.tak.6x6.komi2/1"
 
 
@@ -136,7 +139,9 @@ def test_a_komi_tag_that_is_not_played_is_pointed_out():
 
 def test_a_tinue_search():
     rig = facing("tinue")
-    fields = "time1 9000 time2 8000 inc1 10 inc2 20 control 40 stones1 3 stones2 3 matchscore -1 gamesleft 2"
+    fields = (
+        "time1 9000 time2 8000 inc1 10 inc2 20 control 40 stones1 20 stones2 21 matchscore -1 gamesleft 2"
+    )
     search = searched(rig, "position 5 a1 e5 c3", f"go {fields} depth 5 movetime 1050")
     assert search["clock"] == {
         "own": {"remaining": 8000, "deadline": 8000, "inc": 20, "togo": 39, "time": 8000},
@@ -252,9 +257,10 @@ def test_an_engine_without_roots_is_not_passed_off_as_having_them():
 @pytest.mark.parametrize(("engine", "greeting"), [("uci", None), ("sei", sei_engine([CHESS]))])
 def test_no_game_in_common(engine, greeting):
     rig = Rig(engine, greeting, host="tei", attentive=engine == "sei")
-    assert rig.hello == [
+    (refusal,) = rig.hello
+    assert refusal.startswith(
         "info string error: no game in common: the host plays tak and the engine plays chess"
-    ]
+    )
     assert rig.session.status == 1
 
 

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from bridge.games import game_named
-from tests.support import CHESS, SHOGI
+from tests.support import CHESS, SHOGI, tak_identifiers
 from tests.support.rig import STOCKFISH, Rig, as_bytes, reply, sei_engine
 
 FALLBACK = "x_seibridge_fallback"
@@ -312,7 +311,7 @@ def test_a_null_move_from_the_engine_is_no_failure():
 
 
 def test_racetrack_is_told_at_each_step_which_sizes_the_engine_has():
-    rig = Rig("sei", sei_engine(game_named("tak").identifiers([(5, 0), (6, 0)])), host="tei")
+    rig = Rig("sei", sei_engine(tak_identifiers([(5, 0), (6, 0)])), host="tei")
     rig.host("teinewgame 4", "isready", "position startpos moves ", "go wtime 900 btime 900")
     errors = [line for line in rig.replies() if "error" in line]
     assert len(errors) == 3 and all("size 4, only 5, 6" in line for line in errors)

@@ -12,9 +12,8 @@ from lark import UnexpectedInput
 from bridge.errors import Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
-from bridge.legacy.dialect import grammar_of
-from bridge.legacy.grammar import message_name
 from bridge.link import Lines
+from bridge.settings.grammar import grammar_of, message_name
 from bridge.settings.table import DIALECTS, load_table
 from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game
 from tests.support.rig import RULES, STOCKFISH, Rig, sei_engine
@@ -31,6 +30,8 @@ def recordings():
         yield file, "tinue" if "tinue" in file.parent.name else "tei"
     for file in data("transcripts").glob("u[cs]i-*.txt"):
         yield file, file.name[:3]
+    for file in data("transcripts").glob("ucci-*.txt"):
+        yield file, "ucci"
 
 
 def test_every_recorded_line_is_parsed_or_deliberately_skipped():
@@ -117,7 +118,9 @@ def test_a_lines_first_words_tell_no_more_than_lark_does(dialect, role, lines):
 @given(lines=LINES)
 def test_nothing_from_a_legacy_host_hurts(dialect, lines):
     rig = Rig(
-        "sei", sei_engine([TAK5, CHESS, SHOGI], features={"roots": {}, "lines": {"max": 3}}), host=dialect
+        "sei",
+        sei_engine([TAK5, CHESS, SHOGI, RULES["ucci"]], features={"roots": {}, "lines": {"max": 3}}),
+        host=dialect,
     )
     rig.host(*lines, "stop", "stop", "isready")
     rig.wait(2000)

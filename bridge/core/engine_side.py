@@ -44,6 +44,8 @@ class Experience(Struct):
     has_stopped: bool = False  # it has obeyed a `stop`
     has_overspent: bool = False  # it has missed a flag
     repeats_answers: bool = False
+    trials: dict[str, str] = field(default_factory=dict)  # what test positions have shown of its games
+    remarks: set[str] = field(default_factory=set)  # that have been logged
 
 
 class Turn(Struct):
@@ -145,6 +147,11 @@ class EngineSide(ABC):
     def hears_probes(self) -> bool:
         """Whether a sound engine would answer a probe while it searches."""
         return True
+
+    @property
+    def is_on_trial(self) -> bool:
+        """Whether it is trying something that the next process will be spared, if this one fails."""
+        return False
 
     def ponderhit(self, turn: Turn) -> Plan | None:
         """Let a pondering engine go on under the search's clock. None if that takes a new search."""

@@ -178,6 +178,8 @@ class HostSide(ABC):
     def _check_start(self, start: Position) -> None:
         if start is not start.rules.start and not self.backend.settings.positions:
             raise Unsupported("the engine plays only from the start position")
+        if (engine := self.backend.description) and engine.abilities:
+            start.rules.check_start(start, engine.abilities)
 
     def _continue_soon(self) -> None:
         """Let the shell read what has come, and then try the waiting request again."""

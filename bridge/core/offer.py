@@ -31,6 +31,9 @@ class Offer:
         hidden = {named(declared, name, "hide") for name in settings.hide}
         options: dict[str, Option] = {}
         for key, option in declared.items():
+            if option.parameter:  # no host sets it, but a legacy host's menu has ours in its place
+                options[key] = replace(option, default=self.presets.get(key, option.default))
+                continue
             if option.hidden or key in hidden or (option.is_free_text and settings.free_text is False):
                 continue
             name = snake_case(labels[key]) if key in labels else key
@@ -57,15 +60,15 @@ class Offer:
         return resolved
 
 
-def _allowed_rules(played: list[str], settings: Settings) -> list[str]:
+def _allowed_rules(played: dict[str, list[str]], settings: Settings) -> dict[str, list[str]]:
     for identifier in settings.rules or ():
         if identifier not in played:
             raise ConfigError(
                 f"rules: the engine does not play {identifier!r}; {nearest(identifier, played)}"
             )
-    allowed = [identifier for identifier in played if settings.rules is None or identifier in settings.rules]
+    allowed = {name: played[name] for name in played if settings.rules is None or name in settings.rules}
     if not allowed:
-        raise ConfigError("no game is left to play: check `rules`, `sizes` and `komi`")
+        raise ConfigError("no game is left to play: check `rules`, and the settings of the engine's game")
     return allowed
 
 

@@ -453,6 +453,9 @@ class Core:
             )
 
     def _failed(self, reason: str) -> None:
+        if self._engine.is_on_trial:
+            self._restart(grace_ms=0)
+            return
         self._read_reports()
         may_retry = self._restarts.may_retry(self.state, self._timers.now)
         if not may_retry:

@@ -7,7 +7,7 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -37,8 +37,6 @@ class Record(Struct):
 
     words: list[str]
     start: str | None = None
-    size: int | None = None
-    halfkomi: int | None = None
     tags: dict[str, str] = field(default_factory=dict)  # by lowercase name
 
 
@@ -129,8 +127,8 @@ class Position(ABC):
         """Where a legacy engine's move list must begin, if its board would drift over the whole game."""
         return None
 
-    def told_moves(self) -> list[str] | None:
-        """The legal moves that a legacy engine knows, if its own list may differ from ours here."""
+    def told_moves(self) -> dict[str, str] | None:
+        """Those of `legal` that a legacy engine knows, if its own list may differ from ours here."""
         return None
 
     @property
@@ -149,10 +147,12 @@ class Rules(ABC):
     id: str
     game: Game
     pairing: str
-    size: int
     halfkomi = 0
+    size = 0  # of the board, for dialects that say it
     draws = False  # whether repetition and the like end a game by themselves
     stand_in: Rules | None = None  # the same rules, but with such draws
+    stands_in_for: Rules | None = None  # the other way round, if that has another identifier
+    trial = ""  # a position with one legal move, which shows whether and how an engine plays these rules
     unusualness: tuple[float, ...] = (0,)  # a command that must pick some rules takes the least
 
     @abstractmethod
@@ -201,7 +201,7 @@ class Rules(ABC):
 
     def fields(self) -> Mapping[str, Value]:
         """The parameters that a dialect's commands may hold."""
-        return {}
+        return {"size": self.size}
 
     def option_values(self, engine: Abilities) -> Mapping[str, Value]:
         """The parameters to set as a legacy engine's options, or `Unsupported` if it cannot be told."""
@@ -235,7 +235,6 @@ class Game(ABC):
     seats = ("First", "Second")  # what players call `first` and `second`
     files: Sequence[str] = "abcdefgh"  # as players name them, from the top left
     ranks: Sequence[str] = "87654321"
-    pairing: str
     sizes: tuple[int, ...] = ()  # in games that have several
     counts_halfmoves = False
     choices: Mapping[str, str] = MappingProxyType({})  # what a user may choose for a match, with help
@@ -244,7 +243,7 @@ class Game(ABC):
     parameters: Mapping[str, str] = MappingProxyType({})
     for_one_game: Sequence[str] = ()  # those that a host resets by starting another game
     settings: Sequence[str] = ()  # the adapter's keys that only this game reads
-    spelling_test = ""  # a position with one legal move, which tells an engine's `spellings` apart
+    advice: Mapping[str, str] = MappingProxyType({})  # what `serve` suggests for a refusal with these words
 
     notation = "Move"  # the name of the legacy spelling
     suffix = ".txt"  # of a file of records
@@ -255,12 +254,12 @@ class Game(ABC):
     def rules(self, identifier: str) -> Rules | None: ...
 
     @abstractmethod
-    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
-        """What a legacy engine plays, given its sizes and half-komis. Legacy hosts get the first."""
-
     def offer(self, engine: Abilities) -> list[Rules]:
         """What a legacy engine plays, if it has the `variant` of each. Legacy hosts get the first fit."""
-        raise NotImplementedError
+
+    def settings_from(self, boards: Sequence[Mapping[str, str]]) -> dict[str, object]:
+        """The profile settings that follow from the lines in which an engine has listed its boards."""
+        return {}
 
     def allows(self, rules: Rules, settings: Settings) -> bool:
         """Whether an adapter lets an SEI engine play these rules."""
@@ -278,10 +277,6 @@ class Game(ABC):
 
     def own_engine(self, wanted: Mapping[str, str]) -> list[str] | None:
         """The arguments of `sei-bridge` that run its own engine for this game, with a user's choices."""
-        return None
-
-    def size_of(self, text: str) -> int | None:
-        """The board size of a legacy position, in games that have several."""
         return None
 
     def summary(self, played: Sequence[Rules]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 
 from rsshogi.core import Board, Move
@@ -192,7 +191,6 @@ class Shogi(Game):
     """Japanese chess."""
 
     name = "shogi"
-    pairing = "SS"
     seats = ("Black", "White")
     files, ranks = "987654321", "abcdefghi"
     notation, suffix = "USI", ".usi"
@@ -203,9 +201,6 @@ class Shogi(Game):
 
     def offer(self, engine: Abilities) -> list[Rules]:
         return [_RULES]
-
-    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
-        return [_RULES.id]
 
 
 GAME = Shogi()

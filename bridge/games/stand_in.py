@@ -7,18 +7,15 @@ legacy engines crash or fall silent there.
 from contextlib import suppress
 
 from bridge.errors import Illegal
-from bridge.games import known_rules
 from bridge.games.base import Position, Rules
 from bridge.games.history import History, Replay
 from bridge.games.notation import parse_feen
 
 
-def with_stand_ins(announced: list[str]) -> list[str]:
-    """The rules announced, behind those that they can stand in for."""
-    games = {rules.game for rules in known_rules(announced)}
-    others = known_rules(identifier for game in games for identifier in game.identifiers(()))
-    served = [rules.id for rules in others if rules.stand_in and rules.stand_in.id in announced]
-    return list(dict.fromkeys([*served, *announced]))
+def with_stand_ins(played: list[Rules]) -> list[Rules]:
+    """The rules played, behind those that they can stand in for."""
+    served = [rules.stands_in_for for rules in played if rules.stands_in_for]
+    return list(dict.fromkeys([*served, *played]))
 
 
 class StandIn:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from bridge.errors import Illegal, quoted
@@ -74,6 +74,7 @@ class XiangqiRules(FamilyRules):
 
     id = "sei-bridge.xiangqi/1"
     example = "h2e2"
+    trial = "R3k4/9/9/9/9/9/9/9/9/3K5 b - - 0 1"
     stalemate_loses = True
     unusualness = (4,)
 
@@ -118,14 +119,12 @@ class Xiangqi(Game):
     """Chinese chess."""
 
     name = "xiangqi"
-    pairing = "XX"
     seats = ("Red", "Black")
     files, ranks = "abcdefghi", "9876543210"
     counts_halfmoves = True
     notation, suffix = "ICCS", ".pgn"
     perpetual_check_loses = True
     settings = ("ranks", "host_ranks")
-    spelling_test = "R3k4/9/9/9/9/9/9/9/9/3K5 b - - 0 1"
 
     def __init__(self) -> None:
         self._rules = XiangqiRules(self)
@@ -139,9 +138,6 @@ class Xiangqi(Game):
     def spellings(self, named: bool) -> Sequence[Spelling]:
         # Those who choose the game by name follow Fairy-Stockfish.
         return (_FROM_1, _FROM_0) if named else (_FROM_0, _FROM_1)
-
-    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
-        return [self._rules.id]
 
     def write_record(self, game: Played) -> str:
         """PGN as xiangqi programs have it, with moves in ICCS coordinates."""

@@ -1,10 +1,9 @@
 """What a legacy host hears of a search: its `info` lines, and its move."""
 
 from bridge.games.base import Position
-from bridge.legacy.dialect import fill
 from bridge.legacy.info import InfoWriter, as_number
 from bridge.model import Done, Line, Report, Score, Search
-from bridge.settings.table import Table
+from bridge.settings.table import Table, fill
 
 
 class AnswerWriter:
@@ -37,6 +36,8 @@ class AnswerWriter:
         answer = [fill(replies.best, move=done.best.move)]
         if done.ponder and replies.ponder:
             answer.append(fill(replies.ponder, move=done.ponder.move))
+        if done.advice and replies.advice:
+            answer.append(fill(replies.advice, advice=done.advice))
         if replies.score:
             answer += self._score_after_move(done)
         elif done.line:
@@ -52,7 +53,7 @@ class AnswerWriter:
         return [fill(self._replies.score, cp=as_number(score))] if score else []
 
     def no_move(self) -> str:
-        return fill(self._replies.best, move=self._replies.no_move)
+        return self._replies.no_best or fill(self._replies.best, move=self._replies.no_move)
 
     def ending(self, position: Position) -> str:
         """The score of a finished game."""

@@ -10,7 +10,11 @@ from bridge.settings.table import Go
 LONGEST = 2**31 - 1  # engines overflow beyond it, and some search for ever on 0
 UNIT_MS = {"ms": 1, "cs": 10, "s": 1000}
 TIMES = ("first_time", "second_time", "first_inc", "second_inc", "byoyomi", "movetime")
-SEATS = {True: ("first", "second"), False: ("second", "first")}
+
+
+def seats(first: bool, go: Go) -> tuple[str, str]:
+    """How the keys of `[go]` begin for the mover, and for its opponent."""
+    return ("first", "second") if first or go.by_mover else ("second", "first")
 
 
 def write_time(ms: int, go: Go) -> str:
@@ -28,6 +32,8 @@ def clamp(ms: float) -> int:
 def fixed_time(ms: float, go: Go) -> dict[str, int]:
     if go.byoyomi:
         return {"first_time": 0, "second_time": 0, "byoyomi": clamp(ms)}
+    if go.by_mover and go.togo and not go.movetime:
+        return {"first_time": clamp(ms), "togo": 1}
     return {"movetime": clamp(ms)}
 
 
@@ -48,7 +54,7 @@ def to_legacy(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[s
         fields.setdefault("byoyomi", 0)
 
     opp = own if settings.clocks == "mirrored" else clock.opp or own
-    sides = dict(zip(SEATS[position.first != (settings.clocks == "swapped")], (own, opp), strict=True))
+    sides = dict(zip(seats(position.first != (settings.clocks == "swapped"), go), (own, opp), strict=True))
     in_byoyomi = bool(fields.get("byoyomi"))
     has_inc = not in_byoyomi and max(own.inc, opp.inc) > overhead
     for seat, side in sides.items():
@@ -93,7 +99,7 @@ class ClockReader:
         self._periods.clear()
 
     def read(self, fields: dict[str, int], position: Position) -> Clock | None:
-        seat, other = SEATS[position.first]
+        seat, other = seats(position.first, self._go)
         byoyomi = max(fields.get("byoyomi", 0), 0)
         if f"{seat}_time" not in fields and not byoyomi:
             return None

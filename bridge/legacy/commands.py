@@ -1,9 +1,9 @@
 """A legacy host's lines as messages. One that cannot be read must not leave the last position standing."""
 
 from bridge.errors import quoted
-from bridge.legacy.dialect import first_word, grammar_of
-from bridge.legacy.grammar import MAX_LINE, Message, clean
+from bridge.legacy.dialect import first_word
 from bridge.log import Log
+from bridge.settings.grammar import MAX_LINE, Message, clean, grammar_of
 from bridge.settings.table import Table
 
 FAULT = "fault"  # the one field of a command that could not be read
@@ -20,6 +20,7 @@ class CommandReader:
             (commands.start, "position"),
             (commands.position, "position"),
             (commands.new_game, "new_game"),
+            (commands.ban, "ban"),
             (commands.go, "go"),
             (commands.set_option, "set_option"),
         )

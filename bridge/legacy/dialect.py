@@ -1,32 +1,6 @@
-"""Reading and writing the parts that every dialect's lines are made of."""
+"""Reading the parts that every dialect's lines are made of."""
 
-from functools import lru_cache
-from pathlib import Path
-
-from bridge.legacy.grammar import Grammar
 from bridge.options import MAX_INTEGER
-from bridge.settings.table import PLACEHOLDER, Table
-
-
-def grammar_of(table: Table, role: str) -> Grammar:
-    return _grammar(table.grammar, tuple(table.words.items()), role)
-
-
-@lru_cache(maxsize=16)
-def _grammar(path: str, words: tuple[tuple[str, str], ...], role: str) -> Grammar:
-    return Grammar(Path(path), dict(words), role)
-
-
-@lru_cache(maxsize=256)
-def _format(template: str) -> str:
-    parts = PLACEHOLDER.split(template)
-    parts[::2] = (literal.replace("{", "{{").replace("}", "}}") for literal in parts[::2])
-    parts[1::2] = (f"{{{name}}}" for name in parts[1::2])
-    return "".join(parts)
-
-
-def fill(template: str, **values: object) -> str:
-    return _format(template).format_map(values).rstrip()
 
 
 def first_word(text: str) -> str:

@@ -13,20 +13,21 @@ from bridge.core.engine_side import (
     Setup,
     Turn,
 )
+from bridge.core.fallback import any_move
 from bridge.errors import ConfigError, Illegal, Unsupported
 from bridge.games.base import Position
 from bridge.legacy import go
-from bridge.legacy.dialect import grammar_of
-from bridge.legacy.grammar import Message, clean
+from bridge.legacy.asking import SearchWriter, within_engines_rules
+from bridge.legacy.dialect import first_word
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
 from bridge.legacy.limits import SAFE_SUBSET, Fields, LimitChooser, is_safe
-from bridge.legacy.position import write_position
 from bridge.legacy.preparation import Preparer
 from bridge.legacy.sync import Synchronizer
 from bridge.link import EngineLink
 from bridge.model import Note, Report, Search
 from bridge.settings.adapter import Adapter
+from bridge.settings.grammar import Message, clean, grammar_of
 from bridge.settings.table import Table
 from bridge.timers import Timers
 
@@ -45,7 +46,7 @@ class Go:
     def __init__(self, search: Search, fields: Fields, sent_at: float) -> None:
         self.search, self.fields, self.sent_at = search, fields, sent_at
         self.root = search.history.tip
-        self.has_reported = self.was_stopped = self.was_probed = False
+        self.has_reported = self.was_stopped = self.was_probed = self.was_asked_again = False
         self.complaint: str | None = None
         self.move: str | None = None  # once it has been answered
 
@@ -56,6 +57,7 @@ class LegacyEngine(EngineSide):
     _reader: InfoReader
     _chooser: LimitChooser
     _preparer: Preparer
+    _writer: SearchWriter
 
     def __init__(
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
@@ -65,7 +67,7 @@ class LegacyEngine(EngineSide):
         self._table, self._commands = table, table.commands
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
-        self._handshake = Handshake(table)
+        self._handshake = Handshake(adapter, experience, link.send)
         self._sync = Synchronizer(table.commands, link)
         self._text_mark = table.replies.text.partition("{")[0].removeprefix(table.replies.info).rstrip()
         self._is_open = False
@@ -80,6 +82,8 @@ class LegacyEngine(EngineSide):
     # Reading.
 
     def receive(self, lines: list[str]) -> None:
+        if self._is_open and self._writer.spelling:
+            lines = list(map(self._writer.spelling.read, lines))
         for line in lines:
             if self._go and not self.every_report and self._set_aside(line):
                 continue
@@ -112,7 +116,10 @@ class LegacyEngine(EngineSide):
 
     def _handle(self, message: Message, line: str) -> None:
         kind, text = message.kind, message.fields.get("text", "")
-        if kind == "info":
+        if self._handshake.is_on_trial:
+            if self._handshake.add(message):
+                self._opened()
+        elif kind == "info":
             self._info(message, line)
         elif kind == "best":
             self._best(message.fields, line)
@@ -134,16 +141,23 @@ class LegacyEngine(EngineSide):
 
     def _opened(self) -> None:
         try:
-            self.settings, description = self._handshake.conclude(self.adapter, self.experience.precautions)
+            self.settings, description = self._handshake.conclude()
         except ConfigError as error:
             self.events.append(Failure(f"does not fit {self.adapter.source}: {error}"))
             return
+        self._table, self._writer = self._handshake.table, SearchWriter(self._handshake, self.settings)
         self._reader = InfoReader(self._table.info, self.settings, self._grammar.fills("info", "fields"))
         self._chooser = LimitChooser(self._table, self.settings, self._reader.reported, self.experience)
         self._preparer = Preparer(self._table, self.settings, self._handshake)
         self._is_open = True
         self._sync.forget_probes()
         self.link.stdout.clear()
+        for remark in {*self._handshake.trials.remarks, self.settings.remark} - {
+            "",
+            *self.experience.remarks,
+        }:
+            self.experience.remarks.add(remark)
+            self.link.log.info(remark)
         self.events.append(Opened(description))
 
     def _info(self, message: Message, line: str) -> None:
@@ -183,6 +197,9 @@ class LegacyEngine(EngineSide):
                 self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
             return
         answer, last = self._read_answer(fields, current), self._last
+        if answer.move == "" and self.settings.adjudicates:
+            self._adjudicated(current)
+            return
         if self._doubted:
             self._drop_stray("an answer that another followed")
         elif last and not current.has_reported and not current.was_stopped:
@@ -199,6 +216,17 @@ class LegacyEngine(EngineSide):
         current.move = move
         self._answered(answer)
 
+    def _adjudicated(self, current: Go) -> None:
+        """The engine calls the game over, perhaps for a repetition, which is the host's to judge."""
+        history = current.search.history
+        if current.was_stopped or current.was_asked_again or not history.moves:
+            self._answered(Answer(None, fallback="the engine has no move, and may take the game to be over"))
+            return
+        current.was_asked_again = True
+        if not current.search.ponder:
+            current.fields.pop("ponder", None)
+        self.link.send(*self._writer.write(history.since(history.tip), current.fields, current.search))
+
     def _read_answer(self, fields: dict[str, str], current: Go) -> Answer:
         replies, move = self._table.replies, fields.get("move", "")
         if not move:
@@ -210,6 +238,7 @@ class LegacyEngine(EngineSide):
         if move.lower() == replies.null_move:
             return Answer(None, claim="pass", fallback="the engine answered with a null move")
         answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
+        answer.advice = fields["advice"].lower() if "advice" in fields else None
         if score := fields.get("score"):
             as_written = self.settings.score_scale is None and self.settings.score_view == "mover"
             answer.report = Report([move], self._reader.read_score({"cp": score}, current.root))
@@ -244,7 +273,9 @@ class LegacyEngine(EngineSide):
             and answer.move
             and _is_outside(current.root, answer.move, roots)
         ):
-            self.events.append(Unsupported(f"the engine ignores `{self._table.go.roots}`"))
+            self.events.append(
+                Unsupported(f"the engine ignores `{self._table.go.roots or first_word(self._commands.ban)}`")
+            )
         else:
             self.events.append(answer)
 
@@ -281,13 +312,11 @@ class LegacyEngine(EngineSide):
         self._unread = {}
         if not (history := self._restate(search.history, past_draws)):
             return Plan()
-        if settings.positions:
-            history = history.recent(settings.max_history)
+        if not (asked := within_engines_rules(search)):
+            self.events.append(Answer(any_move(search).move))  # the engine lacks the only way out
+            return Plan()
         fields, plan = self._chooser.choose(turn, self.timers.now)
-        position = write_position(history, self._commands)
-        for sign, spelling in settings.respell.items():
-            position = position.replace(sign, spelling)
-        self.link.send(*self._barrier_if_owed(), position, go.write(fields, search, self._table))
+        self.link.send(*self._barrier_if_owed(), *self._writer.write(history, fields, asked))
         self._go = Go(search, fields, self.timers.now)
         self._preparer.searched(search.history)
         self.link.stdout.clear()
@@ -372,6 +401,10 @@ class LegacyEngine(EngineSide):
         tried = current.has_reported or frozenset(current.fields) in self.experience.answered
         return not tried and not is_safe(current.fields, self._table)
 
+    @property
+    def is_on_trial(self) -> bool:
+        return self._handshake.is_on_trial
+
     def complaint(self) -> str | None:
         return self._go.complaint if self._go else None
 
@@ -385,7 +418,7 @@ class LegacyEngine(EngineSide):
             precautions |= SAFE_SUBSET
         if self.link.status is not None and not current.has_reported:
             precautions |= _SAFE_HISTORY
-        return self._handshake.settings(self.adapter, precautions) != self.settings
+        return self._handshake.settings(precautions) != self.settings
 
     def play(self, position: Position, move: str) -> Position:
         return position.play(move)

@@ -3,21 +3,22 @@
 from bridge.errors import Illegal, Invalid, quoted
 from bridge.games.base import Position
 from bridge.legacy import clocks
-from bridge.legacy.dialect import fill, key, number, read_fields
+from bridge.legacy.dialect import key, number, read_fields
 from bridge.legacy.info import mate_to_plies
 from bridge.model import Limits, Search
 from bridge.settings.schema import Settings
-from bridge.settings.table import Go, Table
+from bridge.settings.table import PLACEHOLDER, Go, Table, fill
 
 COUNTED = ("depth", "nodes", "mate")
 _FLAGS = ("ponder", "infinite")
 _NUMBERS = (*clocks.TIMES[:5], "togo", "control", "movetime", *COUNTED)  # in the order written
+_NUMBERS_BY_MOVER = ("first_time", "togo", "first_inc", "second_time", "second_inc", "movetime", *COUNTED)
 
 
 def write_fields(fields: dict[str, int], go: Go) -> list[str]:
     """`fields` holds numbers under the keys of `[go]`; a flag is 1."""
     words = [getattr(go, flag) for flag in _FLAGS if flag in fields]
-    for name in _NUMBERS:
+    for name in _NUMBERS_BY_MOVER if go.by_mover else _NUMBERS:
         if name in fields and (word := getattr(go, name)):
             words += word, clocks.write_time(fields[name], go) if name in clocks.TIMES else str(fields[name])
     return words
@@ -31,7 +32,7 @@ def write(fields: dict[str, int], search: Search, table: Table) -> str:
         words += (f"{word} {fill(value, **facts)}" for word, value in go.extra.items())
     if search.others:
         words += (f"{word} {value}" for word, value in search.others.items() if word in go.others)
-    if search.roots:
+    if search.roots and go.roots:
         words += go.roots, *search.roots.values()  # last, since engines take the rest of the line as moves
     return " ".join(words)
 
@@ -45,18 +46,32 @@ class GoReader:
         self.clocks = clocks.ClockReader(go, settings.overhead_ms)
         self._names = {key(getattr(go, name)): name for name in (*_NUMBERS, *_FLAGS) if getattr(go, name)}
         self._names |= {word: word for word in go.others}
+        self._facts = {
+            word.lower(): text[1:-1] for word, text in go.extra.items() if PLACEHOLDER.fullmatch(text)
+        }
+        self.unit = go.time_unit
 
     def fields(self, text: str) -> dict[str, int]:
         """The numbers under the table's keys; a flag is 1."""
         fields = {}
         for word, value in read_fields(text).items():
-            if name := self._names.get(word):
-                unit = clocks.UNIT_MS[self._table.go.time_unit] if name in clocks.TIMES else 1
+            name = self._names.get(word)
+            if name == "depth" and self._names.get(value) == "infinite":  # UCCI's `go depth infinite`
+                continue
+            if name:
+                unit = clocks.UNIT_MS[self.unit] if name in clocks.TIMES else 1
                 amount = 1 if name in _FLAGS else number(value, unit)
                 if amount is None:
                     raise Invalid(f"`{word}` needs a number, not {quoted(value)}")
                 fields[name] = amount
         return fields
+
+    def check_facts(self, text: str, position: Position) -> None:
+        """What a host says of the position in its `go` must not show that it means another game."""
+        if self._facts:
+            for word, value in read_fields(text).items():
+                if word in self._facts and (amount := number(value)) is not None:
+                    position.check_fact(self._facts[word], word, amount)
 
     def limit(self, search: Search, fields: dict[str, int]) -> None:
         """Give a search the clock and limits of these fields."""
@@ -93,4 +108,11 @@ def read_roots(text: str, position: Position) -> dict[str, str] | None:
         roots[pmn] = legal[pmn]
     if not roots:
         raise Illegal(f"none of the moves to search is legal: {quoted(text)}")
+    return None if len(roots) == len(legal) else roots
+
+
+def unbanned(text: str, position: Position) -> dict[str, str] | None:
+    """The moves that a host's ban leaves, or None if it bans no legal move."""
+    banned, legal = set(text.lower().split()), position.legal()
+    roots = {pmn: move for pmn, move in legal.items() if move.lower() not in banned}
     return None if len(roots) == len(legal) else roots

@@ -1,67 +1,82 @@
 """What a legacy engine declares about itself, and the option values that follow from a set-up."""
 
+from collections.abc import Callable
 from typing import Any
 
-from bridge.core.engine_side import Setup
+from msgspec.structs import replace
+
+from bridge.core.engine_side import Experience, Setup
 from bridge.errors import ConfigError
-from bridge.games import game_named
+from bridge.games import announcement, game_named
+from bridge.games.base import Rules
+from bridge.games.legacy import Abilities
 from bridge.legacy.declarations import OPTION_KINDS, read_option
-from bridge.legacy.dialect import fill, number
-from bridge.legacy.grammar import Message
+from bridge.legacy.trials import Script, Trials
 from bridge.model import Description
 from bridge.options import RESERVED, Option, Value, checked, find, snake_case, write
 from bridge.settings.adapter import Adapter
+from bridge.settings.grammar import Message
 from bridge.settings.schema import Settings
-from bridge.settings.table import Table
+from bridge.settings.table import VARIANT, fill
 
-# Each feature, with the type of the option that is its switch; None for any type.
-_FEATURES = {
-    "lines": "int",
-    "elo": "int",
-    "limit_strength": "bool",
-    "wdl": "bool",
-    "ponder": "bool",
-    "halfkomi": None,
-}
-_NOT_PRESET = {"halfkomi": "give the komi in flats, as in `komi = [2]`", "lines": "the host chooses it"}
+# Each feature, with the type of the option that is its switch.
+_FEATURES = {"lines": "int", "elo": "int", "limit_strength": "bool", "wdl": "bool", "ponder": "bool"}
 _MAX_OPTIONS = 4096
-_MAX_HALFKOMI = 128
+_MAX_BOARD_LINES = 256
 _MAX_UNDECLARED = 2**31 - 1
 
 
 class Handshake:
-    """Collects the engine's answer to the first command."""
+    """Collects the engine's answer to the first command, and has any trials made."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    _abilities: Abilities  # once it is concluded
+
+    def __init__(self, adapter: Adapter, experience: Experience, send: Callable[..., None]) -> None:
+        assert adapter.engine_table
+        self.table, self._adapter, self._send = adapter.engine_table, adapter, send
+        self._precautions = experience.precautions
         self.identity: dict[str, str] = {}
-        self.boards: dict[tuple[int, int], None] = {}  # from `size` lines, in their order
+        self.boards: list[dict[str, str]] = []  # the fields of its `sizes` lines
         self.options: dict[str, Option] = {}
-        self._features: dict[str, str] = {}
+        self.features: dict[str, str] = {}  # the key of each option that has a meaning for us
+        self.trials = Trials(self, experience.trials)
+        self.is_on_trial = False
+        self._parameters: dict[str, str] = {}  # the key of each option that chooses the game
         self._fixed: dict[str, Value] = {}
+        self._told: dict[str, str | None] = {}  # values that are not the defaults; None if they are in doubt
+        self._script: Script | None = None
+        self._awaited = "hello_done"
 
     def add(self, message: Message) -> bool:
         """True if this message ends the handshake."""
-        fields, replies = message.fields, self._table.replies
-        if message.kind in ("name", "version", "author"):
-            self.identity[message.kind] = fields.get("text", "")
-        elif message.kind == "sizes":
-            halfkomis = [
-                number(word) or 0 for word in fields.get("halfkomi", "0").split()[: 2 * _MAX_HALFKOMI + 1]
-            ]
-            sizes = {number(word) or 0 for word in fields["size"].split()}.intersection(range(3, 9))
-            self.boards |= {
-                (size, half): None
-                for size in sorted(sizes)
-                for half in halfkomis
-                if abs(half) <= _MAX_HALFKOMI
-            }
-        elif message.kind in OPTION_KINDS and len(self.options) < _MAX_OPTIONS:
-            self._declare(read_option(message.kind, fields, self._table))
-        return message.kind == ("sync_done" if replies.hello_done == replies.sync_done else "hello_done")
+        kind, fields, replies = message.kind, message.fields, self.table.replies
+        if kind in ("name", "version", "author"):
+            self.identity[kind] = fields.get("text", "")
+        elif kind == "sizes" and len(self.boards) < _MAX_BOARD_LINES:
+            self.boards.append(fields)
+        elif kind in OPTION_KINDS and len(self.options) < _MAX_OPTIONS:
+            self._declare(read_option(kind, fields, self.table))
+        elif kind == "sync_done" and replies.hello_done == replies.sync_done:
+            kind = "hello_done"
+        return kind == self._awaited and self._go_on(fields)
+
+    def _go_on(self, fields: dict[str, str]) -> bool:
+        self._find_features()
+        try:
+            if self._script:
+                lines, self._awaited = self._script.send(fields)
+            else:
+                self._script = self.trials.run(self.settings(self._precautions))
+                lines, self._awaited = next(self._script)
+        except (StopIteration, ConfigError):  # `conclude` meets the same mistake, and reports it
+            self.is_on_trial = False
+            return True
+        self.is_on_trial = True
+        self._send(*lines)
+        return False
 
     def _declare(self, option: Option) -> None:
-        words, label = self._table.options, option.label.lower()
+        words, label = self.table.options, option.label.lower()
         name = snake_case(option.label)
         for reserved in RESERVED:
             if option.type == "int" and label in map(str.lower, getattr(words, reserved)):
@@ -72,120 +87,163 @@ class Handshake:
             name += "_"
         self.options[name] = option
 
-    def settings(self, adapter: Adapter, precautions: dict[str, Any]) -> Settings:
-        declared = {"sizes": sorted({size for size, _ in self.boards})} if self.boards else {}
-        return adapter.settings_for(self.identity.get("name") or adapter.command[0], declared | precautions)
+    def _find_features(self) -> None:
+        words, options = self.table.options, self.options
 
-    def conclude(
-        self, adapter: Adapter, precautions: dict[str, Any] | None = None
-    ) -> tuple[Settings, Description]:
-        table, options = self._table, self.options
-        settings = self.settings(adapter, precautions or {})
-        self._find_features()
+        def keys(labels: list[str]) -> list[str]:
+            return [key for label in labels if (key := find(options, label))]
+
+        for label, kind in words.undeclared.items():
+            if not keys(words.ponder if label in words.ponder else [label]):
+                self._declare(Option(kind, None, 1, _MAX_UNDECLARED, label=label, undeclared=True))
+        for feature, type_ in _FEATURES.items():
+            key = next((key for key in keys(getattr(words, feature)) if options[key].type == type_), None)
+            # Without a rating to go with it, the switch is an option like any other.
+            if key and (feature != "limit_strength" or "elo" in self.features):
+                self.features[feature] = key
+                options[key].feature, options[key].aliases = feature, getattr(words, feature)
+        for key in keys(words.variant_file)[:1]:
+            self.features["variant_file"] = key
+        for key in keys(words.milliseconds):
+            options[key].hidden, self._fixed[key], self._told[key] = True, True, None
+        ours = keys([*words.hidden, *words.fixed])
+        for key in ours:
+            options[key].hidden = True
+        for label, value in words.fixed.items():
+            self._fixed |= {key: value for key in keys([label]) if not options[key].problem(value)}
+        for parameter, labels in words.parameters.items():
+            for key in [key for key in keys(labels) if key not in ours][:1]:
+                self._parameters[parameter] = key
+                options[key].parameter, options[key].hidden = parameter, True
+
+    # What it plays.
+
+    def settings(self, precautions: dict[str, Any]) -> Settings:
+        declared = game_named(self.table.games[0]).settings_from(self.boards) if self.boards else {}
+        name = self.identity.get("name") or self._adapter.command[0]
+        return self._adapter.settings_for(name, declared | precautions)
+
+    def variants(self) -> list[str]:
+        option = self.options.get(self._parameters.get(VARIANT, ""))
+        return [value.lower() for value in option.values or ()] if option else []
+
+    def _abilities_under(self, settings: Settings) -> Abilities:
+        options = {parameter: self.options[key] for parameter, key in self._parameters.items()}
+        return Abilities(options, self.boards, settings)
+
+    def offered(self, settings: Settings, only_spelled: bool = False) -> list[Rules]:
+        """`only_spelled` leaves out the games that have one spelling."""
+        names, variants = self.table.games, self.variants()
+        if settings.game and settings.game not in names:
+            raise ConfigError(f"game: its dialect carries only {', '.join(names)}")
+        if not set(names) & set(variants):  # so it has no choice of games, or has names of its own
+            names = variants = [settings.game or names[0]]
+        games = [game_named(name) for name in names if name in variants]
+        engine = self._abilities_under(settings)
+        return [
+            rules
+            for game in games
+            if game.spellings(named=False) or not only_spelled
+            for rules in game.offer(engine)
+            if rules.variant in variants and rules.variant not in self.trials.failed
+        ]
+
+    def select_variant(self, rules: Rules) -> list[str]:
+        """The line that a trial of these rules needs first, if any."""
+        values = {key: write(value) for key, value in self._variant_value(rules).items()}
+        self._told |= values
+        return self.set_options({**values})
+
+    def _variant_value(self, rules: Rules) -> dict[str, Value]:
+        key = self._parameters.get(VARIANT)
+        if not key or rules.variant not in self.variants():
+            return {}
+        return {key: self.options[key].read(rules.variant)}
+
+    def conclude(self) -> tuple[Settings, Description]:
+        table, options, settings = self.table, self.options, self.settings(self._precautions)
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
-        for label in (*table.options.hidden, *table.options.fixed):
-            if hidden := find(options, label):
-                options[hidden].hidden = True
-                if label in table.options.fixed and not options[hidden].problem(table.options.fixed[label]):
-                    self._fixed[hidden] = table.options.fixed[label]
+        self._told |= dict.fromkeys(filter(None, (find(options, name) for name in settings.always_set)))
+        self._abilities = self._abilities_under(settings)
+        has_switch = any(find(options, label) for label in table.options.milliseconds)
+        unit = settings.time_unit or ("s" if table.options.milliseconds and not has_switch else None)
+        if unit:
+            self.table = replace(table, go=replace(table.go, time_unit=unit))
         lines, elo = self._feature("lines"), self._feature("elo")
         if {"elo", "limit_strength"} & self._preset_features(settings):
             elo = None  # the adapter has settled the strength
             for option in filter(None, map(self._feature, ("elo", "limit_strength"))):
                 option.hidden = True
+        has_roots = bool(table.go.roots or table.commands.ban)
         return settings, Description(
-            name=self.identity.get("name") or adapter.command[0],
+            name=self.identity.get("name") or self._adapter.command[0],
             version=self.identity.get("version"),
             author=self.identity.get("author"),
-            rules=game_named(table.game).identifiers(self._boards(settings)),
+            rules=announcement(self.offered(settings)),
             options=options,
             lines=max(lines.max, 1) if lines else 1,
             strength=(elo.min, elo.max) if elo else None,
-            roots=bool(settings.roots and table.go.roots),
-            advice=bool(table.replies.resign),
-            may_have_roots=settings.roots is None and bool(table.go.roots),
+            roots=bool(settings.roots and has_roots),
+            advice=bool(table.replies.resign or table.replies.advice),
+            may_have_roots=settings.roots is None and has_roots,
             dialect=table.commands.hello,
+            abilities=self._abilities,
         )
-
-    def _find_features(self) -> None:
-        words, options = self._table.options, self.options
-        for label, kind in words.undeclared.items():
-            names = words.ponder if label in words.ponder else [label]
-            if not any(find(options, name) for name in names):
-                self._declare(Option(kind, None, 1, _MAX_UNDECLARED, label=label, undeclared=True))
-        for feature, type_ in _FEATURES.items():
-            keys = filter(None, (find(options, label) for label in getattr(words, feature)))
-            key = next((key for key in keys if type_ in (None, options[key].type)), None)
-            # Without a rating to go with it, the switch is an option like any other.
-            if key and (feature != "limit_strength" or "elo" in self._features):
-                self._features[feature] = key
-                options[key].feature, options[key].aliases = feature, getattr(words, feature)
-        if komi := self._feature("halfkomi"):
-            komi.hidden = True
 
     def _preset_features(self, settings: Settings) -> set[str]:
         """The features whose options the adapter sets. Some options are the bridge's alone to set."""
         preset = {find(self.options, name): name for name in settings.options}
-        features = {feature for feature, key in self._features.items() if key in preset}
         reasons = dict.fromkeys(self._fixed, "the game depends on it")
-        reasons |= {self._features[name]: why for name, why in _NOT_PRESET.items() if name in features}
+        if "lines" in self.features:
+            reasons[self.features["lines"]] = "the host chooses it"
+        for parameter, key in self._parameters.items():
+            value = settings.options.get(preset.get(key, ""), self.options[key].default)
+            if parameter == VARIANT:
+                if key in preset and str(value).lower() not in {
+                    rules.variant for rules in self.offered(settings)
+                }:
+                    reasons[key] = "the bridge does not know the rules of that variant"
+            elif value != self.options[key].default:
+                advice = (game_named(name).parameters.get(parameter) for name in self.table.games)
+                reasons[key] = next(filter(None, advice), "the game depends on it")
         for key in reasons.keys() & preset.keys():
             raise ConfigError(f"options.{preset[key]}: it cannot be set here: {reasons[key]}")
-        return features
+        return {feature for feature, key in self.features.items() if key in preset}
 
     def _feature(self, name: str) -> Option | None:
-        return self.options.get(self._features.get(name, ""))
+        return self.options.get(self.features.get(name, ""))
 
-    def _boards(self, settings: Settings) -> list[tuple[int, int]]:
-        """The engine's own komi comes first."""
-        halfkomis, own = [0], 0
-        if option := self._feature("halfkomi"):
-            every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)
-            halfkomis = [half for half in every if not option.problem(option.read(str(half)))]
-            own = number(str(option.default)) or 0
-        if settings.komi is not None:
-            wanted = [int(komi * 2) for komi in settings.komi]
-            settable = {half for _, half in self.boards} or set(halfkomis)
-            if (option or self.boards) and not settable >= set(wanted):
-                raise ConfigError(
-                    f"komi: the engine offers only {', '.join(f'{h / 2:g}' for h in sorted(settable))}"
-                )
-            halfkomis = wanted
-        sizes = settings.sizes or []
-        boards = [(size, half) for size in sizes for half in halfkomis]
-        if self.boards:
-            boards = [
-                (size, half)
-                for size, half in self.boards
-                if size in sizes and (settings.komi is None or half in halfkomis)
-            ]
-        return sorted(boards, key=lambda board: board[1] != own)
+    # What it is told.
 
     def initial(self) -> dict[str, str | None]:
         """Each option's value as text. None stands for one that we do not know."""
-        return {key: _text(option.default) for key, option in self.options.items()}
+        return {key: _text(option.default) for key, option in self.options.items()} | self._told
 
-    def wanted(self, setup: Setup) -> dict[str, str | None]:
+    def game_values(self, rules: Rules) -> dict[str, Value]:
+        """The values of the options that choose these rules."""
+        values = rules.option_values(self._abilities).items()
+        own = {self._parameters[name]: value for name, value in values if name in self._parameters}
+        return self._variant_value(rules) | own
+
+    def wanted(self, setup: Setup, game_values: dict[str, Value]) -> dict[str, str | None]:
         """Each option's value as text, in the order in which they are to be set."""
         features: dict[str, Value] = {}
         if not setup.legacy_host:  # which sets these options itself
-            if self._features.get("wdl") not in setup.options:
+            if self.features.get("wdl") not in setup.options:
                 features["wdl"] = True
             if setup.lines is not None:
                 features["lines"] = setup.lines
             if setup.elo is not None:
                 features |= {"limit_strength": True, "elo": setup.elo}
-        if setup.rules and not self.boards:
-            features["halfkomi"] = setup.rules.halfkomi
         values = {key: option.default for key, option in self.options.items() if key not in setup.options}
-        values |= self._fixed | setup.options
-        values |= {self._features[name]: value for name, value in features.items() if name in self._features}
+        values |= self._fixed | setup.options | game_values
+        values |= {self.features[name]: value for name, value in features.items() if name in self.features}
         return {key: _text(value) for key, value in values.items() if key in self.options}
 
     def set_options(self, values: dict[str, str | None]) -> list[str]:
         """The line for each value. A button has None."""
-        template, lines = self._table.commands.set_option, []
+        template, lines = self.table.commands.set_option, []
         for key, text in values.items():
             option = self.options.get(key)
             if not option or not template:
@@ -194,15 +252,14 @@ class Handshake:
                 lines.append(fill(template.partition("{name}")[0] + "{name}", name=option.label))
             else:
                 # Stockfish takes `<empty>` for a file name, unless that is how it wrote the default.
-                empty = "" if option.blank else self._table.options.empty
+                empty = "" if option.blank else self.table.options.empty
                 lines.append(fill(template, name=option.label, value=text or empty))
         return lines
 
-    def new_game(self, size: int, halfkomi: int) -> str:
-        commands = self._table.commands
-        return fill(
-            (self.boards and commands.new_game_sized) or commands.new_game, size=size, halfkomi=halfkomi
-        )
+    def new_game(self, rules: Rules) -> str:
+        commands, own = self.table.commands, self._abilities.settings.new_game
+        template = (self.boards and commands.new_game_sized) or commands.new_game
+        return own or fill(template, **rules.fields())
 
 
 def _text(value: Value | None) -> str | None:

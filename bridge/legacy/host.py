@@ -1,5 +1,6 @@
 """The bridge as a legacy engine. Every `go` gets exactly one answer, and never for an earlier position."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -7,19 +8,20 @@ from msgspec.structs import replace
 
 from bridge.core.host_side import Backend, HostSide, Outcome
 from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported
-from bridge.games import game_named, known_rules
-from bridge.games.base import Position, Rules
+from bridge.games import known_rules
+from bridge.games.base import Position
 from bridge.games.history import History
 from bridge.legacy.answers import AnswerWriter
+from bridge.legacy.choice import GameChoice
 from bridge.legacy.commands import FAULT, CommandReader
-from bridge.legacy.dialect import fill
-from bridge.legacy.go import GoReader, read_roots
-from bridge.legacy.grammar import Message
+from bridge.legacy.dialect import first_word
+from bridge.legacy.go import GoReader, read_roots, unbanned
 from bridge.legacy.menu import Menu
-from bridge.legacy.position import PositionReader, read_size
+from bridge.legacy.position import PositionReader
 from bridge.link import Link, join_lines, split_lines
 from bridge.model import Configured, Description, Done, Line, Note, Search
-from bridge.settings.table import Table
+from bridge.settings.grammar import Message
+from bridge.settings.table import PLACEHOLDER, Table, fill
 from bridge.timers import Timers
 
 _STOP_BEFORE_QUIT = 1000
@@ -35,19 +37,20 @@ class Go(Struct):
 class LegacyHost(HostSide):
     """Serves a host in one dialect."""
 
+    _choice: GameChoice
     _menu: Menu
     _positions: PositionReader
     _reader: GoReader
     _writer: AnswerWriter
 
     def __init__(
-        self, backend: Backend, link: Link, timers: Timers, table: Table, engine_game: str | None = None
+        self, backend: Backend, link: Link, timers: Timers, table: Table, engine_games: Sequence[str] = ()
     ) -> None:
         super().__init__(backend, link, timers)
         self._table, self._replies = table, table.replies
         self._commands = CommandReader(table, link.log)
-        self._engine: Description | None = None  # once it is known, with the four above
-        self._size: int | None = None
+        self._engine: Description | None = None  # once it is known, with the five above
+        self._banned: dict[str, str] = {}  # the fields of a `ban` since the last position
         self._position: dict[str, str] = {}  # the last one given
         self._searched = False  # whether a `go` has come since
         self._history: History | str | None = (
@@ -58,8 +61,8 @@ class LegacyHost(HostSide):
         self._go: Go | None = None
         self._gos_waiting = 0
         self._input_ended = False
-        if engine_game not in (None, table.game):
-            self._mismatch(str(engine_game))
+        if engine_games and not set(engine_games) & set(table.games):
+            self._mismatch(list(engine_games))
 
     # Commands, as they arrive.
 
@@ -93,6 +96,7 @@ class LegacyHost(HostSide):
         self._release_answer()
         if self._interrupt(self.timers.now + _STOP_BEFORE_QUIT):
             return False
+        self._say(self._replies.bye)
         self.status = 0
         return True
 
@@ -115,8 +119,10 @@ class LegacyHost(HostSide):
         try:
             match message.kind:
                 case "position":
-                    self._position, self._searched = fields, False
+                    self._position, self._searched, self._banned = fields, False, {}
                     return self._read_position()
+                case "ban":
+                    self._banned = fields
                 case "go":
                     return self._take_go(fields, received)
                 case "stop":
@@ -149,21 +155,24 @@ class LegacyHost(HostSide):
         engine, table = self.backend.description, self._table
         if not engine:
             return False
-        self._positions = PositionReader(game_named(table.game), engine.rules, self._check_start)
-        if not self._positions.boards:
-            self._mismatch(" and ".join(sorted({rules.game.name for rules in known_rules(engine.rules)})))
+        offered = known_rules(engine.rules)
+        played = [rules for rules in offered if rules.game.name in table.games]
+        if not played:
+            self._mismatch(sorted({rules.game.name for rules in offered}))
             return False
-        same_dialect = engine.dialect == table.commands.hello
-        halfkomis = list(dict.fromkeys(half for _, half in self._positions.boards))
-        self._menu = Menu(engine, table.options, same_dialect, halfkomis)
+        same_dialect, spelled = engine.dialect == table.commands.hello, self.backend.settings.host_ranks
+        self._choice = GameChoice(table, played, engine)
+        self._positions = PositionReader(self._choice, self._check_start, spelled, self.link.log)
+        self._menu = Menu(engine, table.options, same_dialect, self._choice)
         self._reader = GoReader(table, self.backend.settings)
         self._writer = AnswerWriter(table, same_dialect)
         self._engine = engine
         self.backend.serve_legacy_host()
         return True
 
-    def _mismatch(self, theirs: str) -> None:
-        self.fatal(f"no game in common: the host plays {self._table.game} and the engine plays {theirs}")
+    def _mismatch(self, theirs: list[str]) -> None:
+        host, engine = " or ".join(self._table.games), " or ".join(theirs)
+        self.fatal(f"no game in common: the host plays {host} and the engine plays {engine}")
 
     def _introduce(self) -> None:
         engine, replies = self._engine, self._replies
@@ -171,12 +180,8 @@ class LegacyHost(HostSide):
         name = engine.name if replies.version or not engine.version else f"{engine.name} {engine.version}"
         identity = ((replies.name, name), (replies.version, engine.version), (replies.author, engine.author))
         lines = [fill(template, text=text or "unknown") for template, text in identity if template]
-        komis: dict[int, str] = {}
-        for size, half in sorted(self._positions.boards):
-            komis[size] = f"{komis.get(size, '')} {half}".lstrip()
-        for halfkomis in dict.fromkeys(komis.values()) if replies.sizes else ():
-            sizes = " ".join(str(size) for size in komis if komis[size] == halfkomis)
-            lines.append(fill(replies.sizes, sizes=sizes, halfkomis=halfkomis))
+        if replies.sizes:
+            lines += (fill(replies.sizes, **board) for board in self._choice.boards())
         self._say(*lines, *self._menu.declarations(), replies.hello_done)
 
     def _set_option(self, fields: dict[str, str]) -> None:
@@ -185,24 +190,21 @@ class LegacyHost(HostSide):
         self._history = None  # it may be one that chooses the game
         if change := self._menu.set(fields["name"], fields.get("text", "")):
             self._after_the_search(partial(self.backend.set_option, *change))
+        self._reader.unit = self._table.go.time_unit if self._menu.features["milliseconds"] else "s"
 
-    def _begin_game(self, fields: dict[str, str], with_komi: bool) -> None:
-        if with_komi:
-            self._menu.features["halfkomi"] = fields.get("halfkomi", "0")
-        self._writer.info.knows_solved = with_komi
+    def _begin_game(self, fields: dict[str, str], sized: bool) -> None:
+        self._writer.info.knows_solved = sized
         if self._searched:  # one that has not been searched yet was given for this game
             self._position = {}
         self._history, self._last, self._bad_game = None, None, fields.get(FAULT)
-        try:
-            self._size = read_size(fields) if "size" in fields else self._size
-        except Invalid as error:
-            self._bad_game = str(error)
-        self._after_the_search(partial(self.backend.new_game, self._rules()))
-
-    def _rules(self) -> Rules:
         if self._bad_game:
             raise Invalid(self._bad_game)
-        return self._positions.rules(self._size, self._menu.halfkomi())
+        # The long form says every parameter, so one that it leaves out is 0.
+        left_out = PLACEHOLDER.findall(self._table.commands.new_game_sized) if sized else []
+        self._choice.new_game(dict.fromkeys(left_out, "0") | fields)
+        rules = self._choice.rules()
+        self._check_start(rules.start)
+        self._after_the_search(partial(self.backend.new_game, rules))
 
     def _sync(self) -> None:
         if self._go:
@@ -216,7 +218,7 @@ class LegacyHost(HostSide):
         try:
             if fault := self._position.get(FAULT) or self._bad_game:
                 raise Invalid(fault)
-            self._history, remark = self._positions.read(self._position, self._size, self._menu.halfkomi())
+            self._history, remark = self._positions.read(self._position)
         except Refusal as error:
             self._history = str(error)
             raise
@@ -234,13 +236,13 @@ class LegacyHost(HostSide):
             return False
         go = Go({})
         try:
-            if FAULT in words:
-                raise Invalid(words[FAULT])
+            if fault := words.get(FAULT) or self._banned.get(FAULT):
+                raise Invalid(fault)
             go.fields = self._reader.fields(words.get("fields", ""))
             if self._history is None and not self._read_position():
                 return False
             self._accept(go)
-            self._start(go, words.get("roots"), received)
+            self._start(go, words, received)
         except Refusal as error:
             if self._go is not go:
                 self._accept(go)
@@ -252,12 +254,13 @@ class LegacyHost(HostSide):
         self._gos_waiting -= 1
         self._say(self._replies.going)
 
-    def _start(self, go: Go, roots: str | None, received: float) -> None:
+    def _start(self, go: Go, words: dict[str, str], received: float) -> None:
         history, engine, menu = self._history, self._engine, self._menu
         if not isinstance(history, History):
             raise Invalid(f"there is no position to search: {history}")
         assert engine
         tip, last = history.tip, self._last
+        self._reader.check_facts(words.get("fields", ""), tip)
         search = Search(history, received, lines=int(menu.features.get("lines", 1)))
         # Where a dialect has no word for a new game, going back to an earlier move is the sign of one.
         went_back = last is not None and tip.ply < last.ply and not self._table.commands.new_game
@@ -273,14 +276,22 @@ class LegacyHost(HostSide):
             search.received = self.timers.now  # only a clock runs while the command waits its turn
         if "elo" in menu.dressed and menu.features.get("limit_strength"):
             search.elo = int(menu.features["elo"])
-        if roots:
-            search.roots = read_roots(roots, tip)
-            if search.roots and not (engine.roots or engine.may_have_roots):
-                word = self._table.go.roots
-                raise Unsupported(f"the engine cannot restrict its search with `{word}`; {ROOTS_HINT}")
+        search.roots = self._roots(words.get("roots"), tip)
+        if search.roots == {}:  # every move is banned
+            self._answer_without_a_move(hold=search.ponder)
+            return
+        if search.roots and not (engine.roots or engine.may_have_roots):
+            word = self._table.go.roots or first_word(self._table.commands.ban)
+            raise Unsupported(f"the engine cannot restrict its search with `{word}`; {ROOTS_HINT}")
         self._last = tip
         self._writer.begin(search, menu.shows_wdl)
         self._begin(search)
+
+    def _roots(self, listed: str | None, tip: Position) -> dict[str, str] | None:
+        read = self._positions.spelling.read if self._positions.spelling else str
+        if listed:
+            return read_roots(read(listed), tip)
+        return unbanned(read(self._banned["roots"]), tip) if "roots" in self._banned else None
 
     def _stop(self) -> bool:
         """True if the search's answer is still to come."""
@@ -343,7 +354,8 @@ class LegacyHost(HostSide):
 
     def _say(self, *lines: str) -> None:
         if said := [line for line in lines if line]:
-            self._output.append(join_lines(said))
+            spelling = self._positions.spelling if self._engine else None
+            self._output.append(join_lines(list(map(spelling.write, said)) if spelling else said))
 
     def _say_fatal(self, message: str, code: str) -> None:
         self._say(fill(self._replies.error, text=message))

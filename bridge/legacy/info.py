@@ -4,9 +4,9 @@ import re
 
 from bridge.games.base import Position
 from bridge.legacy.dialect import key, number
-from bridge.legacy.grammar import Message
 from bridge.model import Line, Report, Score
 from bridge.options import MAX_INTEGER
+from bridge.settings.grammar import Message
 from bridge.settings.schema import Settings
 from bridge.settings.table import InfoWords, Table
 
@@ -38,6 +38,7 @@ class InfoReader:
         self._words, self._settings = words, settings
         spelled = {name: getattr(words, name) for name in _ARITY if getattr(words, name)}
         self._names = {key(field): name for name, field in spelled.items()}
+        self._names |= {word: name for word, name in words.synonyms.items() if name in _ARITY}
         self._leading = {word for field in spelled.values() for word in field.lower().split()[:-1]}
         self._pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
         self._pv = f" {key(words.pv)} " if structured and words.pv else None
@@ -188,6 +189,8 @@ class InfoWriter:
                 return words.win if winner > 0 else words.loss, abs(score.mate)
         if not winner or (score.winner and score.cp is not None and self._same_dialect):
             return words.cp, score.cp
+        if words.mate_score and not (self._same_dialect and score.mate):
+            return words.cp, winner * words.mate_score - (score.mate or 0)
         if words.signed_mate and score.winner and not score.mate:
             return words.mate, ("+" if winner > 0 else "-") + ("" if score.mate is None else "0")
         if score.mate == 0 and winner < 0:

@@ -142,7 +142,7 @@ class LimitChooser:
     def _knows_movetime(self, search: Search) -> bool:
         """Where a dialect has `byoyomi`, not every engine has `movetime`."""
         if not self._go.byoyomi or not self._go.movetime:
-            return not self._go.byoyomi
+            return bool(self._go.movetime)
         known = self._settings.movetime
         return "movetime" in search.given if known is None else known
 

@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from bridge.errors import Invalid, nearest, quoted
-from bridge.legacy.dialect import fill
+from bridge.legacy.choice import GameChoice
 from bridge.model import Description
 from bridge.options import MAX_INTEGER, RESERVED, Change, Option, Value, fold, write
-from bridge.settings.table import Options
+from bridge.settings.table import Options, fill
 
 
 class Entry(Struct):
@@ -19,15 +19,20 @@ class Entry(Struct):
 class Menu:
     """Declares the options, and reads what the host sets."""
 
-    def __init__(self, engine: Description, words: Options, same_dialect: bool, halfkomis: list[int]) -> None:
-        """`halfkomis` are those that the engine plays, its own first."""
-        self._words, self._same_dialect = words, same_dialect
+    def __init__(self, engine: Description, words: Options, same_dialect: bool, choice: GameChoice) -> None:
+        self._words, self._same_dialect, self._choice = words, same_dialect, choice
         self.features: dict[str, Value] = {}  # the value of each option that has a meaning for us
         self.dressed: set[str] = set()  # the features for which the engine has no option
         self._entries: dict[str, Entry] = {}
         self._names: dict[str, str] = {}  # every accepted spelling, folded
+        # A parameter is heard even if it is not declared, so that the game can be refused.
+        self._parameters = {fold(name): key for key, names in words.parameters.items() for name in names}
+        parameters = {key: option for key, option in choice.options().items() if words.parameters.get(key)}
+        declared = {option.parameter for option in engine.options.values()}
+        for key in [key for key in parameters if key not in declared]:
+            self._add(words.parameters[key], Entry(parameters.pop(key), None))
         own = {option.feature for option in engine.options.values()}
-        for option in _features(engine, halfkomis):
+        for option in _features(engine):
             assert option.feature and option.default is not None
             if option.feature not in own:
                 self.dressed.add(option.feature)
@@ -37,7 +42,10 @@ class Menu:
         for key, option in engine.options.items():
             if option.feature and option.default is not None:
                 self.features[option.feature] = option.default
-            self._add(self._names_of(key, option), Entry(option, key))
+            if not option.parameter:
+                self._add(self._names_of(key, option), Entry(option, key))
+            elif option.parameter in parameters:  # ours stands where the engine's did
+                self._add(words.parameters[option.parameter], Entry(parameters.pop(option.parameter), None))
         for name, entry in self._entries.items():
             for alias in self._standard_names(entry.key or "", entry.option):
                 self._names.setdefault(fold(alias), name)
@@ -97,6 +105,9 @@ class Menu:
 
     def set(self, name: str, text: str) -> Change | None:
         """What the backend is to be told, if anything."""
+        if parameter := self._parameters.get(fold(name)):
+            self._choice.set(parameter, text)
+            return None
         shown = name if name in self._entries else self._names.get(fold(name))
         if not shown:
             self._refuse_unknown(name, text)
@@ -106,9 +117,7 @@ class Menu:
         if option.type == "button":
             return (entry.key, None) if entry.key else None
         value = option.read(self._as_the_engine_spells(text, option))
-        if option.feature == "halfkomi":
-            value = text  # a wrong one must refuse the game, rather than leave it at the last komi
-        elif problem := option.problem(value):
+        if problem := option.problem(value):
             raise Invalid(f"option {shown}: {problem}, not {quoted(text)}")
         if option.feature:
             self.features[option.feature] = value
@@ -128,12 +137,6 @@ class Menu:
         """An engine with no option for it gives `wdl` unasked, so ours decides whether the host sees it."""
         return not ("wdl" in self.dressed and self._words.wdl) or bool(self.features["wdl"])
 
-    def halfkomi(self) -> int:
-        value = Option("int", 0).read(write(self.features["halfkomi"]))
-        if not isinstance(value, int):
-            raise Invalid(f"the half-komi must be a whole number, twice the komi, not {quoted(value)}")
-        return value
-
     def _refuse_unknown(self, name: str, text: str) -> None:
         """A host may ask for what holds anyway."""
         agreed = {(fold(known), write(value)) for known, value in self._words.fixed.items()}
@@ -141,10 +144,8 @@ class Menu:
             raise Invalid(f"there is no option {quoted(name)}; {nearest(name, self._entries)}")
 
 
-def _features(engine: Description, halfkomis: list[int]) -> list[Option]:
-    # A spin, although not every value in it may be played: `playtak-tei` can read no other kind.
-    default = 0 if 0 in halfkomis else halfkomis[0]
-    features = [Option("int", default, min(halfkomis), max(halfkomis), feature="halfkomi")]
+def _features(engine: Description) -> list[Option]:
+    features = [Option("bool", True, feature="milliseconds")]
     if engine.dialect:
         return features  # a legacy engine has options for the rest, or lacks them
     features += [Option("bool", False, feature="ponder"), Option("bool", False, feature="wdl")]

@@ -1,85 +1,52 @@
 """The `position` line: written for an engine, and read from a host with the rules that it means."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from bridge.core.host_side import MOVES_AT_ONCE
-from bridge.errors import Illegal, Invalid, Refusal, Unsupported, quoted
-from bridge.games import known_rules
-from bridge.games.base import Game, Position, Rules
+from bridge.errors import Illegal, Refusal
+from bridge.games.base import Position, Rules
 from bridge.games.history import History, Replay
-from bridge.legacy.dialect import fill, number
-from bridge.settings.table import Commands
+from bridge.games.legacy import Spelling
+from bridge.legacy.choice import GameChoice
+from bridge.log import Log
+from bridge.settings.table import Commands, fill
+
+_TELLING_MOVES = 20  # more than enough to tell two spellings apart
 
 
 def write_position(history: History, commands: Commands) -> str:
     start = history.start
     if start is start.rules.start:
-        line = fill(commands.start, size=start.rules.size)
+        line = fill(commands.start, **start.rules.fields())
     else:
         line = fill(commands.position, position=start.text())
     moves = fill(commands.moves, moves=" ".join(history.moves)) if history.moves else commands.no_moves
     return f"{line} {moves}" if moves else line
 
 
-def read_size(fields: dict[str, str]) -> int | None:
-    size = number(fields.get("size"))
-    if size is None and "size" in fields:
-        raise Invalid(f"{quoted(fields['size'])} is no board size")
-    return size
-
-
 class PositionReader:
-    """Reads a host's `position`, among the games that the engine plays."""
+    """Reads a host's `position`, in the game that it has chosen."""
 
-    def __init__(self, game: Game, identifiers: list[str], check_start: Callable[[Position], None]) -> None:
-        self._game, self._check_start = game, check_start
-        self.boards: dict[tuple[int, int], Rules] = {}
-        for rules in known_rules(identifiers):
-            if rules.game is game:
-                self.boards.setdefault((rules.size, rules.halfkomi), rules)
-        self._sizes = sorted({size for size, _ in self.boards})
-        self._replay = Replay(game.play_word)
+    def __init__(
+        self, choice: GameChoice, check_start: Callable[[Position], None], spelled: str | None, log: Log
+    ) -> None:
+        """`spelled` names the host's spelling, if an adapter does."""
+        self._choice, self._check_start, self._spelled, self._log = choice, check_start, spelled, log
+        self._replay = Replay(lambda position, word: position.rules.game.play_word(position, word))
         self._start: tuple[str, Position] | None = None
+        self._guessed: Spelling | None = None
+        self.spelling: Spelling | None = None  # of the last position, if its game has several
 
-    def rules(self, size: int | None, halfkomi: int) -> Rules:
-        if size is None and len(self._sizes) > 1:
-            raise Invalid("no board size has been given")
-        size = self._sizes[0] if size is None else size
-        if size not in self._sizes:
-            raise Unsupported(
-                f"the engine does not play size {size}, only {', '.join(map(str, self._sizes))}"
-            )
-        if (size, halfkomi) not in self.boards:
-            komis = ", ".join(f"{half / 2:g}" for played, half in sorted(self.boards) if played == size)
-            raise Unsupported(f"the engine does not play komi {halfkomi / 2:g} on size {size}, only {komis}")
-        return self.boards[size, halfkomi]
-
-    def read(
-        self, fields: dict[str, str], size: int | None, halfkomi: int
-    ) -> tuple[History | None, str | None]:
-        """The game, or None if there is more of it to check; and a remark for the host.
-
-        `size` and `halfkomi` hold where the line says nothing.
-        """
-        record = self._game.read_record(fields.get("record", ""))
-        text, remark = fields.get("start") or record.start, None
-        sizes = {
-            read_size(fields),
-            record.size,
-            self._game.size_of(text) if text else None,
-        }
-        stated = sorted(size for size in sizes if size is not None)
-        if len(stated) > 1:
-            raise Illegal(f"the position has two sizes, {stated[0]} and {stated[1]}")
-        size = stated[0] if stated else size
-        if record.halfkomi is not None and record.halfkomi != halfkomi:
-            if (size, record.halfkomi) in self.boards:
-                halfkomi = record.halfkomi
-            else:  # TINUE lets an engine ignore any tag
-                remark = f"the engine does not play komi {record.halfkomi / 2:g}, so the Komi tag is ignored"
-        rules = self.rules(size, halfkomi)
+    def read(self, fields: Mapping[str, str]) -> tuple[History | None, str | None]:
+        """The game, or None if there is more of it to check; and a remark for the host."""
+        self.spelling = None
+        record = self._choice.game().read_record(fields.get("record", ""))
+        record.start = fields.get("start") or record.start
+        rules, remark = self._choice.settle(fields, record)
         try:
-            start, words = self._start_of(rules, text), record.words
+            start, words = self._start_of(rules, record.start), record.words
+            if spelling := self._spelling_of(start, words):
+                self.spelling, words = spelling, spelling.read(" ".join(words)).split()
             if len(words) > MOVES_AT_ONCE and not self._replay.advance(start, words, MOVES_AT_ONCE):
                 return None, None
             history = self._replay(start, words)
@@ -96,3 +63,27 @@ class PositionReader:
         if not self._start or self._start[0] != text or self._start[1].rules is not rules:
             self._start = text, rules.shared(rules.read_text(text))
         return self._start[1]
+
+    def _spelling_of(self, start: Position, words: list[str]) -> Spelling | None:
+        """The first moves that are legal in only one spelling settle it for good."""
+        spellings = start.rules.game.spellings(self._choice.is_named)
+        if not spellings:
+            return None
+        if not self._spelled:
+            fitting = [spelling for spelling in spellings if _can_play(start, words, spelling)]
+            self._spelled = fitting[0].name if len(fitting) == 1 else None
+        if self._spelled:
+            return next(spelling for spelling in spellings if spelling.name == self._spelled)
+        if self._guessed is not spellings[0]:
+            self._guessed = spellings[0]
+            self._log.info(f"the host's ranks are taken as {spellings[0].name} for now; see `host_ranks`")
+        return spellings[0]
+
+
+def _can_play(position: Position, words: list[str], spelling: Spelling) -> bool:
+    try:
+        for word in words[:_TELLING_MOVES]:
+            position = position.play(spelling.read(word))
+    except Illegal:
+        return False
+    return True

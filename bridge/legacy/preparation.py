@@ -1,14 +1,16 @@
 """Bringing a legacy engine to where it can search: its options, a new game, and `isready`."""
 
-from bridge.core.engine_side import Preparation, Setup
-from bridge.games.history import History
-from bridge.legacy.dialect import fill
-from bridge.legacy.handshake import Handshake
-from bridge.options import write
-from bridge.settings.schema import Settings
-from bridge.settings.table import Table
+from collections.abc import Mapping
 
-Board = tuple[int, int]
+from bridge.core.engine_side import Preparation, Setup
+from bridge.games.base import Rules
+from bridge.games.history import History
+from bridge.legacy.handshake import Handshake
+from bridge.options import Value, write
+from bridge.settings.schema import Settings
+from bridge.settings.table import Table, fill
+
+Board = tuple[Mapping[str, Value], dict[str, Value]]  # a game as commands say it, and as options do
 
 
 class Preparer:
@@ -20,6 +22,7 @@ class Preparer:
         self._applied: tuple[object, ...] | None = None
         self._debug = False
         self._board: Board | None = None  # of the game that the engine has begun
+        self._asked: tuple[Rules, Board] | None = None  # the last rules that it was to be set up for
         self._history: History | None = None  # last searched in that game
         self._in_game = False  # it has searched, and has not been told that the game is over
         self._synced = False  # it has been asked `isready` since its last search
@@ -30,16 +33,18 @@ class Preparer:
 
     def next_step(self, setup: Setup, needed: bool) -> tuple[list[str], Preparation]:
         """Lines to send. With "load" or "wait", the caller adds `isready`, and later asks us again."""
-        board = (setup.rules.size, setup.rules.halfkomi) if setup.rules else self._board
+        if setup.rules and not (self._asked and self._asked[0] is setup.rules):
+            self._asked = setup.rules, (setup.rules.fields(), self._handshake.game_values(setup.rules))
+        rules, board = self._asked or (None, None)
         game_over = self._game_over(setup)
         options = self._options(setup, board)
         if options is None:
             return [], "restart"
         lines = game_over + options
-        if board and self._is_new_game(setup, board):
+        if rules and board and self._is_new_game(setup, board):
             if self._commands.sync_before_new_game and not self._synced:
                 return lines, self._wait("load")
-            line = self._handshake.new_game(*board)
+            line = self._handshake.new_game(rules)
             if (
                 not line
                 and self._history
@@ -78,7 +83,8 @@ class Preparer:
         applied = (setup.options, setup.debug, board, setup.lines, setup.elo, setup.legacy_host)
         if applied == self._applied and not setup.changes:
             return []
-        wanted, asked_for = self._handshake.wanted(setup), {key for key, _ in setup.changes}
+        wanted = self._handshake.wanted(setup, board[1] if board else {})
+        asked_for = {key for key, _ in setup.changes}
         differing = {key: text for key, text in wanted.items() if text != self._values[key]}
         # An option that declares no default gets it back only in a new process.
         if None in differing.values():

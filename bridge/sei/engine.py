@@ -20,7 +20,7 @@ from bridge.core.engine_side import (
 )
 from bridge.core.time_policy import clock_at, overrun
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
-from bridge.games import known_rules
+from bridge.games import announcement, known_rules
 from bridge.games.base import Position
 from bridge.games.stand_in import with_stand_ins
 from bridge.link import EngineLink
@@ -60,7 +60,7 @@ class SeiEngine(EngineSide):
         self._ping_id: int | None = None
         self._options: dict[str, Value] | None = None
         self._debug = False
-        self._announced: list[str] = []
+        self._announced: dict[str, list[str]] = {}
         self._advice = False
         self._is_bridge = False  # it has announced our extension
         self._relays = False  # which is in use, for a legacy host
@@ -187,14 +187,8 @@ class SeiEngine(EngineSide):
         elif self.settings.send_roots and not description.roots:
             self.events.append(Failure("does not announce `roots`, which the setting `send_roots` needs"))
         else:
-            played = known_rules(with_stand_ins(description.rules))
-            sizes, komi = self.settings.sizes, self.settings.komi
-            description.rules = [
-                rules.id
-                for rules in played
-                if not rules.game.sizes
-                or ((sizes is None or rules.size in sizes) and (komi is None or rules.halfkomi / 2 in komi))
-            ]
+            played = with_stand_ins(known_rules(description.rules))
+            description.rules = announcement(each for each in played if each.game.allows(each, self.settings))
             self.events.append(Opened(description))
 
     # Writing.

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from bridge.core.engine_side import Answer
-from bridge.games import known_rules, rules_named
+from bridge.games import announcement, rules_named
 from bridge.model import Description, Done, Info, Report, Score
 from bridge.options import MAX_INTEGER, RESERVED, Option
 from bridge.sei import extension
@@ -36,7 +36,7 @@ def write_hello(engine: Description, agreed: bool, with_hub: bool = False) -> Fi
         version=VERSION if agreed else None,
         versions=[VERSION],
         engine=_present(name=engine.name, version=engine.version, author=engine.author, about=engine.about),
-        rules={rules.id: {"pairings": [rules.game.pairing]} for rules in known_rules(engine.rules)},
+        rules={identifier: {"pairings": pairings} for identifier, pairings in engine.rules.items()},
         features=features,
         options={name: _write_option(name, option) for name, option in sei_options(engine).items()},
     )
@@ -95,8 +95,9 @@ def read_hello(fields: Fields) -> Description:
     for identifier, details in (get(fields, "rules", dict) or {}).items():
         rules = rules_named(identifier)
         restricted = type(details) is dict and "pairings" in details
-        if rules and (not restricted or rules.game.pairing in (get(details, "pairings", list) or ())):
-            played.append(identifier)
+        for paired in rules.pairings() if rules else ():
+            if not restricted or paired.pairing in (get(details, "pairings", list) or ()):
+                played.append(paired)
     weakest, strongest = (get(features.get("strength"), end, int) for end in ("min", "max"))
     options = {name: _read_option(details) for name, details in (get(fields, "options", dict) or {}).items()}
     return Description(
@@ -104,7 +105,7 @@ def read_hello(fields: Fields) -> Description:
         version=get(engine, "version", str),
         author=get(engine, "author", str),
         about=get(engine, "about", str),
-        rules=played,
+        rules=announcement(played),
         options={name: option for name, option in options.items() if option},
         lines=max(get(features.get("lines"), "max", int) or 1, 1),
         strength=None

@@ -101,7 +101,11 @@ def read(fields: dict[str, Any], kind: type[T]) -> T:
 def sei_options(engine: Description) -> dict[str, Option]:
     """The options that SEI can say, and has no feature for."""
     options = engine.options.items()
-    return {name: option for name, option in options if not option.feature and option.type != "button"}
+    return {
+        name: option
+        for name, option in options
+        if not (option.feature or option.parameter) and option.type != "button"
+    }
 
 
 def read_options(values: dict[str, Any], engine: Description) -> dict[str, Value]:
@@ -113,8 +117,9 @@ def read_options(values: dict[str, Any], engine: Description) -> dict[str, Value
 
 def read_changes(changes: list[Change], engine: Description) -> list[Change]:
     buttons = [name for name, option in engine.options.items() if option.type == "button"]
+    options = {name: option for name, option in engine.options.items() if not option.parameter}
     return [
-        (name, None if name in buttons else _read_value(name, value, engine.options, pointer(extension.HUB)))
+        (name, None if name in buttons else _read_value(name, value, options, pointer(extension.HUB)))
         for name, value in changes
     ]
 
@@ -137,7 +142,7 @@ class SearchReader:
 
     def __init__(self, engine: Description, check_start: Callable[[Position], None]) -> None:
         self._engine, self._check_start = engine, check_start
-        self._announced = set(engine.rules)
+        self._announced = engine.rules
         self._replay = Replay(Position.play_pmn)
         self._start: tuple[object, Position] | None = None
 
@@ -204,6 +209,9 @@ class SearchReader:
                 rules = rules_named(request.rules) if request.rules in self._announced else None
                 if not rules:
                     raise Unsupported(f"{quoted(request.rules)} was not announced", "/rules")
+                if feen.pairing not in self._announced[rules.id]:
+                    played = ", ".join(self._announced[rules.id])
+                    raise Unsupported(f"the pairing {feen.pairing} is not played, only {played}")
                 start = rules.read_feen(feen, request.counters.halfmove, request.counters.ply)
                 self._check_start(start)
             except Refusal as error:

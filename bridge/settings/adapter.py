@@ -12,8 +12,8 @@ from typing import Any
 from bridge.errors import ConfigError, EngineError, quoted
 from bridge.games import known_rules
 from bridge.settings.files import DATA, convert, merge, read_toml, resolve
-from bridge.settings.schema import Settings
-from bridge.settings.table import SEI, Table, load_table, protocol_named
+from bridge.settings.schema import GAME_SETTINGS, Settings
+from bridge.settings.table import DIALECTS, SEI, Table, load_table, protocol_named
 
 _INIT = "or let `sei-bridge init -- COMMAND...` write an adapter"
 _SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
@@ -61,14 +61,14 @@ class Adapter:
                 found |= profile["settings"]
         return found
 
-    def unused_settings(self, identifiers: list[str]) -> list[str]:
+    def unused_settings(self, announced: dict[str, list[str]]) -> list[str]:
         """A remark on each given setting that does nothing for an engine that plays these rules."""
         remarks = []
         if self.given.get("send_roots") and self.engine_table:
             remarks.append("`send_roots` does nothing here: it is for an engine that speaks SEI")
-        if not any(rules.game.sizes for rules in known_rules(identifiers)):
-            unused = [key for key in ("sizes", "komi") if key in self.given]
-            remarks += [f"`{key}` does nothing here: it is for a Tak engine" for key in unused]
+        for key in filter(self.given.__contains__, GAME_SETTINGS):
+            if not any(key in rules.game.settings for rules in known_rules(announced)):
+                remarks.append(f"`{key}` does nothing here: it is for a {GAME_SETTINGS[key]} engine")
         return remarks
 
     def find_program(self) -> str:
@@ -88,8 +88,12 @@ class Adapter:
         return other
 
     def _table(self, protocol: str | None, changes: dict[str, Any], key: str) -> Table | None:
+        if protocol in DIALECTS and not changes:
+            return load_table(protocol)
         if protocol and protocol != SEI:
-            return load_table(protocol, changes, f"{self.source}: {key}_dialect")
+            from bridge.settings.validate import load_own_table  # which needs lark
+
+            return load_own_table(protocol, changes, f"{self.source}: {key}_dialect" if changes else protocol)
         if changes:
             raise ConfigError(f"{self.source}: {key}_dialect: it needs `{key}` to name a text protocol")
         return None
@@ -104,7 +108,7 @@ def _located(values: dict[str, Any], folder: Path, source: str) -> dict[str, Any
     """Check one layer of settings, and make its paths mean the same from any folder."""
     settings = convert(values, Settings, source)
     values = dict(values)
-    for key in ("cwd", "log_file", "transcript"):
+    for key in ("cwd", "log_file", "transcript", "variants"):
         if values.get(key):
             values[key] = resolve(values[key], folder)
     for key in ("engine", "host"):

@@ -12,6 +12,13 @@ Size = Annotated[int, Meta(ge=3, le=8)]
 Komi = Annotated[float, Meta(ge=-64, le=64, multiple_of=0.5)]
 Ms = Annotated[int, Meta(ge=0, le=_DAY)]
 OptionValues = dict[str, bool | int | float | str]
+Ranks = Literal["0-9", "1-10"]
+
+# The settings that only one game reads.
+GAME_SETTINGS = {
+    **dict.fromkeys(("sizes", "komi", "reserves_in_positions"), "Tak"),
+    **dict.fromkeys(("ranks", "host_ranks"), "xiangqi"),
+}
 
 
 class Profile(Struct, forbid_unknown_fields=True):
@@ -24,6 +31,20 @@ class Profile(Struct, forbid_unknown_fields=True):
         list[Komi] | None,
         doc("Komis, in flats. By default those that the engine declares, else 0."),
     ] = None
+    reserves_in_positions: Annotated[
+        bool, doc("Whether a Tak engine's `Flats` and `Caps` also hold for a position given as TPS.")
+    ] = True
+    game: Annotated[
+        str | None,
+        doc("Which of its dialect's games it plays, if it has no option for that. By default the first."),
+    ] = None
+    variants: Annotated[
+        str, doc("A file of variants for it to load at every start. Those that it then plays are announced.")
+    ] = ""
+    ranks: Annotated[
+        Ranks | None, doc("How it numbers the ranks in xiangqi. If unknown, a test position finds out.")
+    ] = None
+    remark: Annotated[str, doc("Something that its users should know, which is logged at the start.")] = ""
     positions: Annotated[bool, doc("Whether a game may start from a given position.")] = True
     limits: Annotated[
         list[Literal["depth", "nodes", "mate", "togo", "infinite"]],
@@ -71,6 +92,19 @@ class Profile(Struct, forbid_unknown_fields=True):
     stateless: Annotated[
         bool, doc("Whether it keeps nothing between searches, so that `fresh` needs no restart.")
     ] = False
+    adjudicates: Annotated[
+        bool,
+        doc(
+            "Whether it may have no move in a game that it calls over. It is then asked without the history."
+        ),
+    ] = False
+    new_game: Annotated[str, doc("Its own command for a new game, if that is not the dialect's.")] = ""
+    time_unit: Annotated[
+        Literal["ms", "cs", "s"] | None, doc("The unit of its clocks, if that is not the dialect's.")
+    ] = None
+    always_set: Annotated[
+        list[str], doc("Options that it must be sent even when they are to have their defaults.")
+    ] = field(default_factory=list)
     max_history: Annotated[
         int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
     ] = 10_000
@@ -135,7 +169,7 @@ class Settings(Profile):
     )
     engine: Annotated[
         str | None,
-        doc("The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, or a table's `.toml` file."),
+        doc("The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, `ucci`, or a table's `.toml` file."),
     ] = None
     host: Annotated[str | None, doc("The host's protocol, likewise. By default its first line decides.")] = (
         None
@@ -146,6 +180,9 @@ class Settings(Profile):
     host_dialect: Annotated[dict[str, Any], doc("Changes to the translation table of `host`.")] = field(
         default_factory=dict
     )
+    host_ranks: Annotated[
+        Ranks | None, doc("How the host numbers the ranks in xiangqi. By default its first moves decide.")
+    ] = None
     name: Annotated[str | None, doc("The name to show instead of the engine's own.")] = None
     rules: Annotated[list[str] | None, doc("Announce only these rules identifiers.")] = None
     options: Annotated[

@@ -6,17 +6,18 @@ one means that the dialect has no such line or word.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from bridge.errors import ConfigError, nearest
 from bridge.settings.files import DATA, convert, doc, docs_of, merge, read_toml, resolve
-from bridge.settings.schema import Profile
 
 SEI = "sei"
-DIALECTS = ("tinue", "tei", "uci", "usi")
+DIALECTS = ("tinue", "tei", "uci", "usi", "ucci")
+VARIANT = "variant"  # the parameter that chooses among a dialect's games
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
@@ -40,6 +41,7 @@ class Commands(Section):
     ] = ""
     moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
     no_moves: Annotated[str, line("Follows either when there are none.")] = ""
+    ban: Annotated[str, line("`roots`, as the moves that may not be played.", "moves")] = ""
     sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
     ping: Annotated[
         str, line("Asks for a sign of life, and marks the place from which `sync_done` counts.")
@@ -49,7 +51,8 @@ class Commands(Section):
     ] = ""
     new_game: Annotated[str, line("A new game. Without it, SEI's `fresh` restarts the engine.", "size")] = ""
     new_game_sized: Annotated[
-        str, line("The same, once the engine has listed sizes.", "size", "halfkomi")
+        str,
+        line("The same, once the engine has listed sizes. It may hold any parameter of the game.", "size"),
     ] = ""
     debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
     stop: Annotated[str, line("`cancel`, or a limit that the bridge keeps.")] = ""
@@ -70,7 +73,7 @@ class Replies(Section):
     name: Annotated[str, line("The engine's name.", "text")] = ""
     version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
     author: Annotated[str, line("Its author.", "text")] = ""
-    sizes: Annotated[str, line("The `rules` it plays.", "sizes", "halfkomis")] = ""
+    sizes: Annotated[str, line("The `rules` it plays. It may hold the game's other lists.", "sizes")] = ""
     sync_done: Annotated[str, line("Answers `sync`.")] = ""
     pong: Annotated[str, line("Answers `ping`.")] = ""
     going: Annotated[str, line("Acknowledges `go`.")] = ""
@@ -79,6 +82,9 @@ class Replies(Section):
     error: Annotated[str, line("An `error`.", "text")] = ""
     ponder: Annotated[str, line("Follows `best`, with the expected reply.", "move")] = ""
     score: Annotated[str, line("Follows `best`, with its score.", "cp")] = ""
+    advice: Annotated[str, line("Follows `best`, with the `advice` `resign` or `draw`.", "advice")] = ""
+    no_best: Annotated[str, line("Takes the place of `best` when there is no move.")] = ""
+    bye: Annotated[str, line("Answers `quit`.")] = ""
     resign: Annotated[str, line("The move that is the `advice` to resign.")] = ""
     win: Annotated[str, line("The move that claims a win.")] = ""
     null_move: Annotated[str, line("The move that passes. Hosts that lack it get a fallback.")] = ""
@@ -104,7 +110,8 @@ class Go(Section):
     infinite: Annotated[str, line("An infinite search.")] = ""
     ponder: Annotated[str, line("A search on the opponent's time, which `ponderhit` continues.")] = ""
     extra: Annotated[
-        dict[str, str], line("More fields for the engine, each with its value. A host's are ignored.")
+        dict[str, str],
+        line("More fields for the engine, each with its value. A host's must fit the position."),
     ] = field(default_factory=dict)
     others: Annotated[
         list[str], doc("Fields with a number that pass from a host to an engine as they are.")
@@ -113,6 +120,9 @@ class Go(Section):
     bare: Annotated[
         Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
     ] = "infinite"
+    by_mover: Annotated[bool, doc("Whether `first` and `second` here are the mover and its opponent.")] = (
+        False
+    )
     time_unit: Annotated[Literal["ms", "cs", "s"], doc("The unit of every time.")] = "ms"
     time_decimals: Annotated[
         int, doc("Decimal places in a time that we write. It is rounded down, but not to 0.", ge=0, le=3)
@@ -142,6 +152,12 @@ class InfoWords(Section):
     hashfull: Annotated[str, line("`hashfull`.")] = ""
     elapsed: Annotated[str, line("`elapsed`, in milliseconds.")] = ""
     pv: Annotated[str, line("The variation's `pv`.")] = ""
+    synonyms: Annotated[
+        dict[str, str], doc("Other words to read, each with the key of the field that it stands for.")
+    ] = field(default_factory=dict)
+    mate_score: Annotated[
+        int | None, doc("For hosts that know no `mate`: it is written as this `cp`, less the half-moves.")
+    ] = None
     mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
     signed_mate: Annotated[bool, doc("Whether `mate` may be a bare `+` or `-`.")] = False
     mate_as_number: Annotated[
@@ -158,7 +174,10 @@ class InfoWords(Section):
 
 
 class Options(Section):
-    """How options are declared, and which have a meaning of their own. Hosts see the first of each list."""
+    """How options are declared, and which have a meaning of their own. Hosts see the first of each list.
+
+    Any [parameter](games.md#parameters) of the game is a key too, and `variant` chooses among several games.
+    """
 
     check: Annotated[str, line("A `bool`.", "name", "default")] = ""
     spin: Annotated[str, line("An `int`.", "name", "default", "min", "max")] = ""
@@ -177,7 +196,8 @@ class Options(Section):
     lines: Annotated[list[str], doc("The feature `lines`.")] = []
     elo: Annotated[list[str], doc("The feature `strength`.")] = []
     limit_strength: Annotated[list[str], doc("Switches it on.")] = []
-    halfkomi: Annotated[list[str], doc("Twice the komi of the rules identifier.")] = []
+    milliseconds: Annotated[list[str], doc("Unless this option is on, times are in seconds.")] = []
+    variant_file: Annotated[list[str], doc("Loads the file that the setting `variants` names.")] = []
     wdl: Annotated[list[str], doc("Switches `score.wdl` on.")] = []
     ponder: Annotated[list[str], doc("Tells hosts that they may ponder.")] = []
     undeclared: Annotated[
@@ -185,12 +205,16 @@ class Options(Section):
     ] = {}
     hidden: Annotated[list[str], doc("Would change the game, so hosts never see them.")] = []
     fixed: Annotated[dict[str, bool | int | str], doc("Hidden too, and always set so.")] = {}
+    parameters: dict[str, list[str]] = {}  # from the keys that are named after one
 
 
 class Table(Section):
     """One dialect."""
 
-    game: Annotated[Literal["tak", "chess", "shogi"], doc("The game.")]
+    game: Annotated[
+        str | Annotated[list[str], Meta(min_length=1)],
+        doc("The name of a shipped game or of a [plug-in](games.md), or a list with the usual one first."),
+    ]
     grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
     commands: Commands
     replies: Replies
@@ -217,6 +241,10 @@ class Table(Section):
         dict[str, Any], doc("The profile settings of an engine that has no profile of its own.")
     ] = field(default_factory=dict)
 
+    @property
+    def games(self) -> list[str]:
+        return [self.game] if isinstance(self.game, str) else self.game
+
 
 def rename_words(text: str, words: dict[str, str]) -> str:
     return re.sub(r"(?<![\w\\{])\w+", lambda word: words.get(word[0], word[0]), text)
@@ -236,24 +264,27 @@ def texts(table: Table, only: Section | None = None) -> Iterator[tuple[Section, 
                 yield section, key, text
 
 
+@lru_cache(maxsize=256)
+def _format(template: str) -> str:
+    parts = PLACEHOLDER.split(template)
+    parts[::2] = (literal.replace("{", "{{").replace("}", "}}") for literal in parts[::2])
+    parts[1::2] = (f"{{{name}}}" for name in parts[1::2])
+    return "".join(parts)
+
+
+def fill(template: str, **values: object) -> str:
+    return _format(template).format_map(values).rstrip()
+
+
 def load_table(protocol: str, changes: dict[str, Any] | None = None, source: str = "") -> Table:
-    """`protocol` is a shipped dialect's name or a table's path; `changes` come from the adapter `source`."""
-    values, source = merge(_read(protocol, ()), changes or {}), source if changes else protocol
-    table = convert(values, Table, source)
-    if not changes and protocol in DIALECTS:
-        return table
-
-    from bridge.legacy.validate import check_dialect, check_words
-
-    convert(table.profile, Profile, f"{source}: profile")
-    words, table.words = table.words, {}
-    check_words(table, words, source)
-    for section, key, text in texts(table):
-        setattr(section, key, rename_words(text, words))
-    table.go.extra = {words.get(name, name): value for name, value in table.go.extra.items() if value}
-    table.words = words
-    check_dialect(table, source)
-    return table
+    """A table as it is written. `validate.load_own_table` completes and checks one that is not shipped."""
+    values = merge(_read(protocol, ()), changes or {})
+    if isinstance(options := values.get("options"), dict):
+        unknown = (key for key in options if key not in Options.__struct_fields__)
+        names = [key for key in unknown if isinstance(options[key], list)]
+        values["options"] = {key: value for key, value in options.items() if key not in names}
+        values["options"]["parameters"] = {name: options[name] for name in names}
+    return convert(values, Table, source or protocol)
 
 
 def _read(protocol: str, through: tuple[Path, ...]) -> dict[str, Any]:

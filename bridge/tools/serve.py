@@ -8,7 +8,7 @@ from functools import partial
 from bridge.api.asynchronous import open_adapter
 from bridge.errors import ConfigError, printable, quoted
 from bridge.flags import adapter_of, log_of
-from bridge.games import known_rules
+from bridge.games import game_named, known_rules
 from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
@@ -22,8 +22,6 @@ _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/?#]+")
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 # What to do about a refusal, by the first of these words that it holds.
 _ADVICE = {
-    "play komi": "Change the komi in the page, or if the engine does play it, add it to the setting `komi`.",
-    "play size": "Change the size in the page, or if the engine does play it, add it to the setting `sizes`.",
     "start position": "Open a game that has all its moves, and no TPS tag.",
     "option": 'Change that option in the page\'s engine settings, and press "Apply Options".',
     "": "Put that right in the page and connect again; -v shows all the traffic.",
@@ -68,7 +66,7 @@ def _origin(given: str) -> str:
 def _instructions(adapter: Adapter, engine: Description, port: int) -> str:
     dialect = load_table(_PAGE_DIALECT)
     games = {rules.game.name for rules in known_rules(engine.rules)}
-    if dialect.game not in games or adapter.settings.host not in (None, _PAGE_DIALECT):
+    if games.isdisjoint(dialect.games) or adapter.settings.host not in (None, _PAGE_DIALECT):
         return "PTN Ninja cannot use this one: it needs a Tak engine, and an adapter that leaves `host` open."
     return (
         "In PTN Ninja's analysis panel, choose the TEI engine, open its settings and enter:\n"
@@ -84,5 +82,6 @@ def _show_errors(terminal: Log, prefix: str, sent: str) -> None:
     for line in sent.split("\n"):
         if line.startswith(prefix):
             refusal = line.removeprefix(prefix)[:1000]
-            advice = next(advice for words, advice in _ADVICE.items() if words in refusal)
+            every = {**game_named(load_table(_PAGE_DIALECT).games[0]).advice, **_ADVICE}
+            advice = next(advice for words, advice in every.items() if words in refusal)
             terminal.warning(f"a page was refused, and may not show it: {refusal}. {advice}")

@@ -313,7 +313,8 @@ class LegacyEngine(Thinker):
             if any(self.trip(thing) for thing, applies in things.items() if applies):
                 return
         board = (self.size or self.manner.sizes[-1], self.values.get("HalfKomi", 0))
-        rules = rules_named(self.game.identifiers([board])[0])
+        others = {"chess": "sei-bridge.chess/1", "shogi": "sei-bridge.shogi/1"}
+        rules = self.game.board(*board) if self.game.name == "tak" else rules_named(others[self.game.name])
         position, self.moves = rules.start, moves
         try:
             position = rules.read_text(start) if start else position

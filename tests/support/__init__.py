@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from bridge.games import game_named
+
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
 BRIDGE = [sys.executable, "-m", "bridge"]
@@ -18,6 +20,13 @@ SANKI = "sashite.sanki.kernel/1"
 CHESS = "sei-bridge.chess/1"
 SHOGI = "sei-bridge.shogi/1"
 TAK5 = "sei-bridge.tak.5x5/1"
+CHESS960 = "sei-bridge.chess960/1"
+XIANGQI = "sei-bridge.xiangqi/1"
+
+
+def tak_identifiers(boards):
+    """The identifier of each size and half-komi."""
+    return [game_named("tak").board(size, halfkomi).id for size, halfkomi in boards]
 
 
 def missing(what):

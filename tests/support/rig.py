@@ -6,7 +6,7 @@ from bridge.games import rules_named
 from bridge.games.history import Replay
 from bridge.session import Session
 from bridge.settings.adapter import Adapter
-from tests.support import SANKI, SHOGI, TAK5
+from tests.support import SANKI, SHOGI, TAK5, XIANGQI
 
 STOCKFISH = [
     "id name Stockfish 15.1",
@@ -34,7 +34,7 @@ TINUE = [
     "option style combo aggressive balanced",
     "option string opponent_name",
 ]
-RULES = {"uci": SANKI, "usi": SHOGI, "tei": TAK5, "tinue": TAK5, "sei": TAK5}
+RULES = {"uci": SANKI, "usi": SHOGI, "tei": TAK5, "tinue": TAK5, "ucci": XIANGQI, "sei": TAK5}
 
 
 def as_bytes(lines):

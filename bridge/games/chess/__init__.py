@@ -1,6 +1,6 @@
 """Chess, Chess960 and Sanki, as docs/chess-for-sei.md and docs/sanki.md spell them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from bridge.errors import Invalid, Unsupported, quoted
@@ -34,7 +34,6 @@ class Chess(Game):
     """The games on the 8 by 8 board."""
 
     name = "chess"
-    pairing = "WW"
     seats = ("White", "Black")
     counts_halfmoves = True
     choices = MappingProxyType(
@@ -47,13 +46,10 @@ class Chess(Game):
         sanki: list[Rules] = []
         sanki += (SankiRules(self, first + second, sanki) for first in STYLES for second in STYLES)
         self._rules = {PLAIN: ChessRules(self), SANKI: sanki[0], CHESS960: Chess960Rules(self)}
-        self._rules[PLAIN].stand_in = sanki[0]
+        self._rules[PLAIN].stand_in, sanki[0].stands_in_for = sanki[0], self._rules[PLAIN]
 
     def rules(self, identifier: str) -> Rules | None:
         return self._rules.get(identifier)
-
-    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
-        return [PLAIN, SANKI]
 
     def offer(self, engine: Abilities) -> list[Rules]:
         shuffled = [self._rules[CHESS960]] if "chess960" in engine.options else []

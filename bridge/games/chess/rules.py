@@ -115,6 +115,8 @@ class SankiRules(ChessRules):
         super().__init__(game, pairing)
         self._siblings = siblings
         self.names = ("sanki", self.variant)
+        if pairing == "JC":  # a general holds the king in, and a fu must promote
+            self.trial = "6g1/F7/8/8/8/8/r7/7K[] w - - 0 1"
         self.unusualness = (0,) if pairing == "WW" else (2,)
 
     def pairings(self) -> Sequence[Rules]:
@@ -148,13 +150,13 @@ class SankiRules(ChessRules):
             position = before
         return position
 
-    def told_moves(self, position: FamilyPosition) -> list[str] | None:
+    def told_moves(self, position: FamilyPosition) -> dict[str, str] | None:
         style = self.styles[position.first].letter
         if style == "J":
-            return list(position.legal().values())
+            return position.legal()
         if style != "C" or position.skipped == NOWHERE:
             return None
         # To the engine a soldier's en passant is a quiet step, which may not answer a check.
         quiet = self.read_text(position.text())
         known = set(quiet.legal().values())
-        return [move for move in position.legal().values() if move in known]
+        return {pmn: move for pmn, move in position.legal().items() if move in known}

@@ -332,5 +332,5 @@ class FamilyPosition(Position):
     def told_from(self) -> Position | None:
         return self.rules.told_from(self)
 
-    def told_moves(self) -> list[str] | None:
+    def told_moves(self) -> dict[str, str] | None:
         return self.rules.told_moves(self)

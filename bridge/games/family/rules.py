@@ -88,7 +88,7 @@ class FamilyRules(Rules):
     def told_from(self, position: FamilyPosition) -> Position | None:
         return None
 
-    def told_moves(self, position: FamilyPosition) -> list[str] | None:
+    def told_moves(self, position: FamilyPosition) -> dict[str, str] | None:
         return None
 
     def rows(self, squares: list[str]) -> list[list[str]]:

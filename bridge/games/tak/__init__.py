@@ -1,16 +1,19 @@
 """Tak as docs/tak-for-sei.md spells it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+from typing import TYPE_CHECKING, cast
 
 from bridge.games.base import Ending, Game, Played, Position, Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
-from bridge.games.tak.parameters import TakRepertoire, offered_boards
+from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_boards
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
-from bridge.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from bridge.settings.schema import Settings
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -19,7 +22,6 @@ class Tak(Game):
     """Tak on boards of 3 to 8 squares a side, with any komi and reserves."""
 
     name = "tak"
-    pairing = "TT"
     seats = ("White", "Black")
     sizes = tuple(PIECES)
     choices = MappingProxyType(
@@ -39,6 +41,13 @@ class Tak(Game):
     )
     for_one_game = RESERVES  # PTN Ninja sets them after `teinewgame`, and never sets them back
     settings = ("sizes", "komi", "reserves_in_positions")
+    advice = MappingProxyType(
+        {
+            "play komi": "Change the komi in the page, or if the engine does play it, add it to `komi`.",
+            "play size": "Change the size in the page, or if the engine does play it, add it to `sizes`.",
+            "cannot play with": "Open a game with the standard reserves, or use an engine that plays these.",
+        }
+    )
     notation, suffix = "PTN", ".ptn"
 
     def board(self, size: int, halfkomi: int, any_reserves: bool = False) -> TakRules:
@@ -49,8 +58,9 @@ class Tak(Game):
         rules = match and self.board(int(match[1]), int(float(match[2] or 0) * 2), bool(match[3]))
         return rules if rules and rules.id == identifier else None
 
-    def identifiers(self, boards: Iterable[tuple[int, int]]) -> list[str]:
-        return [self.board(size, halfkomi).id for size, halfkomi in boards if size in PIECES]
+    def settings_from(self, boards: Sequence[Mapping[str, str]]) -> dict[str, object]:
+        sizes = sorted({size for size, _ in listed_boards(boards)})
+        return {"sizes": sizes} if sizes else {}
 
     def offer(self, engine: Abilities) -> list[Rules]:
         kinds = (False, True) if engine.options.keys() & RESERVES else (False,)
@@ -59,7 +69,7 @@ class Tak(Game):
             self.board(size, halfkomi, any_reserves) for any_reserves in kinds for size, halfkomi in boards
         ]
 
-    def allows(self, rules: Rules, settings: Settings) -> bool:
+    def allows(self, rules: Rules, settings: "Settings") -> bool:
         assert isinstance(rules, TakRules)
         size_fits = settings.sizes is None or rules.size in settings.sizes
         return size_fits and (settings.komi is None or rules.halfkomi / 2 in settings.komi)
@@ -70,12 +80,9 @@ class Tak(Game):
     def own_engine(self, wanted: Mapping[str, str]) -> list[str]:
         return ["tak-engine", f"--komi={wanted.get('komi', 0)}"]
 
-    def size_of(self, text: str) -> int:
-        return text.count("/") + 1
-
     def summary(self, played: Sequence[Rules]) -> str:
         sizes = ", ".join(map(str, sorted({rules.size for rules in played})))
-        komis = sorted({rules.halfkomi / 2 for rules in played})
+        komis = sorted({cast(TakRules, rules).halfkomi / 2 for rules in played})
         listed = (
             ", ".join(f"{komi:g}" for komi in komis) if len(komis) < 6 else f"{komis[0]:g} to {komis[-1]:g}"
         )

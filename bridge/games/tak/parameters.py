@@ -29,7 +29,7 @@ def _komis(halfkomis: list[int]) -> str:
 
 def offered_boards(engine: Abilities) -> list[tuple[int, int]]:
     """Each size and half-komi that an engine plays. Its own komi comes first."""
-    listed, option, settings = _listed_boards(engine.boards), engine.options.get("halfkomi"), engine.settings
+    listed, option, settings = listed_boards(engine.boards), engine.options.get("halfkomi"), engine.settings
     halfkomis, own = [0], 0
     if option:
         every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)
@@ -50,10 +50,10 @@ def offered_boards(engine: Abilities) -> list[tuple[int, int]]:
     return sorted(boards, key=lambda board: board[1] != own)
 
 
-def _listed_boards(lines: Sequence[Mapping[str, str]]) -> list[tuple[int, int]]:
+def listed_boards(lines: Sequence[Mapping[str, str]]) -> list[tuple[int, int]]:
     boards: dict[tuple[int, int], None] = {}
     for fields in lines:
-        sizes = sorted({_whole(word) or 0 for word in fields["size"].split()}.intersection(PIECES))
+        sizes = sorted({_whole(word) or 0 for word in fields.get("size", "").split()}.intersection(PIECES))
         halves = dict.fromkeys(_whole(word) or 0 for word in fields.get("halfkomi", "0").split())
         boards |= {(size, half): None for size in sizes for half in halves if abs(half) <= _MAX_HALFKOMI}
     return list(boards)

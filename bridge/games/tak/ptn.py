@@ -4,7 +4,6 @@ import re
 
 from bridge.errors import Illegal, Unsupported, quoted
 from bridge.games.base import Position, Record
-from bridge.games.tak.board import PIECES
 
 # A comment, or a tag with its name and value.
 _ASIDE = re.compile(r'\{[^}]*\}?|\[\s*(\w+)\s*["\u201c]([^"\u201c\u201d]*)["\u201d]\s*\]')
@@ -23,28 +22,14 @@ def read_record(text: str) -> Record:
                 tags, words = {}, []
             tags[name.lower()] = value.strip()
         words += following.split()
-    if not tags:
-        return Record(words)
-
-    size, komi = tags.get("size"), tags.get("komi")
-    if size and not re.fullmatch(r"[0-9]{1,3}", size):
-        raise Illegal(f"bad Size tag {quoted(size)}")
-    if komi and not re.fullmatch(r"[-+]?[0-9]{1,3}(\.[05]0*)?", komi):
-        raise Illegal(f"bad Komi tag {quoted(komi)}: expected whole or half flats, such as 2 or 2.5")
-    record = Record(words, tags.get("tps") or None, int(size) if size else None)
-    record.halfkomi = int(float(komi) * 2) if komi else None
-    _refuse_variants(tags, record.size)
-    return record
-
-
-def _refuse_variants(tags: dict[str, str], size: int | None) -> None:
-    """With other reserves or another opening, the same moves would mean another game."""
-    usual = {"opening": "swap"}
-    for name, count in zip(("flats", "caps"), PIECES.get(size or 0, ()), strict=False):
-        usual |= {name + player: str(count) for player in ("", "1", "2")}
-    for name, value in usual.items():
-        if (tags.get(name) or value).lower() != value:
-            raise Unsupported(f"only standard Tak is played, not {name} {quoted(tags[name])}")
+    tags = {name: value for name, value in tags.items() if value}
+    if "size" in tags and not re.fullmatch(r"[0-9]{1,3}", tags["size"]):
+        raise Illegal(f"bad Size tag {quoted(tags['size'])}")
+    if "komi" in tags and not re.fullmatch(r"[-+]?[0-9]{1,3}(\.[05]0*)?", tags["komi"]):
+        raise Illegal(f"bad Komi tag {quoted(tags['komi'])}: expected whole or half flats, such as 2 or 2.5")
+    if tags.get("opening", "swap").lower() != "swap":  # the same moves would mean another game
+        raise Unsupported(f"only the opening swap is played, not opening {quoted(tags['opening'])}")
+    return Record(words, tags.get("tps"), tags)
 
 
 def play_word(position: Position, word: str) -> Position:

@@ -29,7 +29,7 @@ LEGACY_CHECKS = [
     *legacy_basics.CLOSING,
 ]
 # For an engine that speaks several, the first of these.
-PROTOCOLS = ("uci", "tei", "tinue", "usi", SEI)
+PROTOCOLS = ("uci", "tei", "tinue", "usi", "ucci", SEI)
 _RIVALS = 0.7  # the least time that the others get once one has been answered
 
 

@@ -243,8 +243,9 @@ async def ponder(engine: LegacyProbe) -> None:
 
 @check("must", workaround="roots = false")
 async def roots(engine: LegacyProbe) -> str | None:
-    """go searchmoves: the move is one of those listed."""
-    engine.needs_field("roots")
+    """go searchmoves, or banmoves: the move is one of those allowed."""
+    if not engine.commands.ban:
+        engine.needs_field("roots")
     history = win_in_one(engine.rules)
     others = [move for move in history.tip.legal().values() if not history.tip.play(move).ending]
     for root in (others[0], others[-1]):  # one could be its own choice

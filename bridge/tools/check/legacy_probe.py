@@ -10,22 +10,22 @@ from collections.abc import Callable, Iterable
 import trio
 from msgspec import Struct
 
-from bridge.core.engine_side import Setup
+from bridge.core.engine_side import Experience, Setup
 from bridge.errors import Illegal, quoted
 from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
-from bridge.legacy import clocks, go
-from bridge.legacy.dialect import grammar_of, key
-from bridge.legacy.grammar import Message
+from bridge.legacy import clocks
+from bridge.legacy.asking import SearchWriter, within_engines_rules
+from bridge.legacy.dialect import key
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
-from bridge.legacy.position import write_position
 from bridge.legacy.preparation import Preparer
 from bridge.log import Log
 from bridge.model import Report, Search
 from bridge.options import Change, checked
 from bridge.settings.adapter import Adapter
+from bridge.settings.grammar import Message, grammar_of
 from bridge.tools.check.positions import quiet
 from bridge.tools.check.probe import LineKind, Match, Probe, T
 from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, Unknown, require
@@ -56,7 +56,7 @@ class LegacyProbe(Probe):
         self.table = adapter.engine_table
         self.commands = self.table.commands
         self.grammar = grammar_of(self.table, "engine")
-        self.handshake = Handshake(self.table)
+        self.handshake = Handshake(adapter, Experience(), self.send)
         self.greeting: list[str] = []
         self.has_fractions = False  # in its scores
         self._history: History | None = None
@@ -87,7 +87,8 @@ class LegacyProbe(Probe):
         """Matches these messages, and follows the search on the way."""
 
         def match(line: str) -> Message | None:
-            message = self.grammar.parse(line)
+            spelling = self._writer.spelling if self.greeted else None
+            message = self.grammar.parse(spelling.read(line) if spelling else line)
             if message and self.searching:
                 self._follow(message)
             return message if message and message.kind in kinds else None
@@ -126,10 +127,12 @@ class LegacyProbe(Probe):
 
         self.send(self.commands.hello)
         await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
-        self.settings, self.description = self.handshake.conclude(self.adapter)
+        self.settings, self.description = self.handshake.conclude()
+        self.table, self._writer = self.handshake.table, SearchWriter(self.handshake, self.settings)
         self._reader = InfoReader(self.table.info, self.settings, self.grammar.fills("info", "fields"))
         self._preparer = Preparer(self.table, self.settings, self.handshake)
-        offered = known_rules(self.description.rules)
+        allowed = self.settings.rules or self.description.rules
+        offered = [rules for rules in known_rules(self.description.rules) if rules.id in allowed]
         require(offered, "it offers no game that can be played")
         self.rules = min(offered, key=unusualness)
         self.greeted = True
@@ -175,7 +178,7 @@ class LegacyProbe(Probe):
         return clocks.fixed_time(ms, self.table.go)
 
     def clocks(self, history: History, own: int, opp: int) -> dict[str, int]:
-        mover, other = clocks.SEATS[history.tip.first]
+        mover, other = clocks.seats(history.tip.first, self.table.go)
         return {f"{mover}_time": own, f"{other}_time": opp}
 
     def short_clock(self, ms: int) -> int:
@@ -197,8 +200,8 @@ class LegacyProbe(Probe):
         if self._history and not jump and not history.extends(self._history):
             await self.new_game()
         self._history, self._reports, self._inspect = history, [], inspect
-        search = Search(history, 0, roots={root: root} if root else None)
-        self.send(write_position(history, self.commands), go.write(fields, search, self.table), *then)
+        search = Search(history, 0, roots={history.tip.play(root).pmn: root} if root else None)
+        self.send(*self._writer.write(history, fields, within_engines_rules(search) or search), *then)
         self._preparer.searched(history)
         self.searching, self._began = True, trio.current_time()
 

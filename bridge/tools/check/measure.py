@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from bridge.errors import EngineError
-from bridge.games import game_named, known_rules
+from bridge.games import known_rules
 from bridge.model import Description
 from bridge.tools.check.examine import Examination, slow_hint
 from bridge.tools.check.legacy_limits import move_on_clocks, try_movetime
@@ -129,7 +129,7 @@ class Survey:
 
     async def _sizes(self, probe: LegacyProbe) -> list[int] | None:
         """The board sizes of an engine that does not list them. It may say `readyok` to any."""
-        every = game_named(probe.table.game).sizes
+        every = probe.rules.game.sizes
         if not every or probe.handshake.boards or "sizes" in probe.adapter.given:
             return None
         played = []

@@ -1,13 +1,26 @@
 """Finds the mistakes in a user's dialect now, rather than when an engine first says something."""
 
 import re
+from typing import Any
 
 from bridge.errors import ConfigError, nearest
 from bridge.games import game_named
 from bridge.games.base import Position
-from bridge.legacy.dialect import fill, grammar_of
-from bridge.settings.files import docs_of
-from bridge.settings.table import PLACEHOLDER, Table, sections, texts
+from bridge.games.legacy import Abilities
+from bridge.settings.files import convert, docs_of
+from bridge.settings.grammar import grammar_of
+from bridge.settings.schema import Profile, Settings
+from bridge.settings.table import (
+    PLACEHOLDER,
+    VARIANT,
+    Options,
+    Table,
+    fill,
+    load_table,
+    rename_words,
+    sections,
+    texts,
+)
 
 # Each line, the message that it must be read as, and the placeholders that must come back from reading it.
 _COMMANDS = {
@@ -18,6 +31,7 @@ _COMMANDS = {
     "new_game": "new_game",
     "start": "position",
     "position": "position position",
+    "ban": "ban moves",
     "go": "go",
     "stop": "stop",
     "quit": "quit",
@@ -31,7 +45,36 @@ _REPLIES = {
 }
 
 
-def check_words(table: Table, words: dict[str, str], source: str) -> None:
+def load_own_table(protocol: str, changes: dict[str, Any], source: str) -> Table:
+    """`protocol` is a shipped dialect's name or a table's path, and `changes` come from an adapter."""
+    table = load_table(protocol, changes, source)
+    convert(table.profile, Profile, f"{source}: profile")
+    _check_games(table, source)
+    words, table.words = table.words, {}
+    _check_words(table, words, source)
+    for section, key, text in texts(table):
+        setattr(section, key, rename_words(text, words))
+    table.go.extra = {words.get(name, name): value for name, value in table.go.extra.items() if value}
+    table.words = words
+    _check_lines(table, source)
+    return table
+
+
+def _check_games(table: Table, source: str) -> None:
+    try:
+        games = list(map(game_named, table.games))
+    except ConfigError as error:
+        raise ConfigError(f"{source}: game: {error}") from None
+    if table.extends:  # it may have taken over another game's parameters
+        games += map(game_named, load_table(table.extends).games)
+    parameters = [VARIANT, *(name for game in games for name in game.parameters)]
+    for name in table.options.parameters:
+        if name not in parameters:
+            known = nearest(name, [*docs_of(Options), *parameters])
+            raise ConfigError(f"{source}: unknown key 'options.{name}'; {known}")
+
+
+def _check_words(table: Table, words: dict[str, str], source: str) -> None:
     """`table` is the dialect before these words are renamed."""
     known = set(
         re.findall(r"(?<![\w{])\w+", " ".join([*(text for _, _, text in texts(table)), *table.go.extra]))
@@ -49,17 +92,18 @@ def check_words(table: Table, words: dict[str, str], source: str) -> None:
 
 
 def sample_position(table: Table) -> Position:
-    game = game_named(table.game)
-    rules = game.rules(game.identifiers([(5, 0)])[0])
-    assert rules
-    return rules.start
+    engine = Abilities({}, [], Settings(sizes=[5]))
+    return game_named(table.games[0]).offer(engine)[0].start
 
 
-def check_dialect(table: Table, source: str) -> None:
+def _check_lines(table: Table, source: str) -> None:
     start = sample_position(table)
+    rules = start.rules
+    boards = rules.game.repertoire([rules]).boards()
+    more = {"extra": start.facts(), "new_game_sized": rules.fields(), "sizes": boards[0] if boards else {}}
     for title, section in sections(table).items():
         for key, meta in docs_of(type(section)).items():
-            allowed = start.facts() if key == "extra" else (meta.extra or {}).get("placeholders", ())
+            allowed = [*(meta.extra or {}).get("placeholders", ()), *more.get(key, ())]
             for name in PLACEHOLDER.findall(str(getattr(section, key) or "")):
                 if name not in allowed:
                     raise ConfigError(
@@ -67,8 +111,15 @@ def check_dialect(table: Table, source: str) -> None:
                     )
 
     move = start.any_move()
-    samples = {"size": 5, "name": "Sample", "value": "7", "text": "Sample", "move": move, "moves": move}
-    samples |= {"position": start.play(move).text(), "halfkomi": 0}
+    samples = {
+        **rules.fields(),
+        "name": "Sample",
+        "value": "7",
+        "text": "Sample",
+        "move": move,
+        "moves": move,
+    }
+    samples |= {"position": start.play(move).text()}
 
     def check(role: str, where: str, template: str, kind: str, *kept: str) -> None:
         line = fill(template, **samples)

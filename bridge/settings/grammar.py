@@ -12,8 +12,9 @@ from lark.lexer import PatternRE, PatternStr, TerminalDef
 from msgspec import Struct
 
 from bridge.errors import ConfigError, nearest
+from bridge.games import game_named
 from bridge.settings.files import DATA, read_text
-from bridge.settings.table import rename_words
+from bridge.settings.table import Table, rename_words
 
 # Each message, with the fields that it may have. It must have those in capitals.
 MESSAGES = {
@@ -21,9 +22,10 @@ MESSAGES = {
         **dict.fromkeys(("hello", "sync", "ping", "debug", "problem", "stop", "quit", "ignored"), "text"),
         "set_option": "NAME text",
         "new_game": "size",
-        "new_game_sized": "size halfkomi",
+        "new_game_sized": "size",
         "game_over": "text",
         "position": "size start record",
+        "ban": "roots",
         "go": "fields roots",
         "ponderhit": "fields",
     },
@@ -33,11 +35,12 @@ MESSAGES = {
         **dict.fromkeys(("check", "number", "string", "filename", "button"), "NAME text"),
         "spin": "NAME fields",
         "combo": "NAME default choice",
-        "sizes": "SIZE halfkomi",
+        "sizes": "SIZE",
         "info": "fields moves text",
-        "best": "move ponder score",
+        "best": "move ponder score advice",
     },
 }
+_WITH_PARAMETERS = ("new_game", "new_game_sized", "position", "sizes")  # these may have any of the game's too
 MAX_LINE = 256 << 10
 _KEYWORD_PRIORITY = 2
 _SHORT_LINE = 9
@@ -71,8 +74,8 @@ def clean(line: str) -> str:
 class Grammar:
     """A parser for the lines that one role, "host" or "engine", sends."""
 
-    def __init__(self, path: Path, words: dict[str, str], role: str) -> None:
-        self._path, self._words, self._role = path, words, role
+    def __init__(self, path: Path, words: dict[str, str], role: str, parameters: Iterable[str] = ()) -> None:
+        self._path, self._words, self._role, self._parameters = path, words, role, list(parameters)
         self.keywords: list[str] = []
         self._literals: dict[str, str] = {}  # the pattern of each terminal that is a quoted word
         try:
@@ -178,6 +181,8 @@ class Grammar:
                     f"{self._path}: each line of `{role}` needs -> and a message, not {name!r}; {known}"
                 )
             allowed, fields = MESSAGES[role][name].split(), self._fields_of(rule)
+            if name in _WITH_PARAMETERS:
+                allowed += (field for field in self._parameters if field != "size")
             if extra := fields.difference(map(str.lower, allowed)):
                 expected = ", ".join(allowed).upper()
                 raise ConfigError(
@@ -197,6 +202,15 @@ class Grammar:
             self._literals[terminal.name] += r"(?!\S)"
             terminal.pattern = PatternRE(self._literals[terminal.name])
             terminal.priority = _KEYWORD_PRIORITY
+
+
+def grammar_of(table: Table, role: str) -> Grammar:
+    return _grammar(table.grammar, tuple(table.words.items()), role, table.games[0])
+
+
+@lru_cache(maxsize=16)
+def _grammar(path: str, words: tuple[tuple[str, str], ...], role: str, game: str) -> Grammar:
+    return Grammar(Path(path), dict(words), role, game_named(game).parameters)
 
 
 def _collect(tree: Tree[Token], fields: dict[str, str]) -> None:

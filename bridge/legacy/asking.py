@@ -1,0 +1,49 @@
+"""The lines that ask an engine for one search, fitted to what it knows of the game."""
+
+from msgspec.structs import replace
+
+from bridge.games.history import History
+from bridge.games.legacy import Spelling
+from bridge.legacy import go
+from bridge.legacy.handshake import Handshake
+from bridge.legacy.position import write_position
+from bridge.model import Search
+from bridge.settings.schema import Settings
+from bridge.settings.table import fill
+
+
+def within_engines_rules(search: Search) -> Search | None:
+    """The search with `roots` that keep the engine to legal moves, or None if it knows none of those."""
+    tip = search.history.tip
+    known = tip.told_moves()
+    if known is None:
+        return search
+    roots = {pmn: move for pmn, move in known.items() if not search.roots or pmn in search.roots}
+    return replace(search, roots=roots) if roots else None
+
+
+class SearchWriter:
+    """Writes `position` and `go` for one process, and knows how that process spells moves."""
+
+    def __init__(self, handshake: Handshake, settings: Settings) -> None:
+        self._table, self._settings = handshake.table, settings
+        self._spellings = handshake.trials.spellings
+        self.spelling: Spelling | None = None  # of the last search, if its game has several
+
+    def write(self, history: History, fields: dict[str, int], search: Search) -> list[str]:
+        commands, settings, tip = self._table.commands, self._settings, history.tip
+        if settings.positions:
+            start = tip.told_from()
+            if start and start.ply > history.start.ply:
+                history = history.since(start)
+            history = history.recent(settings.max_history)
+        position = write_position(history, commands)
+        for sign, spelling in settings.respell.items():
+            position = position.replace(sign, spelling)
+        lines = [position]
+        if search.roots and commands.ban:
+            banned = (move for pmn, move in tip.legal().items() if pmn not in search.roots)
+            lines.append(fill(commands.ban, moves=" ".join(banned)))
+        lines.append(go.write(fields, search, self._table))
+        self.spelling = self._spellings.get(tip.rules.variant) if self._spellings else None
+        return list(map(self.spelling.write, lines)) if self.spelling else lines

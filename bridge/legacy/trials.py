@@ -1,0 +1,95 @@
+"""Finding out, after a handshake, what an engine's declarations leave open about its games.
+
+An engine may load a file of variants, and then list them although it cannot play them. And a game may have
+several spellings. One search of a position with one legal move settles either. Each result is kept for the
+whole run, and counts as a failure until it is in, so a process that dies of a trial is not given it again.
+"""
+
+import os
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+from bridge.games.base import Rules
+from bridge.games.history import History
+from bridge.games.legacy import Spelling
+from bridge.legacy import clocks, go
+from bridge.legacy.position import write_position
+from bridge.options import find
+from bridge.settings.files import DATA
+from bridge.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from bridge.legacy.handshake import Handshake
+
+# Gives lines to send and the message that answers them, and is sent that message's fields.
+Script = Generator[tuple[list[str], str], dict[str, str], None]
+
+_AS_IT_IS = Spelling("plain", str, str)
+_FILE = "the file of variants"
+_TRIAL_MS = 100
+
+
+class Trials:
+    """The trials of one process."""
+
+    def __init__(self, handshake: "Handshake", results: dict[str, str]) -> None:
+        """`results` has the name of the spelling that passed each trial, or an empty text."""
+        self._handshake, self._results = handshake, results
+        self.failed: set[str] = set()  # variants that are listed, but are not to be offered
+        self.spellings: dict[str, Spelling] = {}  # by variant
+        self.remarks: list[str] = []
+
+    def run(self, settings: Settings) -> Script:
+        yield from self._load_variants(settings)
+        for rules in self._handshake.offered(settings, only_spelled=True):
+            spellings = rules.game.spellings(named=False)
+            if not settings.ranks:
+                yield from self._try(rules, rules.variant, list(spellings))
+            name = settings.ranks or self._results[rules.variant]
+            if spelling := next((spelling for spelling in spellings if spelling.name == name), None):
+                self.spellings[rules.variant] = spelling
+            else:
+                self.failed.add(rules.variant)
+                self.remarks.append(f"{rules.variant} is not offered: the engine failed a test position")
+
+    def _load_variants(self, settings: Settings) -> Script:
+        handshake = self._handshake
+        key = handshake.features.get("variant_file")
+        if not (key and settings.variants):
+            return
+        own = (str(value) for name, value in settings.options.items() if find(handshake.options, name) == key)
+        path = next(own, os.path.join(DATA, "configs", "variants", settings.variants))
+        before = set(handshake.variants())
+        if self._results.get(_FILE) != "":
+            known, self._results[_FILE] = self._results.get(_FILE), ""
+            yield [*handshake.set_options({key: path}), handshake.table.commands.hello], "hello_done"
+            loaded = set(handshake.variants()) - before
+            tested = (
+                rules for rules in handshake.offered(settings) if rules.variant in loaded and rules.trial
+            )
+            if known:
+                self._results[_FILE] = known
+            elif rules := next(tested, None):
+                del self._results[_FILE]
+                yield from self._try(rules, _FILE, [_AS_IT_IS])
+        if not self._results[_FILE]:
+            self.failed |= set(handshake.variants()) - before
+            self.remarks.append(
+                f"the variants of {path} are not offered: this build cannot read or play them"
+            )
+
+    def _try(self, rules: Rules, subject: str, spellings: list[Spelling]) -> Script:
+        if subject in self._results:
+            return
+        self._results[subject] = ""
+        table, position = self._handshake.table, rules.read_text(rules.trial)
+        fields = {"depth": 1} if table.go.depth else clocks.fixed_time(_TRIAL_MS, table.go)
+        lines = [
+            *self._handshake.select_variant(rules),
+            write_position(History(position, position, [], []), table.commands),
+            " ".join([table.commands.go, *go.write_fields(fields, table.go)]),
+        ]
+        answer = yield lines, "best"
+        for spelling in spellings:
+            if spelling.read(answer.get("move", "")) == position.any_move():
+                self._results[subject] = spelling.name
