@@ -334,7 +334,7 @@ class LegacyHost(Host):
         else:
             if self.board != self.rules or rng.random() < 0.1:
                 tak = self.dialect == "tei"
-                lines += [f"setoption name HalfKomi value {self.rules.halfkomi}"] * tak + [
+                lines += [f"setoption name HalfKomi value {self.rules.fields().get('halfkomi')}"] * tak + [
                     f"{self.dialect}newgame {self.rules.size if tak else ''}"
                 ]
             word = {"uci": "fen", "usi": "sfen", "tei": "tps"}[self.dialect]

@@ -107,7 +107,9 @@ def xiangqi_mover(gui, ranks):
 @pytest.mark.parametrize("engine", ["uci", "ucci", "sei"])
 def test_xiangqi_in_each_direction(engine, host):
     fairy, start = program("fairy-stockfish"), rules_named(XIANGQI).start
-    command = bridge("sei", *bridge("uci", fairy)) if engine == "sei" else bridge(engine, fairy)
+    # A UCI host that names no variant means chess, unless that is not on offer.
+    flags = [f'--set=rules=["{XIANGQI}"]'] if host == "uci 0-9" else []
+    command = bridge(engine, *(bridge("uci", fairy) if engine == "sei" else [fairy]), flags=flags)
     dialect, _, ranks = host.partition(" ")
     with SeiHost(command) if host == "sei" else Peer(command) as peer:
         if host == "sei":

@@ -182,7 +182,12 @@ def test_a_test_position_finds_an_engines_rank_numbering(answer, told):
 def test_pikafish_plays_xiangqi_alone():
     rig = Rig("uci", ["id name Pikafish dev-20260701-nogit"])
     assert list(rig.hello["rules"]) == [XIANGQI]
-    rig.search("h2e2", XIANGQI, "rheakaehr/9/1c5c1/9/9/4P4/9/1C5C1/9/RHEAKAEHR r - - 300 200")
+    rig.search(
+        "h2e2",
+        XIANGQI,
+        "rheakaehr/9/1c5c1/9/9/4P4/9/1C5C1/9/RHEAKAEHR r",
+        counters={"halfmove": 300, "ply": 399},
+    )
     assert (
         rig.sent()[-2]
         == "position fen rnbakabnr/9/1c5c1/9/9/4P4/9/1C5C1/9/RNBAKABNR w - - 119 200 moves h2e2"
@@ -211,7 +216,7 @@ def test_a_ucci_engine_gets_the_movers_clock_and_bans_for_roots():
     clock = {"own": {"remaining": 9000, "deadline": 9000, "inc": 100}, "opp": {"remaining": 7000, "inc": 100}}
     rig.search(start="4k4/R8/9/9/9/9/p8/9/9/3K5 w", moves="a8b8", clock=clock, roots=["a4-a3"])
     sent = rig.sent()
-    assert sent[:2] == ["setoption usemillisec true", "setoption newgame"]
+    assert rig.processes[0].lines[1] == "setoption usemillisec true" and "setoption newgame" in sent
     assert sorted(sent[-2].split()) == ["a3b3", "banmoves", "e9f9"]
     assert sent[-1] == "go time 9000 increment 100 opptime 7000 oppincrement 100"
     rig.engine("info depth 5 score -9996 pv a3a2", "bestmove a3a2 ponder b8b2 resign")

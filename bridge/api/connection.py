@@ -24,10 +24,10 @@ def adapter_for(command: Command, protocol: str | None, settings: Mapping[str, A
     words = [os.fspath(word) for word in ([command] if isinstance(command, str | os.PathLike) else command)]
     given = dict(settings or {})
     if protocol:
-        return Adapter(None, given | {"engine": protocol, "command": words})
+        return Adapter(None, given | {"engine": protocol, "command": words}, "the arguments")
     if len(words) != 1 or not words[0].lower().endswith(".toml"):
         raise ConfigError(f"{quoted(' '.join(words))} is not a .toml adapter, so give its protocol as well")
-    return Adapter(Path(words[0]), given)
+    return Adapter(Path(words[0]), given, "the arguments")
 
 
 @contextmanager

@@ -60,10 +60,9 @@ class BaseEngine:
     @cached_property
     def options(self) -> Mapping[str, Option]:
         """Its options, by its own names. Those that choose the game are set from each position instead."""
-        parameters = {name for rules in self.rules for name in rules.game.parameters}
         options = self.description.options.items()
         return MappingProxyType(
-            {option.label or key: option for key, option in options if option.feature not in parameters}
+            {option.label or key: option for key, option in options if not option.parameter}
         )
 
     def plays(self, rules: Rules) -> bool:

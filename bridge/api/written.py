@@ -13,6 +13,7 @@ from bridge.api.backend import FunctionBackend, Think
 from bridge.api.turn import now_ms
 from bridge.core.host_side import HostSide
 from bridge.errors import ConfigError, Invalid
+from bridge.games import announcement
 from bridge.games.base import Rules
 from bridge.link import Link
 from bridge.log import Log
@@ -145,8 +146,8 @@ def run_engine(
     played = [] if isinstance(rules, str) else list(rules)
     if not played or not all(isinstance(each, Rules) for each in played):
         raise ConfigError("rules: expected one or more, as `bridge.rules_of` gives them")
-    identifiers = list(dict.fromkeys(each.id for each in played))
-    description = Description(name, identifiers, _declared(options or {}), version, author, roots=True)
+    announced = announcement(played)
+    description = Description(name, announced, _declared(options or {}), version, author, roots=True)
     protocol = protocol and protocol_named(protocol, Path.cwd(), "protocol")
     with _taking_over() as output:
         _Server(think, description, output).run(protocol)

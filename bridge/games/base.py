@@ -135,6 +135,9 @@ class Position(ABC):
     def number(self) -> int:
         return (self.ply + 1) // 2
 
+    def __repr__(self) -> str:
+        return f"<Position {self.rules.id} {self.text()}>"
+
     def refuse(self, text: str, why: str = "") -> Illegal:
         if self.ending:
             why = f"the game has ended ({self.ending.reason})"
@@ -147,7 +150,6 @@ class Rules(ABC):
     id: str
     game: Game
     pairing: str
-    halfkomi = 0
     size = 0  # of the board, for dialects that say it
     draws = False  # whether repetition and the like end a game by themselves
     stand_in: Rules | None = None  # the same rules, but with such draws
@@ -221,6 +223,9 @@ class Rules(ABC):
             raise Illegal(f"not a canonical position of {self.id}; the nearest is {position.feen()}")
         return position.rules.shared(position)
 
+    def __repr__(self) -> str:
+        return f"<Rules {self.id} {self.pairing}>"
+
     def shared(self, position: Position) -> Position:
         """Give the start position as the one object `start`, so that `is` tells it."""
         start = self.start
@@ -277,6 +282,10 @@ class Game(ABC):
 
     def own_engine(self, wanted: Mapping[str, str]) -> list[str] | None:
         """The arguments of `sei-bridge` that run its own engine for this game, with a user's choices."""
+        return None
+
+    def size_of(self, text: str) -> int | None:
+        """The board size of a legacy position, in games that have several."""
         return None
 
     def summary(self, played: Sequence[Rules]) -> str:

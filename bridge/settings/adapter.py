@@ -22,13 +22,16 @@ _SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
 class Adapter:
     """How to run one engine, and the settings that follow once it has given its name."""
 
-    def __init__(self, file: Path | None = None, flags: dict[str, Any] | None = None) -> None:
-        self.source = str(file or "the command line")
+    def __init__(
+        self, file: Path | None = None, flags: dict[str, Any] | None = None, origin: str = "the command line"
+    ) -> None:
+        """`origin` is what messages call the `flags`."""
+        self.source = str(file or origin)
         self.given: dict[str, Any] = {}
         if file:
             folder = file.absolute().parent
             self.given = _located({"cwd": str(folder), **read_toml(file)}, folder, self.source)
-        self.given = merge(self.given, _located(flags or {}, Path.cwd(), "the command line"))
+        self.given = merge(self.given, _located(flags or {}, Path.cwd(), origin))
         self.settings = settings = convert(self.given, Settings, self.source)
         self.command = list(settings.command)
         if not self.command or not self.command[0]:

@@ -85,12 +85,13 @@ def write_fen(position: FamilyPosition) -> str:
 
 
 def _mark_for_sanki(position: FamilyPosition, tokens: list[str]) -> None:
-    styles = position.rules.styles
+    mixed_with_ogi = position.rules.pairing.count("J") == 1
     for square in squares_in(position.own | position.other):
         piece = position.pieces[square]
         assert piece
         if piece.letter in "Ss" and position.unmoved >> square & 1:
             tokens[square] = "U" if piece.first else "u"
-        foreign = styles[not piece.first].drops and not styles[piece.first].drops
-        if piece.letter in "Tt" or (foreign and not piece.royal):
+        # Between ōgi and another style no capture brings a piece back, so the engine must see none coming.
+        is_lost = piece.letter not in "Ff" and not piece.royal and mixed_with_ogi
+        if piece.letter in "Tt" or is_lost:
             tokens[square] += "~"

@@ -80,6 +80,9 @@ class Tak(Game):
     def own_engine(self, wanted: Mapping[str, str]) -> list[str]:
         return ["tak-engine", f"--komi={wanted.get('komi', 0)}"]
 
+    def size_of(self, text: str) -> int:
+        return text.count("/") + 1
+
     def summary(self, played: Sequence[Rules]) -> str:
         sizes = ", ".join(map(str, sorted({rules.size for rules in played})))
         komis = sorted({cast(TakRules, rules).halfkomi / 2 for rules in played})

@@ -100,7 +100,11 @@ class TakRepertoire(Repertoire):
         self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
     ) -> tuple[Rules, str | None]:
         tags, halfkomi, remark = record.tags, self._halfkomi(values), None
-        stated = {_size(fields), _size(tags), record.start.count("/") + 1 if record.start else None}
+        stated = {
+            _size(fields),
+            _size(tags),
+            self.played[0].game.size_of(record.start) if record.start else None,
+        }
         sizes = sorted(size for size in stated if size is not None)
         if len(sizes) > 1:
             raise Illegal(f"the position has two sizes, {sizes[0]} and {sizes[1]}")
