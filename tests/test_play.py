@@ -95,6 +95,21 @@ def test_a_shogi_game_is_saved_as_a_move_list(tmp_path):
     assert position.ply > 15
 
 
+@pytest.mark.slow
+def test_chess960_is_played_from_both_sides_of_one_start(tmp_path):
+    engine = f"uci:{program('stockfish')}"
+    call("play", engine, engine, "--variant=chess960", "--games=2", "--movetime=0.002", cwd=tmp_path)
+    with (tmp_path / "games.pgn").open() as file:
+        one, two = chess.pgn.read_game(file), chess.pgn.read_game(file)
+    assert one.board().chess960 and one.board() == two.board() and not one.errors + two.errors
+    assert one.headers["White"] == two.headers["Black"] != two.headers["White"]
+
+
+def test_the_built_in_engine_plays_other_reserves(tmp_path):
+    result = call("play", "--size=4", "--flats=3", "--komi=0.5", "--movetime=0.01", "--save", tmp_path / "x")
+    assert "(flats)" in result.stdout and '[Flats "3"]' in (tmp_path / "x").read_text()
+
+
 def test_perpetual_check_loses_at_shogi():
     referee = Referee(rules_named(SHOGI).read_text("4k4/9/9/9/9/9/9/9/K4R3 b - 1"))
     for move in ["4i5i", "5a4a", "5i4i", "4a5a"] * 3:

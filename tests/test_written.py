@@ -1,6 +1,7 @@
 """Engines written as a function."""
 
 import json
+import random
 import sys
 
 import pytest
@@ -36,6 +37,7 @@ GAMES = [
     ("tinue", "'tak', komi=0"),
     ("uci", "'chess', variant='chess'"),
     ("usi", "'shogi'"),
+    ("ucci", "'xiangqi'"),
 ]
 
 
@@ -44,6 +46,33 @@ GAMES = [
 def test_it_passes_check(protocol, rules):
     result = call("check", "--engine", protocol, "--", *written(SEARCHER, rules))
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("protocol", "game", "choices"),
+    [
+        ("uci", "chess", {"variant": "chess960"}),
+        ("sei", "chess", {"variant": "chess960"}),
+        ("sei", "chess", {"pairing": "CJ"}),
+        ("uci", "chess", {"pairing": "JW"}),
+        ("uci", "xiangqi", {}),
+        ("ucci", "xiangqi", {}),
+        ("sei", "xiangqi", {}),
+        ("tei", "tak", {"size": 6, "komi": 2, "flats": 12}),
+        ("sei", "tak", {"size": 4, "caps": 1}),
+    ],
+)
+def test_it_plays_each_game_under_the_api(protocol, game, choices):
+    rules = bridge.rules_of(game, **choices)[0]
+    referee = bridge.Referee(rules.opening(random.Random(1)), max_plies=30)
+    body = "turn.report(turn.moves[-1:], cp=len(position.feen()))\nreturn turn.moves[-1]"
+    with bridge.open_engine(written(body, f"{game!r}, **{choices}"), protocol) as engine:
+        while not referee.ending:
+            result = engine.play(referee.position, bridge.Limit(seconds=5))
+            assert (result.fallback, result.restarts) == (None, 0)
+            assert result.score.cp == len(referee.position.feen())  # so it saw the same position
+            referee.play(result.move)
 
 
 def test_it_hears_the_host_while_it_thinks_and_its_prints_do_no_harm():
