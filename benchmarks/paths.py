@@ -5,25 +5,32 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks.hosts import Legacy, Page, Sei
-from benchmarks.programs import CHESS, FAIRY_STOCKFISH, SANKI, SHOGI, TAK5, TAK8, bridged
+from benchmarks.programs import CHESS, CHESS960, FAIRY_STOCKFISH, SANKI, SHOGI, TAK5, TAK8, XIANGQI, bridged
 from benchmarks.race import Entrant
 from benchmarks.recordings import STOCKFISH_CHESS, Recorder, record, shaped
+from bridge import rules_of
 
 # Each source gives `count` searches for a `seed`.
 CHESS_GAMES = partial(record, STOCKFISH_CHESS)
 # Fewer nodes, so that a search takes about as long as Stockfish's.
 SHOGI_GAMES = partial(record, Recorder(FAIRY_STOCKFISH, "usi", SHOGI, nodes=10_000))
 SANKI_GAMES = partial(shaped, SANKI)
+MIXED_GAMES = partial(shaped, rules_of(SANKI, pairing="JC")[0])
+CHESS960_GAMES = partial(shaped, CHESS960, start="bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq - 0 1")
+XIANGQI_GAMES = partial(shaped, XIANGQI)
+RESERVES_GAMES = partial(shaped, rules_of("tak", size=5, komi=0, flats=30)[0])
 TAK5_GAMES = partial(shaped, TAK5)
 TAK8_GAMES = partial(shaped, TAK8)
 
 # Each host is made from the bridge's command.
 UCI, USI, TEI, TINUE = (partial(Legacy, protocol=protocol) for protocol in ("uci", "usi", "tei", "tinue"))
 UCI_ANALYSING = partial(UCI, go="go depth 250")
+UCCI = partial(Legacy, protocol="ucci")
 SEI_WITH_ROOTS = partial(Sei, roots=True)
 PAGE = partial(Page, protocol="tei")
 
 SIZES, ROOTS, SEND_ROOTS = "--set=sizes=[5,8]", "--set=roots=true", "--set=send_roots=true"
+RANKS = "--set=ranks='0-9'"  # or the bridge would find them out with a search, which cannot be replayed
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,15 @@ PATHS = {
     "sei-engine": Path("UCI on SEI", UCI, "sei", CHESS_GAMES),
     "roots": Path("SEI with roots on UCI", SEI_WITH_ROOTS, "uci", CHESS_GAMES, (ROOTS,)),
     "sanki": Path("SEI on UCI, Sanki", Sei, "uci", SANKI_GAMES),
+    "pairing": Path("SEI on UCI, Sanki's pairing JC", Sei, "uci", MIXED_GAMES),
+    "chess960": Path("SEI on UCI, Chess960", Sei, "uci", CHESS960_GAMES),
+    "xiangqi": Path("SEI on UCI, xiangqi", Sei, "uci", XIANGQI_GAMES, (RANKS,)),
+    "ucci": Path("UCCI on UCCI, xiangqi", UCCI, "ucci", XIANGQI_GAMES, (RANKS,)),
     "shogi": Path("SEI on USI, shogi", Sei, "usi", SHOGI_GAMES),
     "usi": Path("USI on USI, shogi", USI, "usi", SHOGI_GAMES),
     "shogi-roots": Path("SEI with roots on USI, shogi", SEI_WITH_ROOTS, "usi", SHOGI_GAMES, (ROOTS,)),
     "tak": Path("SEI on TEI, Tak 8x8", Sei, "tei", TAK8_GAMES, (SIZES,)),
+    "reserves": Path("SEI on TEI, Tak 5x5 with 30 flats", Sei, "tei", RESERVES_GAMES),
     "tinue-engine": Path("SEI on TINUE, Tak 5x5", Sei, "tinue", TAK5_GAMES),
     "tinue": Path("TINUE on TEI, Tak 8x8", TINUE, "tei", TAK8_GAMES, (SIZES,)),
     "tak-roots": Path("TINUE on SEI with roots, Tak 8x8", TINUE, "sei", TAK8_GAMES, (SEND_ROOTS,)),

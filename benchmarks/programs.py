@@ -22,6 +22,7 @@ FAIRY_STOCKFISH = ("/usr/games/fairy-stockfish",)
 TAK_ENGINE = (SEI_BRIDGE, "tak-engine")
 
 SANKI, CHESS, SHOGI = "sashite.sanki.kernel/1", "sei-bridge.chess/1", "sei-bridge.shogi/1"
+CHESS960, XIANGQI = "sei-bridge.chess960/1", "sei-bridge.xiangqi/1"
 TAK5, TAK8 = "sei-bridge.tak.5x5/1", "sei-bridge.tak.8x8/1"
 
 
@@ -56,6 +57,11 @@ DIALECTS = {
         "usinewgame\nisready",
         set_up="position sfen {}",
         clocks="go btime {first} wtime {second} binc {inc} winc {inc}",
+    ),
+    "ucci": Dialect(
+        "ucciok",
+        "setoption newgame\nisready",
+        clocks="go time {first} increment {inc} opptime {second} oppincrement {inc}",
     ),
     "tei": Dialect("teiok", "teinewgame {rules.size}\nisready", set_up="position tps {}"),
     "tinue": Dialect(

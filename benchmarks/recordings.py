@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 
+import bridge
 from benchmarks.programs import CHESS, DIALECTS, STOCKFISH, Program
 from bridge.games import rules_named
 
@@ -114,10 +115,9 @@ def random_move(position, rng):
 
 
 @cache
-def random_game(identifier, plies, seed, start=None):
+def random_game(rules, plies, seed, start=None):
     """Positions of a game that is still going on, `FORESIGHT` moves beyond `plies`."""
-    rng, rules = random.Random(seed), rules_named(identifier)
-    positions = [rules.read_text(start) if start else rules.start]
+    rng, positions = random.Random(seed), [bridge.position(rules, start)]
     while len(positions) <= plies + FORESIGHT:
         if after := random_move(positions[-1], rng):
             positions.append(after)
@@ -155,12 +155,12 @@ def reshape(model, positions, ply, rng):
 
 
 @cache
-def shaped(identifier, count, seed, start=None):
+def shaped(rules, count, seed, start=None):
     """Stockfish's searches, reshaped for random games of other rules."""
     rng, searches = random.Random(seed), []
     for number, model in enumerate(record(STOCKFISH_CHESS, count, seed)):
         if model.new_game:
-            positions = random_game(identifier, OPENING_PLIES + GAME_PLIES, f"{seed} {number}", start)
+            positions = random_game(rules, OPENING_PLIES + GAME_PLIES, f"{seed} {number}", start)
         searches.append(reshape(model, positions, len(model.history) - 1, rng))
     return searches
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from benchmarks.programs import DIALECTS
+from benchmarks.programs import CHESS960, DIALECTS
 from bridge.errors import Illegal
 
 _scratch = tempfile.TemporaryDirectory()
@@ -20,9 +20,9 @@ _TIMES = struct.Struct("3q")
 class Replay:
     """One replaying engine. Each answer is a list of (nanoseconds after `go`, text)."""
 
-    def __init__(self, protocol, identifier, answers):
+    def __init__(self, protocol, rules, answers):
         script = Path(_scratch.name, f"{next(_files)}.json")
-        script.write_text(json.dumps({"replies": replies(protocol, identifier), "answers": answers}))
+        script.write_text(json.dumps({"replies": replies(protocol, rules), "answers": answers}))
         self._times = script.with_suffix(".times")
         self._times.write_bytes(bytes(_TIMES.size))
         program = Path(__file__).with_name("replay_engine.py")
@@ -31,16 +31,16 @@ class Replay:
     @classmethod
     def of(cls, protocol, searches):
         answers = [answer(protocol, search) for search in searches]
-        return cls(protocol, searches[0].history[0].rules.id, answers)
+        return cls(protocol, searches[0].history[0].rules, answers)
 
     def times(self):
         """The number of searches so far, and when the last one began and ended."""
         return _TIMES.unpack(self._times.read_bytes())
 
 
-def replies(protocol, identifier):
+def replies(protocol, rules):
     if protocol == "sei":
-        hello = {"version": 1, "engine": {"name": "Replay"}, "rules": {identifier: {}}}
+        hello = {"version": 1, "engine": {"name": "Replay"}, "rules": {rules.id: {}}}
         done = sei_event("done") + "\n"
         return {
             "hello": sei_event("done", **hello, features={"roots": {}}) + "\n",
@@ -51,7 +51,18 @@ def replies(protocol, identifier):
     if protocol == "tinue":
         # TINUE's `info` is free text, which the bridge reads only if it knows the engine.
         return {"tinue": "id name sei-bridge tak-engine\nready\n", "isready": "ready\n", "ping": "pong\n"}
-    return {protocol: f"id name Replay\n{DIALECTS[protocol].hello_done}\n", "isready": "readyok\n"}
+    hello = ["id name Replay", *game_options(protocol, rules), DIALECTS[protocol].hello_done]
+    return {protocol: "\n".join(hello) + "\n", "isready": "readyok\n"}
+
+
+def game_options(protocol, rules):
+    """What the engine must declare to be asked about these rules."""
+    if rules.id == CHESS960:
+        yield "option name UCI_Chess960 type check default false"
+    elif protocol == "uci" and rules.variant != "chess":
+        yield f"option name UCI_Variant type combo default chess var chess var {rules.variant}"
+    elif ".reserves" in rules.id:
+        yield "option name Flats type spin default 21 min 1 max 50"
 
 
 def answer(protocol, search):

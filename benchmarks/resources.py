@@ -12,6 +12,7 @@ from benchmarks.race import Entrant, direct, race
 from benchmarks.recordings import burst, random_game
 from benchmarks.replay import Replay
 from benchmarks.report import figure, verdict
+from bridge.games import rules_named
 
 FLOOD, SEARCHES = 200_000, 100_000
 
@@ -23,7 +24,7 @@ def resident(host):
 def flooding(line):
     """An engine that answers `go` with that many lines and no move. It reads nothing meanwhile."""
     flood = "".join(line.format(n) + "\n" for n in range(FLOOD))
-    return Replay("uci", SANKI, [[(0, flood)]]).command
+    return Replay("uci", rules_named(SANKI), [[(0, flood)]]).command
 
 
 def bursts(games, lines):
@@ -115,7 +116,7 @@ def pipelined(requests):
 
 
 def comments(size):
-    host = Legacy(bridged("tinue", Replay("tinue", TAK5, []).command), "tinue")
+    host = Legacy(bridged("tinue", Replay("tinue", rules_named(TAK5), []).command), "tinue")
     host.say("isready", "ready")
     return host, host.say("position 5 " + "{a comment} " * (size // 12) + "\nisready", "ready")
 

@@ -13,7 +13,11 @@ def game_choices() -> dict[str, str]:
     """What the games let a user choose, with the help for each."""
     from bridge.games import all_games
 
-    return {name: f"{game.name}: {text}" for game in all_games() for name, text in game.choices.items()}
+    helps: dict[str, list[str]] = {}
+    for game in all_games():
+        for name, text in game.choices.items():
+            helps.setdefault(name, []).append(f"{game.name}: {text}")
+    return {name: "; ".join(texts) for name, texts in helps.items()}
 
 
 def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
