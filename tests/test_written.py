@@ -66,12 +66,12 @@ def test_it_passes_check(protocol, rules):
 def test_it_plays_each_game_under_the_api(protocol, game, choices):
     rules = bridge.rules_of(game, **choices)[0]
     referee = bridge.Referee(rules.opening(random.Random(1)), max_plies=30)
-    body = "turn.report(turn.moves[-1:], cp=len(position.feen()))\nreturn turn.moves[-1]"
+    body = "turn.report(turn.moves[-1:], cp=len(str(position.legal())))\nreturn turn.moves[-1]"
     with bridge.open_engine(written(body, repr(game)), protocol) as engine:
         while not referee.ending:
             result = engine.play(referee.position, bridge.Limit(seconds=5))
             assert (result.fallback, result.restarts) == (None, 0)
-            assert result.score.cp == len(referee.position.feen())  # so it saw the same position
+            assert result.score.cp == len(str(referee.position.legal()))  # so it saw the same game
             referee.play(result.move)
 
 
