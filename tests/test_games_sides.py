@@ -18,6 +18,7 @@ EMPTY = rules_named(RESERVES).start.feen().split()[0]
 VARIANTS = "option name UCI_Variant type combo default chess var chess var shatar var xiangqi"
 FAIRY = ["id name Fairy-Stockfish 010125", VARIANTS, "option name VariantPath type string default <empty>"]
 MIXED = ["WJ", "WC", "JW", "JJ", "JC", "CW", "CJ", "CC"]
+LOADED = VARIANTS + "".join(f" var sanki-{pairing.lower()}" for pairing in MIXED)
 EYE = [
     "id name ElephantEye",
     "option usemillisec type check default true",
@@ -72,6 +73,12 @@ def test_reserves_that_an_engine_cannot_be_told_are_refused_by_name(greeting, op
     assert not [line for line in rig.sent() if line.startswith("go")]
 
 
+def test_an_engine_that_ignores_reserves_in_a_tps_is_never_given_one():
+    rig = Rig("tei", SYNTAKS, host="tei", max_history=1)
+    rig.host("setoption name Flats value 20", "teinewgame 6", "position startpos moves a1 f6", "go depth 1")
+    assert rig.sent()[-2] == "position startpos moves a1 f6"
+
+
 def test_an_sei_host_gives_reserves_in_the_position():
     rig = Rig("tei", SYNTAKS)
     assert list(rig.hello["rules"]) == [*tak_identifiers([(6, 0)]), RESERVES]
@@ -114,18 +121,28 @@ def test_a_variant_that_the_bridge_does_not_know_is_refused():
     assert "too old" in rig.log.records[0][0]
 
 
+class FairyRig(Rig):
+    """Its engine lists the variants at its second `uci`."""
+
+    has_the_file = True
+
+    def _reply(self, line):
+        process = self.processes[-1]
+        if line == "uci" and process.answered > 1 and self.has_the_file:
+            return [LOADED, "uciok"]
+        return super()._reply(line)
+
+
 def fairy(answer="bestmove a7a8t", lists=True):
     """An engine that has been given the variants, and has met the test position with this answer."""
-    rig = Rig("uci", FAIRY, opened=False, attentive=False)
+    rig = FairyRig("uci", FAIRY, opened=False, attentive=False)
     rig.engine(*FAIRY, "uciok")
     assert rig.sent() == [f"setoption name VariantPath value {ROOT / 'configs/variants/sanki.ini'}", "uci"]
-    loaded = VARIANTS + "".join(f" var sanki-{pairing.lower()}" for pairing in MIXED)
-    rig.engine(loaded if lists else VARIANTS, "uciok")
+    rig.engine(LOADED if lists else VARIANTS, "uciok")
     rig.processes[-1].answered, rig.attentive = len(rig.processes[-1].lines), True
     if not answer:
         rig.crash()
     elif lists:
-        rig.greeting = [FAIRY[0], loaded, FAIRY[2]]
         rig.engine(answer)
     rig.request("hello", versions=[1])
     rig.hello = rig.done()
@@ -157,6 +174,14 @@ def test_the_engine_is_kept_to_sankis_moves_and_board_even_after_a_restart():
             r"position fen 7k/8/8/8/R~?7/8/8/7K\[F\] b - - 0 1 moves h8h7 F@c2 h7h8", lines[-2]
         )
         assert "c2c3" in lines[-1] and "c2c4" not in lines[-1]
+
+
+def test_an_engine_that_loses_its_variants_does_not_play_chess_in_their_place():
+    rig = fairy()
+    rig.request("search", rules=SANKI, position=rules_named(SANKI).pairings()[4].start.feen())
+    rig.has_the_file = False
+    rig.crash()
+    assert "no longer loads" in rig.events()[-1]["message"]
 
 
 def test_an_only_move_that_the_engine_lacks_is_no_fallback():

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from bridge.errors import Unsupported
+from bridge.games.base import Position
 from bridge.games.history import History
 from bridge.games.legacy import Spelling
 from bridge.legacy import go
@@ -27,12 +29,21 @@ class SearchWriter:
 
     def __init__(self, handshake: Handshake, settings: Settings) -> None:
         self._table, self._settings = handshake.table, settings
+        self._abilities = handshake.abilities
         self._spellings = handshake.trials.spellings
         self.spelling: Spelling | None = None  # of the last search, if its game has several
 
+    def may_restate(self, tip: Position) -> bool:
+        """Whether the engine can be told this game from a later position than the host gave."""
+        try:
+            tip.rules.check_start(tip, self._abilities)
+        except Unsupported:
+            return False
+        return self._settings.positions
+
     def write(self, history: History, fields: dict[str, int], search: Search) -> list[str]:
         commands, settings, tip = self._table.commands, self._settings, history.tip
-        if settings.positions:
+        if self.may_restate(tip):
             start = tip.told_from()
             if start and start.ply > history.start.ply:
                 history = history.since(start)

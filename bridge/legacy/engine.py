@@ -14,10 +14,11 @@ from bridge.core.engine_side import (
     Turn,
 )
 from bridge.core.fallback import any_move
-from bridge.errors import ConfigError, Illegal, Unsupported
+from bridge.errors import ConfigError, Unsupported
 from bridge.games.base import Position
 from bridge.legacy import go
 from bridge.legacy.asking import SearchWriter, within_engines_rules
+from bridge.legacy.best import is_legal, is_outside, read_best
 from bridge.legacy.dialect import first_word
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
@@ -196,7 +197,10 @@ class LegacyEngine(EngineSide):
             if current and not self.timers.is_set(self._on_barrier_lost):
                 self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
             return
-        answer, last = self._read_answer(fields, current), self._last
+        answer, last = (
+            read_best(fields, current.root, self._table.replies, self._reader, self.settings),
+            self._last,
+        )
         if answer.move == "" and self.settings.adjudicates:
             self._adjudicated(current)
             return
@@ -204,7 +208,7 @@ class LegacyEngine(EngineSide):
             self._drop_stray("an answer that another followed")
         elif last and not current.has_reported and not current.was_stopped:
             repeated = move == last.move
-            if repeated and answer.move and not current.complaint and not _is_legal(current.root, move):
+            if repeated and answer.move and not current.complaint and not is_legal(current.root, move):
                 current.complaint = f"{clean(line)} (as in the last search)"
                 self._drop_stray(line)
                 return
@@ -226,24 +230,6 @@ class LegacyEngine(EngineSide):
         if not current.search.ponder:
             current.fields.pop("ponder", None)
         self.link.send(*self._writer.write(history.since(history.tip), current.fields, current.search))
-
-    def _read_answer(self, fields: dict[str, str], current: Go) -> Answer:
-        replies, move = self._table.replies, fields.get("move", "")
-        if not move:
-            return Answer("")
-        if move == replies.resign:
-            return Answer(None, advice="resign")
-        if move == replies.win:
-            return Answer(None, claim="win")
-        if move.lower() == replies.null_move:
-            return Answer(None, claim="pass", fallback="the engine answered with a null move")
-        answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
-        answer.advice = fields["advice"].lower() if "advice" in fields else None
-        if score := fields.get("score"):
-            as_written = self.settings.score_scale is None and self.settings.score_view == "mover"
-            answer.report = Report([move], self._reader.read_score({"cp": score}, current.root))
-            answer.report.wording = score if as_written else None
-        return answer
 
     def _drop_stray(self, what: str) -> None:
         self._doubted = None
@@ -271,7 +257,7 @@ class LegacyEngine(EngineSide):
             roots
             and self.settings.roots is None
             and answer.move
-            and _is_outside(current.root, answer.move, roots)
+            and is_outside(current.root, answer.move, roots)
         ):
             self.events.append(
                 Unsupported(f"the engine ignores `{self._table.go.roots or first_word(self._commands.ban)}`")
@@ -306,9 +292,8 @@ class LegacyEngine(EngineSide):
 
     def go(self, turn: Turn) -> Plan:
         search, settings = turn.search, self.settings
-        past_draws = (
-            settings.plays_past_draws or not settings.positions or not search.history.tip.may_be_drawn()
-        )
+        tip = search.history.tip
+        past_draws = settings.plays_past_draws or not self._writer.may_restate(tip) or not tip.may_be_drawn()
         self._unread = {}
         if not (history := self._restate(search.history, past_draws)):
             return Plan()
@@ -422,15 +407,3 @@ class LegacyEngine(EngineSide):
 
     def play(self, position: Position, move: str) -> Position:
         return position.play(move)
-
-
-def _is_legal(position: Position, move: str) -> bool:
-    try:
-        position.play(move)
-    except Illegal:
-        return False
-    return True
-
-
-def _is_outside(position: Position, move: str, roots: dict[str, str]) -> bool:
-    return _is_legal(position, move) and position.play(move).pmn not in roots

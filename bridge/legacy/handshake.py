@@ -29,7 +29,7 @@ _MAX_UNDECLARED = 2**31 - 1
 class Handshake:
     """Collects the engine's answer to the first command, and has any trials made."""
 
-    _abilities: Abilities  # once it is concluded
+    abilities: Abilities  # once it is concluded
 
     def __init__(self, adapter: Adapter, experience: Experience, send: Callable[..., None]) -> None:
         assert adapter.engine_table
@@ -162,10 +162,12 @@ class Handshake:
 
     def conclude(self) -> tuple[Settings, Description]:
         table, options, settings = self.table, self.options, self.settings(self._precautions)
+        if self.trials.has_lost_variants:
+            raise ConfigError("variants: it no longer loads the file that it loaded before")
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
         self._told |= dict.fromkeys(filter(None, (find(options, name) for name in settings.always_set)))
-        self._abilities = self._abilities_under(settings)
+        self.abilities = self._abilities_under(settings)
         has_switch = any(find(options, label) for label in table.options.milliseconds)
         unit = settings.time_unit or ("s" if table.options.milliseconds and not has_switch else None)
         if unit:
@@ -188,7 +190,7 @@ class Handshake:
             advice=bool(table.replies.resign or table.replies.advice),
             may_have_roots=settings.roots is None and has_roots,
             dialect=table.commands.hello,
-            abilities=self._abilities,
+            abilities=self.abilities,
         )
 
     def _preset_features(self, settings: Settings) -> set[str]:
@@ -222,7 +224,7 @@ class Handshake:
 
     def game_values(self, rules: Rules) -> dict[str, Value]:
         """The values of the options that choose these rules."""
-        values = rules.option_values(self._abilities).items()
+        values = rules.option_values(self.abilities).items()
         own = {self._parameters[name]: value for name, value in values if name in self._parameters}
         return self._variant_value(rules) | own
 
@@ -257,7 +259,7 @@ class Handshake:
         return lines
 
     def new_game(self, rules: Rules) -> str:
-        commands, own = self.table.commands, self._abilities.settings.new_game
+        commands, own = self.table.commands, self.abilities.settings.new_game
         template = (self.boards and commands.new_game_sized) or commands.new_game
         return own or fill(template, **rules.fields())
 

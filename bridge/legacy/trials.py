@@ -38,6 +38,7 @@ class Trials:
         self.failed: set[str] = set()  # variants that are listed, but are not to be offered
         self.spellings: dict[str, Spelling] = {}  # by variant
         self.remarks: list[str] = []
+        self.has_lost_variants = False  # so it would play another game under the name of one announced
 
     def run(self, settings: Settings) -> Script:
         yield from self._load_variants(settings)
@@ -68,7 +69,7 @@ class Trials:
                 rules for rules in handshake.offered(settings) if rules.variant in loaded and rules.trial
             )
             if known:
-                self._results[_FILE] = known
+                self._results[_FILE], self.has_lost_variants = known, not loaded
             elif rules := next(tested, None):
                 del self._results[_FILE]
                 yield from self._try(rules, _FILE, [_AS_IT_IS])
