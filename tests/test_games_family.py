@@ -337,6 +337,8 @@ def test_a_user_chooses_among_the_rules_offered():
     assert choose_rules(offered, {}) is PAIRINGS["WW"]
     assert choose_rules(offered, {"pairing": "jc"}) is PAIRINGS["JC"]
     assert choose_rules(offered, {"variant": "chess960"}) is CHESS960
+    assert choose_rules([*offered, XIANGQI], {"variant": "xiangqi"}) is XIANGQI
+    assert choose_rules([XIANGQI], {"variant": "chess"}) is None
     assert choose_rules(offered, {"pairing": "CJ"}) is choose_rules(offered, {"size": "5"}) is None
 
 

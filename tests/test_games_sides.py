@@ -133,6 +133,11 @@ class FairyRig(Rig):
         return super()._reply(line)
 
 
+def test_an_engine_of_one_mixed_pairing_is_not_taken_to_play_chess():
+    rig = Rig("uci", ["id name Other", "option name UCI_Variant type combo default sanki-jw var sanki-jw"])
+    assert rig.hello["rules"] == {SANKI: {"pairings": ["JW"]}}
+
+
 def fairy(answer="bestmove a7a8t", lists=True):
     """An engine that has been given the variants, and has met the test position with this answer."""
     rig = FairyRig("uci", FAIRY, opened=False, attentive=False)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Game, Played, Rules
@@ -108,6 +109,9 @@ class XiangqiRules(FamilyRules):
             if piece and not _can_reach(piece.letter.lower(), file, rank if piece.first else 9 - rank):
                 raise impossible(f"the piece {piece.letter} cannot reach {self.board.cells[square]}")
 
+    def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
+        return self if wanted.get("variant", self.variant).lower() == self.variant else None
+
     def quiet_moves(self) -> list[str]:
         return ["a0a1", "i9i8", "i3i4", "a6a5"]
 
@@ -122,6 +126,7 @@ class Xiangqi(Game):
     seats = ("Red", "Black")
     files, ranks = "abcdefghi", "9876543210"
     counts_halfmoves = True
+    choices = MappingProxyType({"variant": "xiangqi"})
     notation, suffix = "ICCS", ".pgn"
     perpetual_check_loses = True
     settings = ("ranks", "host_ranks")

@@ -131,22 +131,16 @@ class Handshake:
         options = {parameter: self.options[key] for parameter, key in self._parameters.items()}
         return Abilities(options, self.boards, settings)
 
-    def offered(self, settings: Settings, only_spelled: bool = False) -> list[Rules]:
-        """`only_spelled` leaves out the games that have one spelling."""
-        names, variants = self.table.games, self.variants()
+    def offered(self, settings: Settings) -> list[Rules]:
+        names, variants, engine = self.table.games, self.variants(), self._abilities_under(settings)
         if settings.game and settings.game not in names:
             raise ConfigError(f"game: its dialect carries only {', '.join(names)}")
-        if not set(names) & set(variants):  # so it has no choice of games, or has names of its own
-            names = variants = [settings.game or names[0]]
-        games = [game_named(name) for name in names if name in variants]
-        engine = self._abilities_under(settings)
-        return [
-            rules
-            for game in games
-            if game.spellings(named=False) or not only_spelled
-            for rules in game.offer(engine)
-            if rules.variant in variants and rules.variant not in self.trials.failed
-        ]
+        every = (rules for name in names for rules in game_named(name).offer(engine)) if variants else ()
+        played = [rules for rules in every if rules.variant in variants]
+        if not played:  # so it has no choice of games, or has names of its own for them
+            game = game_named(settings.game or names[0])
+            played = [rules for rules in game.offer(engine) if rules.variant == game.name]
+        return [rules for rules in played if rules.variant not in self.trials.failed]
 
     def select_variant(self, rules: Rules) -> list[str]:
         """The line that a trial of these rules needs first, if any."""

@@ -42,8 +42,9 @@ class Trials:
 
     def run(self, settings: Settings) -> Script:
         yield from self._load_variants(settings)
-        for rules in self._handshake.offered(settings, only_spelled=True):
-            spellings = rules.game.spellings(named=False)
+        for rules in self._handshake.offered(settings):
+            if not (spellings := rules.game.spellings(named=False)):
+                continue
             if not settings.ranks:
                 yield from self._try(rules, rules.variant, list(spellings))
             name = settings.ranks or self._results[rules.variant]
