@@ -321,8 +321,9 @@ def test_a_thousand_bad_connections_disturb_nobody():
         assert status_of(server) == 101
 
 
-@pytest.mark.parametrize("origin", [b"ptn.ninja", b"foreign.test"])
-def test_a_client_that_sends_more_than_is_read_leaves_no_task(origin):
+def leaves_no_task(data, hang_up):
+    """A client sends this to a server in our own process, where its tasks can be counted."""
+
     def tasks():
         return trio.lowlevel.current_statistics().tasks_living
 
@@ -335,14 +336,29 @@ def test_a_client_that_sends_more_than_is_read_leaves_no_task(origin):
             await trio.testing.wait_all_tasks_blocked()
             before = tasks()
             async with await trio.testing.open_stream_to_socket_listener(listeners[0]) as stream:
-                await stream.send_all(HANDSHAKE.replace(b"ptn.ninja", origin) + frame(b"quit") * 200)
-                await stream.receive_some()
-            with trio.fail_after(PATIENCE):
-                while tasks() > before:
-                    await trio.sleep(0.02)
+                with trio.move_on_after(PATIENCE / 2) as waiting:
+                    with suppress(trio.BrokenResourceError):  # it may be dropped before it has sent all
+                        await stream.send_all(data)
+                        await stream.receive_some()
+                    if hang_up:
+                        await stream.aclose()
+                    while tasks() > before:
+                        await trio.sleep(0.02)
             nursery.cancel_scope.cancel()
+        return not waiting.cancelled_caught
 
-    trio.run(main)
+    return trio.run(main)
+
+
+@pytest.mark.parametrize("origin", [b"ptn.ninja", b"foreign.test"])
+def test_a_client_that_sends_more_than_is_read_is_forgotten(origin):
+    assert leaves_no_task(HANDSHAKE.replace(b"ptn.ninja", origin) + frame(b"quit") * 200, hang_up=True)
+
+
+def test_a_client_that_does_not_read_is_dropped(monkeypatch):
+    monkeypatch.setattr("bridge.shell.websocket._STALL", 0.2)
+    requests = frame(b"tei") + frame(b"\n".join([b"position " + b"x" * 200] * 1000)) * 3
+    assert leaves_no_task(HANDSHAKE + requests, hang_up=False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can set another process's limit")

@@ -24,6 +24,7 @@ from bridge.shell.relay import Relay, open_relay
 
 _LOCAL = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?")
 _WAIT = 5  # seconds for a handshake, and for the last frames
+_STALL = 30  # seconds that a page may leave its answers unread, which also holds up the library's pings
 _MAX_MESSAGE = 256 << 10
 _MAX_REASON = 123  # bytes in a close frame
 _MAX_HANDSHAKES = 64
@@ -64,7 +65,11 @@ class Page:
                     continue
                 data, self._waiting = b"".join(self._waiting), []
                 text = data[:-1].decode(errors="replace")  # a browser hangs up on a frame that is not UTF-8
-                await self._socket.send(text)
+                with trio.move_on_after(_STALL) as sending:
+                    await self._socket.send(text)
+                if sending.cancelled_caught:
+                    await trio.aclose_forcefully(self._socket)
+                    return
                 self.backlog -= len(data)
                 self._on_sent(text)
 
