@@ -78,7 +78,7 @@ class Search(Struct):
     given: Collection[
         str
     ] = ()  # the fields that a legacy host wrote, zeros included, by their keys in `[go]`
-    others: Mapping[str, int] | None = None  # its fields that only some dialects have, such as `matchscore`
+    others: Mapping[str, int] | None = None  # its fields that are only passed on, such as `matchscore`
     default_movetime: bool = False  # the host set no limit, and `movetime` is ours
 
     @property

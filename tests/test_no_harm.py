@@ -44,6 +44,12 @@ EVERY_DIALECT = [
     [
         *((dialect, go) for dialect in ("uci", "tei", "usi") for go in EVERY_DIALECT),
         ("uci", "go mate 2"),
+        ("uci", "go infinite depth 3"),
+        ("uci", "go wtime 0 btime 0 movetime 500"),
+        ("uci", "go wtime 0 btime 0 winc 0 binc 0 depth 14"),
+        ("uci", "go btime 5000 depth 3"),
+        ("usi", "go btime 0 wtime 0 byoyomi 0 depth 5"),
+        ("usi", "go btime 7000 wtime 6000 binc 10 winc 20 byoyomi 200"),
         ("usi", "go btime 0 wtime 0 byoyomi 200"),
         ("usi", "go btime 0 wtime 5000 byoyomi 200"),
         ("usi", "go btime 7000 wtime 0 byoyomi 200 nodes 9"),
@@ -172,7 +178,7 @@ def test_an_engine_that_dies_on_a_go_gets_the_safe_subset_for_the_rest_of_the_ru
 
 def test_an_engine_that_lets_a_go_pass_in_silence_gets_the_safe_subset():
     rig = asked("tei", "go depth 3")
-    rig.wait(6500)
+    rig.wait(11_500)
     assert len(rig.processes) == 2 and rig.go() == "go movetime 100"
 
 
@@ -297,6 +303,113 @@ def test_an_engine_that_has_answered_with_no_sign_of_life_before_is_waited_for()
     rig.wait(9000)
     rig.engine("bestmove 2g2f")
     assert untouched(rig) and rig.replies() == ["bestmove 7g7f", "bestmove 2g2f"]
+
+
+def test_clocks_of_zero_beside_another_limit_are_no_clock():
+    rig = asked("uci", "go wtime 0 btime 0 movetime 500")
+    rig.sent()
+    rig.busy = True
+    rig.wait(500)
+    rig.engine("bestmove e2e4")
+    assert rig.sent() == [] and rig.replies() == ["bestmove e2e4"]
+
+
+def test_an_engine_that_loads_at_its_first_go_is_restarted_at_most_once():
+    rig = asked("uci", "go wtime 2000 btime 2000")
+    rig.busy = True
+    for _ in range(8):
+        rig.wait(2000)
+        rig.host("go wtime 2000 btime 2000")
+    rig.engine("bestmove a2a3")
+    rig.engine("info depth 1 score cp 0 pv e2e4", "bestmove e2e4")
+    assert len(rig.processes) == 2 and rig.replies()[-1] == "bestmove e2e4"
+
+
+@pytest.mark.parametrize(("misses", "then"), [(1, "go wtime 100"), (2, "go movetime")])
+def test_only_an_engine_that_keeps_overspending_a_short_clock_has_its_time_planned(misses, then):
+    go = "go wtime 100 btime 100 winc 100 binc 100"
+    rig = asked("uci", go)
+    rig.busy = True
+    for miss in range(misses):
+        rig.wait(300)
+        rig.engine("info depth 1 score cp 0 pv e2e4", f"bestmove {'ed'[miss]}2{'ed'[miss]}4")
+        rig.sent()
+        rig.host(go)
+    assert rig.go().startswith(then)
+
+
+@pytest.mark.parametrize("go", ["go infinite", "go ponder btime 0 wtime 0 byoyomi 1000"])
+def test_a_usi_engine_that_has_solved_its_position_may_wait_for_stop(go):
+    rig = asked("usi", go)
+    rig.engine("info depth 245 score cp 0 pv 7g7f")
+    rig.sent()
+    while not (sent := rig.sent(syncs=True)):
+        rig.wait(100)
+    rig.engine("bestmove 7g7f")
+    rig.wait(100_000)
+    assert sent == ["stop"] and not [line for line in rig.replies() if "bestmove" in line]
+    rig.host("stop")
+    assert untouched(rig) and rig.replies() == ["bestmove 7g7f"]
+
+
+def test_a_usi_engine_on_another_machine_is_probed_before_it_is_given_up():
+    rig = asked("usi", "go btime 0 wtime 0 byoyomi 2000")
+    rig.wait(1800)
+    rig.engine("bestmove 7g7f")
+    assert untouched(rig) and rig.replies() == ["bestmove 7g7f"]
+
+
+def test_a_deaf_engine_on_another_machine_is_restarted_only_once():
+    rig = asked("uci", "go wtime 8000 btime 8000")
+    rig.attentive = False
+    rig.wait(2100)
+    rig.engine("id name Unknown", "uciok")
+    while not [line for line in rig.sent() if line.startswith("go")]:
+        rig.engine("readyok")
+    rig.wait(2600)
+    rig.engine("bestmove e2e4")
+    rig.engine("readyok", "readyok")
+    rig.host("go wtime 8000 btime 8000")
+    rig.wait(2600)
+    rig.engine("bestmove d2d4")
+    assert len(rig.processes) == 2 and rig.replies()[-1] == "bestmove d2d4"
+
+
+def test_a_quiet_search_with_answered_probes_does_not_hide_a_later_hang():
+    rig = asked("uci", "go wtime 8000 btime 8000")
+    rig.wait(3500)
+    rig.engine("bestmove e2e4")
+    rig.host("go wtime 8000 btime 8000")
+    rig.attentive = False
+    rig.wait(2500)
+    assert len(rig.processes) == 2
+
+
+@pytest.mark.parametrize(("hangs", "then"), [(1, "go infinite"), (2, "go movetime 100")])
+def test_one_hang_does_not_make_an_engine_deaf(hangs, then):
+    rig = Rig("uci", host="uci")
+    rig.busy = True
+    for _ in range(hangs):
+        rig.host("position startpos", "go wtime 1000 btime 1000")
+        rig.engine("info depth 1 score cp 0 pv e2e4")
+        rig.wait(61_000)
+    rig.host("go infinite")
+    assert len(rig.processes) == hangs + 1 and rig.go() == then
+
+
+@pytest.mark.parametrize(
+    ("go", "ms"), [("go depth 20", 9000), ("go wtime 3000 btime 3000 movestogo 1", 2500)]
+)
+def test_a_quiet_engine_that_answers_probes_has_its_time(go, ms):
+    rig = asked("uci", go)
+    rig.wait(ms)
+    assert "stop" not in rig.sent()
+
+
+def test_a_step_that_comes_from_the_engines_table_has_no_score():
+    rig = asked("tei", "go infinite", ["id name Taktician"])
+    rig.engine("info depth 5 nodes 0 score cp 0 pv a1", "bestmove a1")
+    assert rig.replies() == ["info depth 5 nodes 0 pv a1"]
 
 
 def test_after_a_hang_the_second_try_has_most_of_the_clock():

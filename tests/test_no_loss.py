@@ -47,7 +47,8 @@ def test_an_sei_hosts_options_are_set_in_its_order():
 def test_usi_hash_and_ponder_reach_an_engine_that_did_not_declare_them():
     rig = with_options("usi")
     assert not [line for line in rig.hello if "option" in line]
-    lines = ["setoption name USI_Hash value 64", "setoption name USI_Ponder value false"]
+    lines = ["setoption name USI_Hash value 64", "setoption name USI_Hash value 0"]
+    lines += ["setoption name USI_Ponder value false"]
     rig.host(*lines)
     assert rig.sent() == lines and rig.replies() == []
     assert "setoption name USI_Hash value 32" in Rig("usi", options={"USI_Hash": 32}).processes[0].lines
@@ -383,3 +384,9 @@ def test_a_host_that_did_not_ask_for_the_extension_may_not_use_it():
     rig = Rig("uci", STOCKFISH)
     rig.request("configure", x_seibridge_hub={"changes": [["clear_hash", None]]})
     assert rig.done()["code"] == "invalid" and "x_seibridge_hub" not in json.dumps(rig.hello)
+
+
+def test_ucis_null_move_reaches_the_engine_as_a_position():
+    rig = Rig("uci", host="uci")
+    rig.host("position startpos moves e2e4 0000 d2d4", "go depth 1")
+    assert "position fen rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 1 2 moves d2d4" in rig.sent()

@@ -42,7 +42,8 @@ class Experience(Struct):
     precautions: dict[str, Any] = field(default_factory=dict)  # profile settings, for want of a profile
     answered: set[Collection[str]] = field(default_factory=set)  # the kinds of `go` that have worked
     has_stopped: bool = False  # it has obeyed a `stop`
-    has_overspent: bool = False  # it has missed a flag
+    ignored_stops: int = 0
+    missed_flags: int = 0  # in a row, of those on a short clock
     repeats_answers: bool = False
     trials: dict[str, str] = field(default_factory=dict)  # what test positions have shown of its games
     remarks: set[str] = field(default_factory=set)  # that have been logged
@@ -66,6 +67,7 @@ class Plan(Struct):
     measured_by: float = inf  # if by then it has reported none of them, it never will
     partial: bool = False  # its answer is only a step, and it is to be asked again
     ponders: bool = False  # `ponderhit` can continue it
+    short_clock: bool = False  # the engine has the clock, and could overspend it in one move
 
 
 class Opened(Struct):
@@ -165,9 +167,9 @@ class EngineSide(ABC):
         """The error that it has reported in this search."""
         return None
 
-    def take_precautions(self, would_not_stop: bool) -> bool:
-        """The last `go` went wrong. True if the next process will be asked more carefully."""
-        return False
+    def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
+        """The last `go` went wrong. Gives the settings that change for the next process."""
+        return {}
 
     def tidy_up(self) -> None:
         """Do what could wait until the host had its answer."""

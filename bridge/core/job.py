@@ -11,7 +11,7 @@ from bridge.core.fallback import fallback_move
 from bridge.core.time_policy import Deadlines, time_to_flag
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
-from bridge.model import Done, Info, Line, Note, Report, Search
+from bridge.model import Done, Info, Line, Note, Report, Score, Search
 
 INFO_INTERVAL = 100
 _ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
@@ -35,9 +35,8 @@ class Job:
         self.search, self.deadlines = search, deadlines
         self.analysis = Analysis(search, play)
         self.plan: Plan | None = None  # None until the engine has been asked
-        self.result: Done | None = (
-            None  # the best step of a series, or an answer that an infinite search holds
-        )
+        # The best step of a series, or an answer that an infinite search holds.
+        self.result: Done | None = None
         self.finished = False  # the engine has nothing more to do for it
         self.cancelled = False
         self.next_info = search.received + INFO_INTERVAL
@@ -77,6 +76,8 @@ class Job:
 
     def add(self, report: Report) -> list[News]:
         """Take in a report, and give what the host should hear of it now."""
+        if report.nodes == 0 and self.plan and self.plan.partial and report.score == Score(cp=0):
+            report.score = None  # asked twice about one position, an engine may answer from its table
         self.analysis.add(report)
         if not self._legacy_host:
             return [Note(report.text)] if report.text else []
@@ -177,6 +178,6 @@ class Job:
 
 
 def _is_an_advance(done: Done, earlier: Done) -> bool:
-    """Asked twice about one position, an engine may answer from its table, with no nodes and no score."""
+    """A step is none if the engine answered from its table, or got less deep than before."""
     new, old = done.info, earlier.info
     return not (new and old) or (new.nodes != 0 and (new.depth or 0) >= (old.depth or 0))

@@ -17,6 +17,10 @@ _LEAST_START = 400
 _SHARE_IF_PROBED, _SHARE_IF_DEAF = 0.25, 0.45
 
 
+def silence_on_clock(clock_ms: float, probed: bool) -> float:
+    return max(clock_ms * (_SHARE_IF_PROBED if probed else _SHARE_IF_DEAF), _LEAST_SILENCE)
+
+
 class RestartPolicy:
     """Keeps the engine's record. Nothing else writes to it."""
 
@@ -26,6 +30,7 @@ class RestartPolicy:
         self._starts = 0  # for faults, since a process was last ready
         self._unreported = 0
         self._silent_searches = 0  # in a row
+        self._starts_since_a_move = 0
         self._slowest = 0.0  # the longest handshake or set-up that has ended well
         self._started_at = 0.0
         self._thinks_unseen = False
@@ -34,6 +39,7 @@ class RestartPolicy:
 
     def started(self, now: float) -> None:
         self._started_at = now
+        self._starts_since_a_move += 1
 
     def waited(self, ms: float) -> None:
         """A handshake or a set-up has ended well."""
@@ -54,7 +60,7 @@ class RestartPolicy:
 
     def thought(self) -> None:
         """The engine has reported or played a move."""
-        self._silent_searches = 0
+        self._silent_searches = self._starts_since_a_move = 0
 
     def answered_unseen(self) -> None:
         """It has answered after showing no sign of life, as a deaf engine on another machine does."""
@@ -90,7 +96,7 @@ class RestartPolicy:
 
     def silence_allowed(self, state: State, settings: Settings, clock_ms: float, probed: bool) -> float:
         """How long the engine may show no sign of life."""
-        on_clock = max(clock_ms * (_SHARE_IF_PROBED if probed else _SHARE_IF_DEAF), _LEAST_SILENCE)
+        on_clock = silence_on_clock(clock_ms, probed)
         if state is State.STOPPING:
             return min(on_clock, _SILENCE_AFTER_STOP)
         if state is State.SEARCHING and (self._thinks_unseen or (self._failures and not probed)):
@@ -105,6 +111,11 @@ class RestartPolicy:
     def worth_waiting(self, settings: Settings, clock_ms: float, lag: float) -> float:
         """How long after its `stop` an engine may hold up the next request, before a restart is cheaper."""
         return max(lag, self._slowest + min(settings.grace_ms, clock_ms * _SHARE_IF_PROBED))
+
+    @property
+    def may_load_at_go(self) -> bool:
+        """Whether a restart has failed to bring a move. Another would only begin the loading again."""
+        return self._starts_since_a_move > 1
 
     @property
     def is_first_restart(self) -> bool:

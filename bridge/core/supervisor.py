@@ -247,6 +247,8 @@ class Core:
             self._failed(str(error))
             return False
         self._restarts.thought()
+        if job.plan and job.plan.short_clock:
+            self._experience.missed_flags = 0
         if job.is_due and job.result:
             self._finish(job.result)
         else:
@@ -345,8 +347,9 @@ class Core:
     def _on_answer_due(self) -> None:
         job = self._job
         assert job
-        self._experience.has_overspent |= self.state in AT_WORK and job.clock_ms < inf and not job.cancelled
         asked = self.state in AT_WORK
+        if asked and job.plan and job.plan.short_clock and job.gave_enough_time:
+            self._experience.missed_flags += 1
         reason = "the engine did not answer in time" if asked else "the engine was not ready in time"
         self._answer_for_the_engine(job, reason)
 
@@ -377,6 +380,8 @@ class Core:
     def _patience(self) -> float:
         """How long after its `stop` the engine may keep the host's next request waiting."""
         if self.state is State.SEARCHING or not (self._job or self._syncing):
+            return inf
+        if self._watch.has_worked and self._restarts.may_load_at_go:
             return inf
         clock_ms = self._job.clock_ms if self._job else inf
         return self._restarts.worth_waiting(self.settings, clock_ms, self._time.lag(self.settings))
@@ -447,10 +452,8 @@ class Core:
     # Repair.
 
     def _take_precautions(self, would_not_stop: bool) -> None:
-        if self._engine.take_precautions(would_not_stop):
-            self._log.warning(
-                "from now on the engine is asked with more care", **self._experience.precautions
-            )
+        if changes := self._engine.take_precautions(would_not_stop):
+            self._log.warning("from now on the engine is asked with more care", **changes)
 
     def _failed(self, reason: str) -> None:
         if self._engine.is_on_trial:

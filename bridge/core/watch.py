@@ -5,12 +5,14 @@ from math import inf
 
 from bridge.core.engine_side import EngineSide
 from bridge.core.job import Job
-from bridge.core.restart_policy import RestartPolicy
+from bridge.core.restart_policy import RestartPolicy, silence_on_clock
 from bridge.core.states import AT_WORK, State
+from bridge.core.time_policy import planned_share
 
 _BUSY = 0.02  # of a core; an idle runtime uses less
 _SHORTEST_LOOK, _LONGEST_LOOK = 60, 1000
-_GO_IGNORED_AFTER = 5000  # in silence, with no CPU time, on a kind of `go` that has never worked
+_GO_IGNORED_AFTER = 10_000  # in silence, with no CPU time, on a kind of `go` that has never worked
+_GO_REFUSED_AFTER = 5000  # the same, after an error
 _STOP_IGNORED_AFTER = 400
 _HALT_FACTOR = 5  # no iteration takes this many times as long as all the earlier ones
 
@@ -22,7 +24,7 @@ class Verdict(Enum):
     IDLE = auto()  # silent, and using no CPU time: worth a probe
     DEAD = auto()  # no sign of life for too long
     OVERDUE = auto()  # alive, but waited for long enough; a hung engine can burn CPU time too
-    SOLVED = auto()  # it has come to a halt short of a limit that it was not told, and waits for `stop`
+    SOLVED = auto()  # it has come to a halt, and may only be waiting for `stop`
     IGNORED_GO = auto()  # it answers probes, and has not taken up its search
 
 
@@ -35,7 +37,8 @@ class Watch:
         self.has_worked = False  # whether it has been seen using CPU time
         self._engine, self._policy, self._loading = engine, policy, loading
         self._busy_at = now
-        self._idle_looks = 0  # in a row
+        self._looked_at = now
+        self._lifeless_looks = 0  # in a row
         self._reading: tuple[float, float] | None = None  # when the CPU time was last read, and what it was
 
     def next_look(self, now: float, state: State, job: Job | None, patience: float) -> float:
@@ -46,19 +49,17 @@ class Watch:
         idle = self._is_idle(now, self._interval(state, job))
         if now >= self._ends(state, patience):
             return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
-        if (
-            job
-            and state is State.SEARCHING
-            and job.awaits_a_limit
-            and (idle or self._has_long_been_silent(now))
-        ):
+        searching = job if state is State.SEARCHING else None
+        if searching and searching.awaits_a_limit and (idle or self._has_long_been_silent(now)):
             return Verdict.SOLVED
-        self._idle_looks = self._idle_looks + 1 if idle else 0
+        heard_at = self._engine.link.heard_at
+        self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < self._looked_at else 0
+        self._looked_at = now
         if not idle:
             return Verdict.ALIVE
-        last_sign = max(self._busy_at, self._engine.link.heard_at, self.since)
-        if now >= last_sign + self._silence_allowed(state, job):
-            return Verdict.DEAD
+        if now >= max(self._busy_at, heard_at, self.since) + self._silence_allowed(state, job):
+            unprobed = searching and searching.search.infinite and not self._engine.hears_probes
+            return Verdict.SOLVED if unprobed else Verdict.DEAD
         if job and state in AT_WORK and self._has_ignored_go(now, state, job):
             return Verdict.IGNORED_GO
         return Verdict.IDLE
@@ -66,7 +67,7 @@ class Watch:
     @property
     def saw_no_life(self) -> bool:
         """Whether it has never used CPU time, and has of late been silent even when probed."""
-        return not self.has_worked and self._idle_looks > 1
+        return not self.has_worked and self._lifeless_looks > 1
 
     def _has_long_been_silent(self, now: float) -> bool:
         """Some engines wait for `stop` in a busy loop."""
@@ -75,7 +76,10 @@ class Watch:
 
     def _interval(self, state: State, job: Job | None) -> float:
         # It takes one look to read the CPU time, one to see it stand still, and then a probe needs time.
-        return min(max(self._silence_allowed(state, job) / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
+        allowed = self._silence_allowed(state, job)
+        if job and state is State.SEARCHING:  # a second try is looked at as often as the first
+            allowed = min(allowed, silence_on_clock(job.clock_ms, self._engine.hears_probes))
+        return min(max(allowed / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
 
     def _silence_allowed(self, state: State, job: Job | None) -> float:
         engine, policy = self._engine, self._policy
@@ -115,5 +119,10 @@ class Watch:
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER
-        usual = max(_GO_IGNORED_AFTER, job.search.limits.movetime or 0)
-        return not job.search.infinite and now >= self.since + min(usual, job.clock_ms / 4)
+        search, complained = job.search, self._engine.complaint()
+        wait: float = max(_GO_REFUSED_AFTER if complained else _GO_IGNORED_AFTER, search.limits.movetime or 0)
+        if search.clock:
+            wait = min(wait, job.clock_ms / 4)
+            if not complained:  # the last move before a control may take all the time
+                wait = max(wait, planned_share(search.clock))
+        return not search.infinite and now >= self.since + wait

@@ -301,7 +301,7 @@ class Game(ABC):
 
     def play_word(self, position: Position, word: str) -> Position:
         """Play one word of a record. A word that is no move leaves the position as it is."""
-        return position.play(word)
+        return position.passed() if word == "0000" else position.play(word)  # UCI's null move
 
     def result(self, ending: Ending) -> str:
         return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]

@@ -1,5 +1,9 @@
 """The bridge as the host of a legacy engine."""
 
+from typing import Any
+
+from msgspec.structs import asdict
+
 from bridge.core.engine_side import (
     Answer,
     EngineSide,
@@ -48,6 +52,7 @@ class Go:
         self.search, self.fields, self.sent_at = search, fields, sent_at
         self.root = search.history.tip
         self.has_reported = self.was_stopped = self.was_probed = self.was_asked_again = False
+        self.reported_after_stop = False
         self.complaint: str | None = None
         self.move: str | None = None  # once it has been answered
 
@@ -101,8 +106,8 @@ class LegacyEngine(EngineSide):
             return False
         if len(self._unread) >= _MAX_UNREAD or (self._text_mark and self._text_mark in line):
             return False
+        self._note_progress()
         if not self._unread:
-            self._note_progress()
             self.events.append(Progress())
         self._unread.pop(shape, None)
         self._unread[shape] = line
@@ -178,6 +183,7 @@ class LegacyEngine(EngineSide):
     def _note_progress(self) -> None:
         assert self._go
         self._go.has_reported, self._go.complaint = True, None
+        self._go.reported_after_stop = self._go.was_stopped
         if self._doubted:
             self._drop_stray("an answer that the search then went on after")
 
@@ -371,14 +377,16 @@ class LegacyEngine(EngineSide):
     def probe(self) -> None:
         # In a handshake or a set-up it already has a question to answer, and only `ping` can overtake that.
         asked_already = not self._go and not self._commands.ping
-        if self._may_probe and not asked_already and self._sync.has_answered_all:
+        # Where `isready` is no barrier, it is kept from a search in which a sound engine may wait for `stop`.
+        harmless = self._may_probe or (self._go and not self._go.search.infinite)
+        if harmless and not asked_already and self._sync.has_answered_all:
             self._sync.probe()
             if self._go:
                 self._go.was_probed = True
 
     def may_have_ignored_go(self) -> bool:
         current = self._go
-        if not current or not self._sync.has_answered_all or (self._may_probe and not current.was_probed):
+        if not current or not self._sync.has_answered_all or (self._commands.sync and not current.was_probed):
             return False
         return bool(current.complaint) or self._is_untried(current)
 
@@ -393,17 +401,22 @@ class LegacyEngine(EngineSide):
     def complaint(self) -> str | None:
         return self._go.complaint if self._go else None
 
-    def take_precautions(self, would_not_stop: bool) -> bool:
-        current, precautions = self._go, self.experience.precautions
+    def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
+        current, experience = self._go, self.experience
         if not current:
-            return False
+            return {}
         if would_not_stop:
-            precautions |= {} if self.experience.has_stopped else {"hears_stop": "never"}
+            experience.ignored_stops += 1
+            # An engine that hangs ignores `stop` too, but it does not go on reporting.
+            is_deaf = experience.ignored_stops > 1 or current.reported_after_stop
+            if is_deaf and not experience.has_stopped:
+                experience.precautions["hears_stop"] = "never"
         elif self._is_untried(current) and not self._sync.is_behind:
-            precautions |= SAFE_SUBSET
+            experience.precautions |= SAFE_SUBSET
         if self.link.status is not None and not current.has_reported:
-            precautions |= _SAFE_HISTORY
-        return self._handshake.settings(precautions) != self.settings
+            experience.precautions |= _SAFE_HISTORY
+        now, then = asdict(self.settings), asdict(self._handshake.settings(experience.precautions))
+        return {name: value for name, value in then.items() if value != now[name]}
 
     def play(self, position: Position, move: str) -> Position:
         return position.play(move)

@@ -11,7 +11,8 @@ from bridge.settings.table import PLACEHOLDER, Go, Table, fill
 
 COUNTED = ("depth", "nodes", "mate")
 _FLAGS = ("ponder", "infinite")
-_NUMBERS = (*clocks.TIMES[:5], "togo", "control", "movetime", *COUNTED)  # in the order written
+_CLOCKS = ("first_time", "second_time", "first_inc", "second_inc", "byoyomi")
+_NUMBERS = (*_CLOCKS, "togo", "control", "movetime", *COUNTED)  # in the order written
 _NUMBERS_BY_MOVER = ("first_time", "togo", "first_inc", "second_time", "second_inc", "movetime", *COUNTED)
 
 
@@ -78,11 +79,11 @@ class GoReader:
         go = self._table.go
         search.ponder = "ponder" in fields
         search.given = given = fields.keys() - {"ponder", *go.others}
-        if go.others:
-            search.others = {word: fields[word] for word in go.others if word in fields}
+        search.clock = None if _has_no_clock(fields) else self.clocks.read(fields, search.history.tip)
+        search.others = {name: max(fields[name], 0) for name in _unused(fields, search)}
+        search.others |= {word: fields[word] for word in go.others if word in fields}
         if "infinite" in fields:
             return
-        search.clock = self.clocks.read(fields, search.history.tip)
         limits = {name: max(fields[name], 1) for name in COUNTED if name in fields}
         if "mate" in limits:
             limits["mate"] = mate_to_plies(limits["mate"], self._table.info)
@@ -93,6 +94,25 @@ class GoReader:
             limits["movetime"], search.default_movetime = self._settings.think_ms, True
         if limits:
             search.limits = Limits(**limits)
+
+
+def _has_no_clock(fields: dict[str, int]) -> bool:
+    """Hosts that always send clocks make them zero when another limit is to end the search."""
+    if "infinite" in fields:
+        return True
+    return not any(map(fields.get, _CLOCKS)) and any(map(fields.get, ("movetime", *COUNTED)))
+
+
+def _unused(fields: dict[str, int], search: Search) -> list[str]:
+    """The fields that mean nothing to the bridge in this company, and may to the engine."""
+    names: tuple[str, ...] = ()
+    if "infinite" in fields:
+        names = _NUMBERS
+    elif not search.clock:
+        names = _CLOCKS
+    elif fields.get("byoyomi"):
+        names = ("first_inc", "second_inc")
+    return [name for name in names if name in fields]
 
 
 def read_roots(text: str, position: Position) -> dict[str, str] | None:

@@ -95,7 +95,7 @@ class Handshake:
 
         for label, kind in words.undeclared.items():
             if not keys(words.ponder if label in words.ponder else [label]):
-                self._declare(Option(kind, None, 1, _MAX_UNDECLARED, label=label, undeclared=True))
+                self._declare(Option(kind, None, 0, _MAX_UNDECLARED, label=label, undeclared=True))
         for feature, type_ in _FEATURES.items():
             key = next((key for key in keys(getattr(words, feature)) if options[key].type == type_), None)
             # Without a rating to go with it, the switch is an option like any other.

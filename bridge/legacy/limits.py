@@ -15,6 +15,7 @@ from bridge.settings.table import Table
 SAFE_SUBSET = {"limits": [], "one_limit": True, "hears_stop": "never", "movetime": False, "ponders": False}
 _FIRST_STEP = 100
 _FIRST_REPORT = 1000
+_MISSED_FLAGS = 2  # a busy machine can cause one
 
 Fields = dict[str, int]
 
@@ -36,6 +37,8 @@ class LimitChooser:
         self._understood: list[str] = [
             name for name in COUNTED if name in settings.limits and getattr(table.go, name)
         ]
+        is_restricted = settings.one_limit or self._deaf or table.go.by_mover
+        self._passed_on = () if is_restricted else (*clocks.TIMES, *self._understood)
         self._ponders = bool(
             table.go.ponder and table.commands.ponderhit and settings.ponders and not self._deaf
         )
@@ -43,11 +46,17 @@ class LimitChooser:
     def choose(self, turn: Turn, now: float) -> tuple[Fields, Plan]:
         search = turn.search
         if not search.ponder:
-            return self._choose(turn, now)
-        if self._ponders:
+            fields, plan = self._choose(turn, now)
+        elif self._ponders:
             fields = {} if search.infinite and not search.given else self._choose(turn, now)[0]
-            return {"ponder": 1, **fields}, Plan(ponders=True)
-        return self._open_ended(turn, Plan(), inf, now)
+            fields, plan = {"ponder": 1, **fields}, Plan(ponders=True)
+        else:
+            return self._open_ended(turn, Plan(), inf, now)
+        if search.others:
+            fields = {
+                name: value for name, value in search.others.items() if name in self._passed_on
+            } | fields
+        return fields, plan
 
     def _choose(self, turn: Turn, now: float) -> tuple[Fields, Plan]:
         search, plan = turn.search, Plan()
@@ -122,11 +131,12 @@ class LimitChooser:
         settings, search = self._settings, turn.search
         if movetime < inf and (settings.one_limit or not self._knows_movetime(search)):
             return {}
-        if settings.hears_stop != "always" or self._experience.has_overspent:
-            # Engines overspend raw clocks, so one that will not hear `stop` needs room to spare.
-            most_spent = clocks.time_left(clock, clock.own) / 4 + clock.own.inc
-            if plan.watched or turn.stop_at - now < most_spent:
-                return {}
+        # Engines overspend raw clocks, so one that will not hear `stop` needs room to spare.
+        is_short = turn.stop_at - now < clocks.time_left(clock, clock.own) / 4 + clock.own.inc
+        unstoppable = settings.hears_stop != "always" or self._experience.missed_flags >= _MISSED_FLAGS
+        if unstoppable and (is_short or plan.watched):
+            return {}
+        plan.short_clock = is_short
         return clocks.to_legacy(clock, search, self._go, settings) or {}
 
     def _with_movetime(
