@@ -180,7 +180,9 @@ class EngineSide(ABC):
 
     def _restate(self, history: History, past_draws: bool) -> History | None:
         """A game as the engine can be told it. With None, the search has been answered already."""
-        history = history if past_draws else self._stand_in.restate(history)
+        if past_draws:
+            return history
+        history = self._stand_in.restate(history)
         if history.tip.ending:
             self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
             return None

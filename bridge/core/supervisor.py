@@ -154,6 +154,7 @@ class Core:
             self._handle(self._engine.events.popleft())
 
     def tidy_up(self) -> None:
+        """Do what could wait until the host had its answer."""
         if self.state is State.IDLE:
             self._engine.tidy_up()
 

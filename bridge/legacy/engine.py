@@ -26,11 +26,13 @@ from bridge.legacy.best import is_legal, is_outside, read_best
 from bridge.legacy.dialect import first_word
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
-from bridge.legacy.limits import SAFE_SUBSET, Fields, LimitChooser, is_safe
+from bridge.legacy.limits import LimitChooser
 from bridge.legacy.preparation import Preparer
+from bridge.legacy.sent import SentGo
 from bridge.legacy.sync import Synchronizer
+from bridge.legacy.unread import UnreadLines
 from bridge.link import EngineLink
-from bridge.model import Note, Report, Search
+from bridge.model import Note, Report
 from bridge.settings.adapter import Adapter
 from bridge.settings.grammar import Message, clean, grammar_of
 from bridge.settings.table import Table
@@ -41,20 +43,6 @@ _FIRST_REPEAT, _LONGEST_REPEAT = 100, 2000  # of a `stop` that may have been los
 _NUDGE, _NUDGE_AFTER_STOP = 100, 5
 _BARRIER_WAIT = 1000
 _STRAY_WAIT = 100  # for more to follow an answer that looks like the last search's
-_MAX_UNREAD = 1000
-_SAFE_HISTORY = {"new_game_on_jump": True, "plays_past_draws": False, "max_history": 400}
-
-
-class Go:
-    """One `go`, and what the engine has made of it so far."""
-
-    def __init__(self, search: Search, fields: Fields, sent_at: float) -> None:
-        self.search, self.fields, self.sent_at = search, fields, sent_at
-        self.root = search.history.tip
-        self.has_reported = self.was_stopped = self.was_probed = self.was_asked_again = False
-        self.reported_after_stop = False
-        self.complaint: str | None = None
-        self.move: str | None = None  # once it has been answered
 
 
 class LegacyEngine(EngineSide):
@@ -64,6 +52,7 @@ class LegacyEngine(EngineSide):
     _chooser: LimitChooser
     _preparer: Preparer
     _writer: SearchWriter
+    _unread: UnreadLines
 
     def __init__(
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
@@ -75,11 +64,9 @@ class LegacyEngine(EngineSide):
         self._grammar = grammar_of(table, "engine")
         self._handshake = Handshake(adapter, experience, link.send)
         self._sync = Synchronizer(table.commands, link)
-        self._text_mark = table.replies.text.partition("{")[0].removeprefix(table.replies.info).rstrip()
         self._is_open = False
-        self._go: Go | None = None  # the one that awaits its answer
-        self._last: Go | None = None
-        self._unread: dict[object, str] = {}  # the newest `info` line of each shape, oldest first
+        self._go: SentGo | None = None  # the one that awaits its answer
+        self._last: SentGo | None = None
         self._doubted: Answer | None = None
         self._owes_barrier = False
         self._repeat_ms = 0.0
@@ -100,25 +87,17 @@ class LegacyEngine(EngineSide):
                 self.link.log.skipped("engine", line)
 
     def _set_aside(self, line: str) -> bool:
-        """Most variations are replaced before anyone wants them, and need never be parsed."""
-        shape = self._reader.shape(line)
-        if not shape or not self._grammar.can_only_be_info(line) or self._sync.is_behind:
-            return False
-        if len(self._unread) >= _MAX_UNREAD or (self._text_mark and self._text_mark in line):
+        is_first = not self._unread.lines
+        if self._sync.is_behind or not self._unread.add(line):
             return False
         self._note_progress()
-        if not self._unread:
+        if is_first:
             self.events.append(Progress())
-        self._unread.pop(shape, None)
-        self._unread[shape] = line
         return True
 
     def take_reports(self) -> list[Report]:
         current = self._go or self._last
-        if not (self._unread and current):
-            return []
-        messages, self._unread = map(self._grammar.parse, self._unread.values()), {}
-        return [self._reader.read(message, current.root) for message in messages if message]
+        return self._unread.take(current.root) if current else []
 
     def _handle(self, message: Message, line: str) -> None:
         kind, text = message.kind, message.fields.get("text", "")
@@ -155,13 +134,12 @@ class LegacyEngine(EngineSide):
         self._reader = InfoReader(self._table.info, self.settings, self._grammar.fills("info", "fields"))
         self._chooser = LimitChooser(self._table, self.settings, self._reader.reported, self.experience)
         self._preparer = Preparer(self._table, self.settings, self._handshake)
+        self._unread = UnreadLines(self._grammar, self._reader, self._table.replies)
         self._is_open = True
         self._sync.forget_probes()
         self.link.stdout.clear()
-        for remark in {*self._handshake.trials.remarks, self.settings.remark} - {
-            "",
-            *self.experience.remarks,
-        }:
+        remarks = {*self._handshake.trials.remarks, self.settings.remark}
+        for remark in sorted(filter(None, remarks - self.experience.remarks)):
             self.experience.remarks.add(remark)
             self.link.log.info(remark)
         self.events.append(Opened(description))
@@ -182,8 +160,7 @@ class LegacyEngine(EngineSide):
 
     def _note_progress(self) -> None:
         assert self._go
-        self._go.has_reported, self._go.complaint = True, None
-        self._go.reported_after_stop = self._go.was_stopped
+        self._go.note_report()
         if self._doubted:
             self._drop_stray("an answer that the search then went on after")
 
@@ -226,7 +203,7 @@ class LegacyEngine(EngineSide):
         current.move = move
         self._answered(answer)
 
-    def _adjudicated(self, current: Go) -> None:
+    def _adjudicated(self, current: SentGo) -> None:
         """The engine calls the game over, perhaps for a repetition, which is the host's to judge."""
         history = current.search.history
         if current.was_stopped or current.was_asked_again or not history.moves:
@@ -258,16 +235,10 @@ class LegacyEngine(EngineSide):
         self.experience.answered.add(frozenset(current.fields))
         if current.was_probed:
             self._sync.forget_probes()
-        roots = current.search.roots
-        if (
-            roots
-            and self.settings.roots is None
-            and answer.move
-            and is_outside(current.root, answer.move, roots)
-        ):
-            self.events.append(
-                Unsupported(f"the engine ignores `{self._table.go.roots or first_word(self._commands.ban)}`")
-            )
+        untested_roots = current.search.roots if self.settings.roots is None else None
+        if untested_roots and answer.move and is_outside(current.root, answer.move, untested_roots):
+            word = self._table.go.roots or first_word(self._commands.ban)
+            self.events.append(Unsupported(f"the engine ignores `{word}`"))
         else:
             self.events.append(answer)
 
@@ -300,7 +271,7 @@ class LegacyEngine(EngineSide):
         search, settings = turn.search, self.settings
         tip = search.history.tip
         past_draws = settings.plays_past_draws or not self._writer.may_restate(tip) or not tip.may_be_drawn()
-        self._unread = {}
+        self._unread.lines.clear()
         if not (history := self._restate(search.history, past_draws)):
             return Plan()
         if not (asked := within_engines_rules(search)):
@@ -308,7 +279,7 @@ class LegacyEngine(EngineSide):
             return Plan()
         fields, plan = self._chooser.choose(turn, self.timers.now)
         self.link.send(*self._barrier_if_owed(), *self._writer.write(history, fields, asked))
-        self._go = Go(search, fields, self.timers.now)
+        self._go = SentGo(search, fields, self.timers.now)
         self._preparer.searched(search.history)
         self.link.stdout.clear()
         self._expect_an_answer()
@@ -388,11 +359,7 @@ class LegacyEngine(EngineSide):
         current = self._go
         if not current or not self._sync.has_answered_all or (self._commands.sync and not current.was_probed):
             return False
-        return bool(current.complaint) or self._is_untried(current)
-
-    def _is_untried(self, current: Go) -> bool:
-        tried = current.has_reported or frozenset(current.fields) in self.experience.answered
-        return not tried and not is_safe(current.fields, self._table)
+        return bool(current.complaint) or current.is_untried(self.experience, self._table)
 
     @property
     def is_on_trial(self) -> bool:
@@ -406,15 +373,11 @@ class LegacyEngine(EngineSide):
         if not current:
             return {}
         if would_not_stop:
-            experience.ignored_stops += 1
-            # An engine that hangs ignores `stop` too, but it does not go on reporting.
-            is_deaf = experience.ignored_stops > 1 or current.reported_after_stop
-            if is_deaf and not experience.has_stopped:
-                experience.precautions["hears_stop"] = "never"
-        elif self._is_untried(current) and not self._sync.is_behind:
-            experience.precautions |= SAFE_SUBSET
-        if self.link.status is not None and not current.has_reported:
-            experience.precautions |= _SAFE_HISTORY
+            current.learn_from_ignored_stop(experience)
+        elif not self._sync.is_behind:
+            current.learn_from_failure(experience, self._table)
+        if self.link.status is not None:
+            current.learn_from_exit(experience)
         now, then = asdict(self.settings), asdict(self._handshake.settings(experience.precautions))
         return {name: value for name, value in then.items() if value != now[name]}
 

@@ -43,7 +43,7 @@ MESSAGES = {
 _WITH_PARAMETERS = ("new_game", "new_game_sized", "position", "sizes")  # these may have any of the game's too
 MAX_LINE = 256 << 10
 _KEYWORD_PRIORITY = 2
-_SHORT_LINE = 9
+_SHORT_LINE = 80
 _SPACES = (r"\s+", " ")
 _LITERAL = re.compile(r'//.*|("(?:\\.|[^"\\\n])*"|/(?:\\.|[^/\\\n])+/)')
 _JUNK = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f\ufeff]")
@@ -91,7 +91,7 @@ class Grammar:
             )
         except (LarkError, re.error, OSError, RecursionError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from None
-        self._parse_short = lru_cache(maxsize=16)(self._parse)  # the same few come with every move
+        self._parse_short = lru_cache(maxsize=32)(self._parse)  # such as `readyok`, come with every move
         self._rules: dict[str, list[Rule]] = {}
         for rule in self.lark.rules:
             self._rules.setdefault(rule.origin.name, []).append(rule)

@@ -1,0 +1,33 @@
+"""Most variations are replaced before anyone wants them, so their lines wait here unparsed."""
+
+from bridge.games.base import Position
+from bridge.legacy.info import InfoReader
+from bridge.model import Report
+from bridge.settings.grammar import Grammar
+from bridge.settings.table import Replies
+
+_MOST = 1000
+
+
+class UnreadLines:
+    """Keeps the newest `info` line of each shape, oldest first."""
+
+    def __init__(self, grammar: Grammar, reader: InfoReader, replies: Replies) -> None:
+        self._grammar, self._reader = grammar, reader
+        self._text_mark = replies.text.partition("{")[0].removeprefix(replies.info).rstrip()
+        self.lines: dict[object, str] = {}
+
+    def add(self, line: str) -> bool:
+        """False if the line has to be read now."""
+        shape = self._reader.shape(line)
+        if not shape or not self._grammar.can_only_be_info(line):
+            return False
+        if len(self.lines) >= _MOST or (self._text_mark and self._text_mark in line):
+            return False
+        self.lines.pop(shape, None)
+        self.lines[shape] = line
+        return True
+
+    def take(self, root: Position) -> list[Report]:
+        messages, self.lines = map(self._grammar.parse, self.lines.values()), {}
+        return [self._reader.read(message, root) for message in messages if message]
