@@ -1,0 +1,124 @@
+"""The commands in the README and the docs do what the pages say, typed into a shell as they stand."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, program
+from tests.support.fairy import fairy_wasm
+
+pytestmark = pytest.mark.slow
+
+# What each kind of command prints. The first that matches counts.
+PRINTS = {
+    r"'tinue.*\| \./": r"^move \w+",
+    r"'uci.*\| \./": r"^info depth 10 .*^bestmove \w{4}",
+    r"\| sei-bridge run ": r'^\{"re":1,"ev":"done".*sei-bridge\.tak\.5x5/1',
+    r"^sei-bridge run ": r"\A\Z",
+    r"^sei-bridge launcher ": r"^/",
+    r"^sei-bridge play": r"^Result: ",
+    r"^sei-bridge init ": r"\A\Z",
+    r"^sei-bridge check --json": r'"stop".*"terminal"|"terminal".*"stop"',
+    r"^sei-bridge check ": r"handshake",
+}
+# Set-up that `.ci/run` and test_packaging.py do, test and benchmark runs, and a host that CI cannot install.
+NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install |racetrack ")
+# test_games_played.py installs this plug-in first.
+NEEDS_THE_PLUG_IN = "tictactoe"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [line for line in lines if not NOT_TYPED.match(line) and NEEDS_THE_PLUG_IN not in line]
+
+
+PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))) if commands(page)]
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Starts a command in a folder like the user's, with the built-in engine as `./my-engine`."""
+    for name in ("docs", "configs"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "my-engine").write_text("#!/bin/sh\nexec sei-bridge tak-engine\n")
+    (tmp_path / "my-engine").chmod(0o755)
+    engines = [Path(program(name)).parent for name in ("stockfish", "fairy-stockfish", "gnuchess")]
+    path = os.pathsep.join(map(str, [Path(sys.executable).parent, *engines, os.environ["PATH"]]))
+
+    def start(command):
+        return subprocess.Popen(
+            ["sh", "-c", command],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": path},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    return start
+
+
+def check_serve(shell, command):
+    """On a free port, since tests may run side by side."""
+    server = shell("exec " + command.replace("serve", "serve --port 0"))
+    said = server.stderr.readline()
+    server.send_signal(signal.SIGTERM)
+    server.communicate()
+    assert "127.0.0.1" in said
+
+
+def check_sanki_bots_engine(shell):
+    fairy_wasm()
+    hello = shlex.quote(json.dumps({"id": 1, "op": "hello", "versions": [1]}))
+    host = shell(
+        f"mkfifo answered; (echo {hello}; cat answered) | env -i ./fairy-sei | (head -1; : > answered)"
+    )
+    assert len(json.loads(host.communicate()[0])["rules"]["sashite.sanki.kernel/1"]["pairings"]) == 9
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_of_a_page(page, shell, tmp_path):
+    for name, text in re.findall(r"<!-- (\S+) -->\n```\w+\n(.*?)```", page.read_text(), re.S):
+        (tmp_path / name).write_text(text)
+    for command in commands(page):
+        if command.startswith("sei-bridge serve"):
+            check_serve(shell, command)
+            continue
+        process = shell(command)
+        output, errors = process.communicate()
+        expected = next(printed for kind, printed in PRINTS.items() if re.search(kind, command))
+        assert process.returncode == 0 and re.search(expected, output, re.M | re.S), (command, output, errors)
+        if "-o fairy-sei" in command:
+            check_sanki_bots_engine(shell)
+
+
+def test_the_readme_shows_the_python_example_that_is_run_from_the_wheel():
+    assert blocks(ROOT / "README.md", "python") == blocks(ROOT / "docs/python.md", "python")[:1]
+
+
+def test_the_exchange_on_the_page_of_concepts(shell):
+    """Each piece of it, between the `…`, is in the transcript of that exchange."""
+    table = "".join(re.findall(r"^\| \d \|.*", (ROOT / "docs/concepts.md").read_text(), re.M))
+    lines = re.findall(r"`(.*?)`", table)
+    start = "-rnbqk^bn-r/+p+p+p+p+p+p+p+p/8/8/8/8/+P+P+P+P+P+P+P+P/-RNBQK^BN-R / W/w"
+    requests = [line.replace("-rnbqk^bn-r/…", start) for line in lines if '"op"' in line]
+    sent = " ".join(map(shlex.quote, requests))
+    bridge = "sei-bridge run -v --engine uci -- stockfish"
+    host = f"mkfifo over; (printf '%s\\n' {sent}; cat over) | {bridge} | (grep -m1 best; : > over)"
+    traffic = shell(host).communicate()[1]
+    assert len(lines) == 13
+    for line in lines:
+        assert re.search(".*".join(map(re.escape, line.split("…"))), traffic), line
