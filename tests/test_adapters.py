@@ -226,6 +226,7 @@ def test_the_how_to_extends_a_dialect(how_to):
     assert rig.done()["variations"] == [{"pv": ["f*a1A", "F*e5A"], "score": {"cp": -12}}]
 
 
+@pytest.mark.slow
 def test_the_how_to_defines_a_dialect_that_plays_in_both_directions(how_to):
     command = [*BRIDGE, "run", how_to / "drives-spar.toml", "--transcript", how_to / "traffic"]
     with SeiHost(command, ENVIRONMENT, options={"max_depth": 2}) as host:
@@ -248,6 +249,7 @@ def test_the_how_to_defines_a_dialect_that_plays_in_both_directions(how_to):
 START = "//".join(["/".join(["128"] * 5)] * 5) + " 20FCf/20fcF T/t"
 
 
+@pytest.mark.slow
 def test_the_shipped_examples_play():
     examples = ROOT / "configs/examples"
     program("stockfish")

@@ -19,6 +19,7 @@ def call_with_room(size, *arguments, **more):
     return call(*arguments, preexec_fn=limit, env=ENVIRONMENT | {"PYTHONDONTWRITEBYTECODE": "1"}, **more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--transcript=", "--set=log_file="])
 def test_a_transcript_or_log_keeps_whole_lines_and_the_game_goes_on(flag, tmp_path):
     path = tmp_path / "records"

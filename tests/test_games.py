@@ -29,6 +29,7 @@ def tak_result(position):
     return {True: f"{letter}-0", False: f"0-{letter}", None: "1/2-1/2"}[position.ending.first_wins]
 
 
+@pytest.mark.slow
 def test_tak_perft():
     checked = 0
     for case in records("tak/perft.jsonl"):
@@ -49,6 +50,7 @@ def test_real_tak_games_replay():
         assert tak_result(history.tip) == game["board_result"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identifier", [*(tak(size).id for size in range(3, 9)), SANKI, SHOGI])
 def test_both_spellings_round_trip(identifier):
     rules = rules_named(identifier)
@@ -172,6 +174,7 @@ def test_sanki_vectors():
             )
 
 
+@pytest.mark.slow
 def test_chess_agrees_with_python_chess_far_past_the_draws():
     for seed in range(12):
         board = chess.Board()
@@ -228,6 +231,7 @@ def test_castling_is_read_in_both_forms():
     assert [position.play(move).move for move in ("e1h1", "e1a1", "E1G1")] == ["e1g1", "e1c1", "e1g1"]
 
 
+@pytest.mark.slow
 def test_shogi_perft():
     assert perft(rules_named(SHOGI).start, 4) == 719_731
 

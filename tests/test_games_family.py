@@ -41,6 +41,7 @@ def status(position):
     return position.ending.reason if position.ending else "ongoing"
 
 
+@pytest.mark.slow
 def test_recorded_games_of_the_mixed_pairings():
     for game in records("sanki/mixed-games.jsonl"):
         position = sanki(game["start"])
@@ -61,6 +62,7 @@ def test_sanki_perft(pairing, count):
     assert perft(PAIRINGS[pairing].start, 3) == count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [*PAIRINGS.values(), CHESS960, XIANGQI], ids=lambda rules: rules.pairing)
 def test_every_position_of_a_game_can_be_read_back(rules):
     for position in random_game(rules, 5):

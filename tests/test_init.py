@@ -83,6 +83,7 @@ PRETENDERS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("subject", "traits", "follows"), PRETENDERS, ids=[row[0] for row in PRETENDERS])
 def test_one_engine_has_it_and_one_only_pretends(init, subject, traits, follows):
     sound = init(dialect=traits.get("dialect", "uci"))

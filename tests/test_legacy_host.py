@@ -355,6 +355,7 @@ def test_the_first_line_picks_the_protocol_unless_the_adapter_does():
     assert '"code":"invalid"' in Rig("tinue", host="isready").hello[0]
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_legacy_to_sei_to_legacy_keeps_the_meaning(data):
     """Two bridges, back to back, with nothing set aside for overhead."""

@@ -102,6 +102,7 @@ LINES = st.builds(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["host", "engine"])
 @pytest.mark.parametrize("dialect", DIALECTS)
 @given(lines=LINES)
@@ -114,6 +115,7 @@ def test_a_lines_first_words_tell_no_more_than_lark_does(dialect, role, lines):
             assert kind == "info" or not grammar.can_only_be_info(line)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", DIALECTS)
 @given(lines=LINES)
 def test_nothing_from_a_legacy_host_hurts(dialect, lines):
@@ -127,6 +129,7 @@ def test_nothing_from_a_legacy_host_hurts(dialect, lines):
     assert rig.session.status is None or "3 searches" in rig.replies()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", DIALECTS)
 @given(greeting=LINES, lines=LINES)
 def test_nothing_from_a_legacy_engine_hurts(dialect, greeting, lines):
@@ -234,6 +237,7 @@ def test_a_damaged_move_is_refused_or_is_another_legal_move(name, data):
         assert position.parent.play_pmn(pmn).move == legal[pmn]
 
 
+@pytest.mark.slow
 def test_no_other_shogi_move_is_accepted():
     squares = [file + rank for file in "123456789" for rank in "abcdefghi"]
     every = [a + b + plus for a in squares for b in squares for plus in ("", "+")] + [

@@ -18,6 +18,8 @@ from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program,
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
 from tests.support.processes import engines_of
 
+pytestmark = pytest.mark.slow
+
 MINIMAL = f"sei:{shlex.join([sys.executable, str(ROOT / 'docs/examples/minimal_engine.py')])}"
 
 
@@ -95,7 +97,6 @@ def test_a_shogi_game_is_saved_as_a_move_list(tmp_path):
     assert position.ply > 15
 
 
-@pytest.mark.slow
 def test_chess960_is_played_from_both_sides_of_one_start(tmp_path):
     engine = f"uci:{program('stockfish')}"
     call("play", engine, engine, "--variant=chess960", "--games=2", "--movetime=0.002", cwd=tmp_path)

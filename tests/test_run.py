@@ -17,6 +17,8 @@ from bridge.games.notation import parse_feen
 from tests.support import CHESS, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, data, program, records
 from tests.support.hosts import Clocks, LegacyHost, Peer, SeiHost, bridge, call, play_game, random_mover
 
+pytestmark = pytest.mark.slow
+
 MINIMAL = [sys.executable, ROOT / "docs/examples/minimal_engine.py"]
 # These depend on the reference engine's own features and options.
 INAPPLICABLE = ("configure-seed", "invalid-lines-not-announced", "invalid-strength-not-announced")
