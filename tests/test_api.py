@@ -358,3 +358,26 @@ open_engine({TINY!r}, "uci")  # one that is never closed does not hold up the ex
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("options", ["Thread = 2", "Threads = 0"])
+def test_a_bad_option_in_an_adapter_is_the_callers_mistake(tmp_path, options):
+    adapter = tmp_path / "engine.toml"
+    command = json.dumps([str(program("stockfish"))])
+    adapter.write_text(f'command = {command}\nengine = "uci"\n[options]\n{options}\n')
+    with pytest.raises(bridge.ConfigError, match=r"engine\.toml: options.*Threads"):
+        bridge.open_engine(adapter)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: bridge.position(None),
+        lambda: bridge.position("chess", chess.Board()),
+        lambda: bridge.position("chess", feen=START),
+        lambda: bridge.rules_of(START.rules),
+    ],
+)
+def test_a_position_from_the_wrong_type_is_refused_by_name(call):
+    with pytest.raises(bridge.Invalid, match="expected a string"):
+        call()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from bridge.api import convert
 from bridge.api.values import Clock, Result, Variation
 from bridge.core.host_side import Backend, HostSide, Outcome
-from bridge.errors import BridgeError, EngineError, Invalid, Refusal
+from bridge.errors import BridgeError, ConfigError, EngineError, Invalid, Refusal
 from bridge.games.base import Position, Rules
 from bridge.games.history import MAX_MOVES, History
 from bridge.legacy.clocks import ClockReader
@@ -56,6 +56,7 @@ class ApiHost(HostSide):
 
     def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
         super().__init__(backend, link, timers)
+        self.adapter_source = ""  # the core puts it before a mistake in the adapter
         self._tickets: deque[Ticket] = deque()  # the first is being served
         self._ended: tuple[type[BridgeError], str] | None = None  # why no call can be served any more
         self._notes: deque[str] = deque(maxlen=_MAX_NOTES)
@@ -220,7 +221,8 @@ class ApiHost(HostSide):
             ticket.wake()
 
     def _say_fatal(self, message: str, code: str) -> None:
-        self._refuse_all(EngineError, message)
+        is_the_adapters = message.startswith(f"{self.adapter_source}: ")
+        self._refuse_all(ConfigError if is_the_adapters else EngineError, message)
 
     def _refuse_all(self, kind: type[BridgeError], message: str) -> None:
         self._ended = self._ended or (kind, message)

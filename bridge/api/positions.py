@@ -39,11 +39,17 @@ def _fitting(game: str, choices: tuple[tuple[str, str], ...]) -> list[Rules]:
     return fitting
 
 
+def _check_string(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise Invalid(f"{name}: expected a string, not {type(value).__name__}")
+
+
 def rules_of(game: str, /, **choices: Choice) -> list[Rules]:
     """Every way to play a game that fits the choices, the most usual first.
 
     `game` is a game's name or a rules identifier. The choices are the flags of `sei-bridge play`.
     """
+    _check_string("game", game)
     return list(_fitting(game, tuple((name, str(value)) for name, value in choices.items())))
 
 
@@ -60,9 +66,11 @@ def position(
     if text is not None and feen is not None:
         raise ConfigError("give either a position's text or its FEEN")
     if text is not None:
+        _check_string("text", text)
         rules = _with_size(fitting, fitting[0].game.size_of(text))
         return rules.shared(rules.read_text(text.strip().removeprefix("\ufeff")))
     if feen is not None:
+        _check_string("feen", feen)
         parsed = parse_feen(feen.strip().removeprefix("\ufeff"))
         return _with_size(fitting, parsed.shape[0] if fitting[0].game.sizes else None).read_feen(parsed)
     return fitting[0].start
