@@ -73,7 +73,7 @@ def shell(tmp_path):
 def check_serve(shell, command):
     """On a free port, since tests may run side by side."""
     server = shell("exec " + command.replace("serve", "serve --port 0"))
-    said = server.stderr.readline()
+    said = server.stdout.readline()
     server.send_signal(signal.SIGTERM)
     server.communicate()
     assert "127.0.0.1" in said
