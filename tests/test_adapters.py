@@ -33,6 +33,12 @@ def how_to(tmp_path):
     return tmp_path
 
 
+def test_a_tables_game_may_have_any_letter_case(how_to):
+    table = how_to / "spar.toml"
+    table.write_text(table.read_text().replace('"tak"', '"TAK"'))
+    assert Adapter(how_to / "drives-spar.toml").engine_table.games == ["tak"]
+
+
 def test_flags_override_the_file_which_overrides_the_profile_which_overrides_the_dialect(tmp_path):
     file = write(tmp_path, 'command = "x"\nengine = "TEI"\nstop_ms = 7\nsizes = [5]\n[options]\nA = 1\nB = 1')
     settings = Adapter(file, {"sizes": [4], "options": {"B": 2}}).settings_for("Tiltak 2")

@@ -381,3 +381,15 @@ def test_a_bad_option_in_an_adapter_is_the_callers_mistake(tmp_path, options):
 def test_a_position_from_the_wrong_type_is_refused_by_name(call):
     with pytest.raises(bridge.Invalid, match="expected a string"):
         call()
+
+
+@pytest.mark.parametrize("game", ["chess", "tak", "shogi", "xiangqi"])
+def test_a_move_can_be_played_and_compared_as_its_text(game):
+    start = bridge.position(game)
+    move = bridge.Move(start.play(start.any_move()))
+    assert move == start.any_move() and start.play(move).feen() == move.after.feen()
+
+
+def test_a_fen_of_another_pairing_says_what_to_give():
+    with pytest.raises(bridge.Illegal, match="pairing="):
+        bridge.position("chess", bridge.position("chess", pairing="JC").text(), variant="sanki")

@@ -76,7 +76,7 @@ def check_serve(shell, command):
     said = server.stdout.readline()
     server.send_signal(signal.SIGTERM)
     server.communicate()
-    assert "127.0.0.1" in said
+    assert said.startswith("Serving sei-bridge tak-engine at ws://localhost:")
 
 
 def check_sanki_bots_engine(shell):

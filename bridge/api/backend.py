@@ -41,6 +41,7 @@ class FunctionBackend:
         self.settings = Settings(stop_ms=_LAG_MS)
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
+        self.is_misconfigured = False
         self.every_line = True
         self.error: BaseException | None = None  # behind the failure
         self._think, self._timers, self._post = think, timers, post

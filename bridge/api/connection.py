@@ -51,11 +51,10 @@ class _Nowhere:
 class Connection:
     """Lets code in the trio thread call the host, at the right time and with what must follow."""
 
-    def __init__(self, relay: Relay, adapter_source: str) -> None:
+    def __init__(self, relay: Relay) -> None:
         self._relay = relay
         self._seconds = trio.lowlevel.current_clock().current_time
         self.host = relay.session.attach(ApiHost)
-        self.host.adapter_source = adapter_source
         relay.settle()
 
     @trio.lowlevel.enable_ki_protection
@@ -73,7 +72,7 @@ async def connect(adapter: Adapter, log: Log) -> AsyncIterator[Connection]:
     """An exception in the block comes out as itself, not in the nursery's group."""
     try:
         async with open_relay(adapter.with_settings(host=None), _Nowhere(), log) as relay:
-            connection = Connection(relay, adapter.source)
+            connection = Connection(relay)
             try:
                 yield connection
             finally:

@@ -56,7 +56,6 @@ class ApiHost(HostSide):
 
     def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
         super().__init__(backend, link, timers)
-        self.adapter_source = ""  # the core puts it before a mistake in the adapter
         self._tickets: deque[Ticket] = deque()  # the first is being served
         self._ended: tuple[type[BridgeError], str] | None = None  # why no call can be served any more
         self._notes: deque[str] = deque(maxlen=_MAX_NOTES)
@@ -221,8 +220,7 @@ class ApiHost(HostSide):
             ticket.wake()
 
     def _say_fatal(self, message: str, code: str) -> None:
-        is_the_adapters = message.startswith(f"{self.adapter_source}: ")
-        self._refuse_all(ConfigError if is_the_adapters else EngineError, message)
+        self._refuse_all(ConfigError if self.backend.is_misconfigured else EngineError, message)
 
     def _refuse_all(self, kind: type[BridgeError], message: str) -> None:
         self._ended = self._ended or (kind, message)

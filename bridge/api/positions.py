@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from bridge.api.values import Move
 from bridge.errors import ConfigError, Illegal, Invalid, nearest, quoted
 from bridge.games import game_named, rules_named
 from bridge.games.base import Ending, Game, Played, Position, Rules
@@ -68,7 +67,13 @@ def position(
     if text is not None:
         _check_string("text", text)
         rules = _with_size(fitting, fitting[0].game.size_of(text))
-        return rules.shared(rules.read_text(text.strip().removeprefix("\ufeff")))
+        try:
+            return rules.shared(rules.read_text(text.strip().removeprefix("\ufeff")))
+        except Illegal as error:
+            if len({other.pairing for other in fitting if other.id == rules.id}) == 1:
+                raise
+            hint = f"it was read as {rules.pairing}, so give `pairing=` for another"
+            raise Illegal(f"{error}; {hint}") from None
     if feen is not None:
         _check_string("feen", feen)
         parsed = parse_feen(feen.strip().removeprefix("\ufeff"))
@@ -95,11 +100,11 @@ class Referee:
         """The current one."""
         return self.positions[-1]
 
-    def play(self, move: Move | str) -> None:
+    def play(self, move: str) -> None:
         """Play a move, or raise `Illegal`."""
         if self.ending:
             raise Illegal(f"the game has ended ({self.ending.reason})")
-        after = self.position.play(str(move))
+        after = self.position.play(move)
         occurrences = self._seen.setdefault(after.feen(), [])
         occurrences.append(len(self.positions))
         self.positions.append(after)

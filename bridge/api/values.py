@@ -61,10 +61,18 @@ class Clock(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
             raise Invalid("a clock with byoyomi has no increment and no moves to go")
 
 
-class Move(Struct, frozen=True, eq=False):
-    """A legal move. Two are equal if they are spelled alike."""
+class Move(str):
+    """A legal move. It is a string, in the game's own notation, so it can be played or compared as one."""
 
     after: Position  # the position that it leads to
+
+    def __new__(cls, after: Position) -> "Move":
+        move = super().__new__(cls, after.move)
+        move.after = after
+        return move
+
+    def __reduce__(self) -> tuple[type["Move"], tuple[Position]]:
+        return Move, (self.after,)
 
     @property
     def text(self) -> str:
@@ -75,15 +83,6 @@ class Move(Struct, frozen=True, eq=False):
     def pmn(self) -> str:
         """In SEI's notation."""
         return self.after.pmn
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Move) and self.pmn == other.pmn
-
-    def __hash__(self) -> int:
-        return hash(self.pmn)
-
-    def __str__(self) -> str:
-        return self.text
 
     def __repr__(self) -> str:
         return f"<Move {self.text}>"

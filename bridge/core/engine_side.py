@@ -99,6 +99,7 @@ class Failure(Struct):
     """The process is of no more use."""
 
     reason: str
+    is_misconfigured: bool = False
 
 
 Event = Opened | Ready | Progress | Report | Note | Answer | Refusal | Failure

@@ -31,6 +31,7 @@ class Backend(Protocol):
     settings: Settings
     events: deque[Outcome]
     failure: str | None
+    is_misconfigured: bool  # the failure is a mistake in the adapter
     every_line: bool  # a host that wants only the move clears it, and variations are then thinned
 
     def serve_legacy_host(self) -> None:

@@ -51,6 +51,7 @@ class Core:
         self.description: Description | None = None
         self.events: deque[Outcome] = deque()
         self.failure: str | None = None
+        self.is_misconfigured = False
         self.settings = adapter.settings
         self.every_line = True
         self.state = State.CLOSED
@@ -179,6 +180,7 @@ class Core:
                 self._move(Step.HANDSHAKE)
                 self._opened(event.description)
             case Failure():
+                self.is_misconfigured = event.is_misconfigured
                 if self.state in AT_WORK:
                     self._take_precautions(would_not_stop=False)
                 self._failed(event.reason)
@@ -192,7 +194,7 @@ class Core:
         try:
             offer = Offer(description, self.settings)
         except BridgeError as error:
-            self.failure = f"{self._adapter.source}: {error}"
+            self.failure, self.is_misconfigured = f"{self._adapter.source}: {error}", True
             return
         self._configuration = Configuration(offer, self.settings.debug)
         self.description = offer.description
@@ -208,6 +210,7 @@ class Core:
         self.events += job.add(report)
         if not self._configuration.setup.legacy_host:
             self._timers.at(job.next_info, self._on_info_due)
+            job.analysis.main_line()  # checked now, and so not on the engine's clock
         if not job.plan.partial and job.has_reached_a_limit():
             self._stop_engine()
 

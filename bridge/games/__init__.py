@@ -38,7 +38,7 @@ def _plug_ins() -> dict[str, Game | str]:
 def game_named(name: str) -> Game:
     if name in _SHIPPED:
         return cast(Game, import_module(f"bridge.games.{name}").GAME)
-    game = _plug_ins().get(name)
+    game = next((game for known, game in _plug_ins().items() if known.lower() == name.lower()), None)
     if game is None:
         raise ConfigError(f"there is no game {name!r}; {nearest(name, [*_SHIPPED, *_plug_ins()])}")
     if isinstance(game, str):

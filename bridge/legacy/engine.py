@@ -35,7 +35,7 @@ from bridge.link import EngineLink
 from bridge.model import Note, Report
 from bridge.settings.adapter import Adapter
 from bridge.settings.grammar import Message, clean, grammar_of
-from bridge.settings.table import Table
+from bridge.settings.table import Table, fill
 from bridge.timers import Timers
 
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
@@ -85,6 +85,18 @@ class LegacyEngine(EngineSide):
             elif line.strip():
                 self.link.keep(line)
                 self.link.log.skipped("engine", line)
+        if self._go and self._unread.is_due(self.timers.now - self._go.sent_at):
+            self._read_ahead()
+
+    def _read_ahead(self) -> None:
+        """Also parse the answer that the main line foretells, which the grammar will remember."""
+        reports = self.take_reports()
+        self.events += reports
+        main = next((report.pv for report in reversed(reports) if (report.rank or 1) == 1), [])
+        templates = filter(None, (self._table.replies.best, self._table.replies.ponder))
+        self._grammar.parse(
+            " ".join(fill(text, move=move) for text, move in zip(templates, main, strict=False))
+        )
 
     def _set_aside(self, line: str) -> bool:
         is_first = not self._unread.lines
@@ -128,7 +140,7 @@ class LegacyEngine(EngineSide):
         try:
             self.settings, description = self._handshake.conclude()
         except ConfigError as error:
-            self.events.append(Failure(f"does not fit {self.adapter.source}: {error}"))
+            self.events.append(Failure(f"does not fit {self.adapter.source}: {error}", is_misconfigured=True))
             return
         self._table, self._writer = self._handshake.table, SearchWriter(self._handshake, self.settings)
         self._reader = InfoReader(self._table.info, self.settings, self._grammar.fills("info", "fields"))
@@ -271,7 +283,7 @@ class LegacyEngine(EngineSide):
         search, settings = turn.search, self.settings
         tip = search.history.tip
         past_draws = settings.plays_past_draws or not self._writer.may_restate(tip) or not tip.may_be_drawn()
-        self._unread.lines.clear()
+        self._unread.new_search()
         if not (history := self._restate(search.history, past_draws)):
             return Plan()
         if not (asked := within_engines_rules(search)):

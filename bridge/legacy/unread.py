@@ -7,6 +7,7 @@ from bridge.settings.grammar import Grammar
 from bridge.settings.table import Replies
 
 _MOST = 1000
+_FIRST_READING = 5  # ms into a search; each later reading comes when that time has doubled
 
 
 class UnreadLines:
@@ -16,6 +17,21 @@ class UnreadLines:
         self._grammar, self._reader = grammar, reader
         self._text_mark = replies.text.partition("{")[0].removeprefix(replies.info).rstrip()
         self.lines: dict[object, str] = {}
+        self._due_after = _FIRST_READING
+
+    def new_search(self) -> None:
+        self.lines, self._due_after = {}, _FIRST_READING
+
+    def is_due(self, elapsed: float) -> bool:
+        """True a few times in a search, ever more rarely.
+
+        What is read while the engine thinks leaves less for its answer, which is on the clock: the moves
+        that the last variation shares are checked, and our code is in the processor's cache.
+        """
+        if not self.lines or elapsed < self._due_after:
+            return False
+        self._due_after = 2 * elapsed
+        return True
 
     def add(self, line: str) -> bool:
         """False if the line has to be read now."""

@@ -243,7 +243,7 @@ class Table(Section):
 
     @property
     def games(self) -> list[str]:
-        return [self.game] if isinstance(self.game, str) else self.game
+        return [name.lower() for name in ([self.game] if isinstance(self.game, str) else self.game)]
 
 
 def rename_words(text: str, words: dict[str, str]) -> str:

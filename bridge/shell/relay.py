@@ -15,6 +15,7 @@ from bridge.shell.pipes import Outlet, read_all
 from bridge.shell.signals import endings, status_after
 from bridge.shell.spawn import Tree, spawn
 
+_ALARM_SLACK = 1000  # ms; a little early, an alarm costs less than moving it for every line
 _LAST_OUTPUT = 5.0  # seconds that the last answers wait for a host that is not reading
 _LAST_INPUT = 0.05  # seconds; a host that leaves in good order may close our output just before our input
 _HOST_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)  # the last is what Windows says
@@ -67,7 +68,7 @@ class Relay:
             self.finish(self.session.status)
             return
         deadline = self.session.deadline
-        if deadline < self._alarm_ms:  # an alarm that rings early costs less than moving it for every request
+        if not self._alarm_ms <= deadline <= self._alarm_ms + _ALARM_SLACK:
             self._alarm_ms = deadline
             self._alarm.deadline = deadline / 1000
 
