@@ -55,7 +55,7 @@ def sent(transcript):
 def test_the_engine_is_asked_what_the_caller_asked(tmp_path):
     with stockfish(settings={"transcript": str(tmp_path / "t")}) as engine:
         assert engine.name.startswith("Stockfish") and engine.options["Threads"].min == 1
-        engine.configure({"skill level": 19, "Clear Hash": None})
+        engine.configure({"move overhead": 19, "Clear Hash": None})
         position = START.play("e2e4")
         assert len(engine.play(position, Limit(seconds=0.03, depth=4), lines=3).variations) == 3
         position = position.play("e7e5").play("g1f3")

@@ -577,3 +577,11 @@ def test_a_slow_sei_engine_is_left_alone(rules, host):
     rig.wait(100_000)
     reply(rig, search, best="f*a1A" if rules == TAK5 else "c3-c4")
     assert untouched(rig)
+
+
+def test_variations_are_read_while_the_engine_thinks_but_ever_more_rarely():
+    rig = asked("uci", "go wtime 9000 btime 9000")
+    for depth in range(1, 41):
+        rig.wait(1)
+        rig.engine(f"info depth {depth} score cp 0 pv e2e4")
+    assert [int(line.split()[2]) for line in rig.replies()] == [5, 10, 20, 40]

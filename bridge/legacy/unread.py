@@ -7,7 +7,7 @@ from bridge.settings.grammar import Grammar
 from bridge.settings.table import Replies
 
 _MOST = 1000
-_FIRST_READING = 5  # ms into a search; each later reading comes when that time has doubled
+_FIRST_READING = 5.0  # ms into a search; each later reading comes when that time has doubled
 
 
 class UnreadLines:
