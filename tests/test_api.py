@@ -70,7 +70,7 @@ def test_the_engine_is_asked_what_the_caller_asked(tmp_path):
     assert 59_000 < int(clocked.pop(4)) <= 60_000
     assert " ".join(clocked) == "go wtime 50000 btime winc 500 binc 500 depth 2 searchmoves a7a6"
     assert lines == [
-        *["Skill Level value 19", "Clear Hash", "MultiPV value 3", "ucinewgame"],
+        *["Move Overhead value 19", "Clear Hash", "MultiPV value 3", "ucinewgame"],
         *["position startpos moves e2e4", "go movetime 30 depth 4"],
         *["MultiPV value 1", "position startpos moves e2e4 e7e5 g1f3", "ucinewgame"],
         *["UCI_LimitStrength value true", "UCI_Elo value 1500", "position startpos", "go nodes 50"],

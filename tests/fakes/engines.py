@@ -170,7 +170,8 @@ class Thinker(Process):
             self.later(rng.random() * min(ms, 200), lambda: self.strike(fault))
         elif fault:
             world.faults.append(fault)
-        self.deaf |= fault in ("deaf", "spin") or (world.temper == "deaf" and ms < inf)
+        # To be deaf in a search that never ends, or lasts TINUE's 2^31 ms for want of `infinite`, is a fault.
+        self.deaf |= fault in ("deaf", "spin") or (world.temper == "deaf" and ms < 2**30)
         if fault == "spin":
             ms = inf
         ms += rng.choice([30, 300, 3000]) * (fault in ("delay", "deaf"))
