@@ -439,9 +439,9 @@ def converse(seed, real=None):
         )
     if session.status is None:
         assert not getattr(host, "syncs", 0), "an isready without an answer"
+        host.interrupt()
         if not host.hard_stop and not real and rate:
             host.send("stop")  # an engine that spins for ever owes nothing until then
-        host.interrupt()
         host.closed = True
         session.host_closed(world.now)
         world.run(world.now + (2000 if host.hard_stop else FOREVER))
