@@ -579,6 +579,14 @@ def test_a_slow_sei_engine_is_left_alone(rules, host):
     assert untouched(rig)
 
 
+def test_an_iteration_of_some_seconds_costs_no_reading_of_cpu_time():
+    rig = asked("uci", "go infinite")
+    for depth in range(1, 9):
+        rig.engine(f"info depth {depth} score cp 0 pv e2e4")
+        rig.wait(5000)
+    assert rig.processes[0].cpu_readings == 0
+
+
 def test_variations_are_read_while_the_engine_thinks_but_ever_more_rarely():
     rig = asked("uci", "go wtime 9000 btime 9000")
     for depth in range(1, 41):

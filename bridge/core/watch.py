@@ -46,7 +46,7 @@ class Watch:
         return min(now + self._interval(state, job), self._ends(state, patience))
 
     def look(self, now: float, state: State, job: Job | None, patience: float) -> Verdict:
-        idle = self._is_idle(now, self._interval(state, job))
+        idle = self._is_idle(now, self._usual_silence(state, job))
         if now >= self._ends(state, patience):
             return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
@@ -81,6 +81,13 @@ class Watch:
             allowed = min(allowed, silence_on_clock(job.clock_ms, self._engine.hears_probes))
         return min(max(allowed / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
 
+    def _usual_silence(self, state: State, job: Job | None) -> float:
+        """A silence so short is no reason to read the CPU time."""
+        usual = self._interval(state, job) / 2
+        if job and state is State.SEARCHING and job.analysis.has_thought and not job.awaits_a_limit:
+            return max(usual, self._silence_allowed(state, job) / 8)  # iterations take seconds
+        return usual
+
     def _silence_allowed(self, state: State, job: Job | None) -> float:
         engine, policy = self._engine, self._policy
         first_load = self._loading and not policy.is_first_restart
@@ -98,10 +105,10 @@ class Watch:
             return self.since + max(settings.ready_ms, settings.handshake_ms)
         return self.since + settings.ready_ms
 
-    def _is_idle(self, now: float, interval: float) -> bool:
+    def _is_idle(self, now: float, usual_silence: float) -> bool:
         """Whether it has been silent and idle since the last look."""
         link = self._engine.link
-        if now - link.heard_at < interval / 2:
+        if now - link.heard_at < usual_silence:
             self._reading = None
             return False
         earlier, self._reading = self._reading, (now, link.process.cpu_ms())
