@@ -79,6 +79,8 @@ class Analysis:
     def follow(self, moves: list[str], rank: int = 1) -> list[Position]:
         """The moves up to the first bad one. What this rank's last line shares is not played again."""
         known_moves, known = self._checked.get(rank, ([], []))
+        if moves is known_moves:
+            return known
         shared = 0
         for move, known_move in zip(moves[: len(known)], known_moves, strict=False):
             if move != known_move:

@@ -44,6 +44,7 @@ _WITH_PARAMETERS = ("new_game", "new_game_sized", "position", "sizes")  # these 
 MAX_LINE = 256 << 10
 _KEYWORD_PRIORITY = 2
 _SHORT_LINE = 80
+_ON_THE_CLOCK = ("position", "go")  # these come with every move, and differ only in their last token
 _SPACES = (r"\s+", " ")
 _LITERAL = re.compile(r'//.*|("(?:\\.|[^"\\\n])*"|/(?:\\.|[^/\\\n])+/)')
 _JUNK = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f\ufeff]")
@@ -71,6 +72,22 @@ def clean(line: str) -> str:
     return (line if line.isprintable() else _JUNK.sub("", line)).strip()
 
 
+class _Precedent(Struct):
+    """What lark made of a line. It holds for any line that differs only later in the same last token."""
+
+    message: Message
+    head: str  # the line, up to the second word of that token
+    start: int
+    field: str
+    terminal: re.Pattern[str]
+
+    def reread(self, line: str) -> Message | None:
+        token = self.terminal.match(line, self.start) if line.startswith(self.head) else None
+        if not token or token.end() < len(line):
+            return None
+        return Message(self.message.kind, {**self.message.fields, self.field: token[0]})
+
+
 class Grammar:
     """A parser for the lines that one role, "host" or "engine", sends."""
 
@@ -92,6 +109,7 @@ class Grammar:
         except (LarkError, re.error, OSError, RecursionError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from None
         self._parse_short = lru_cache(maxsize=32)(self._parse)  # such as `readyok`, come with every move
+        self._precedents: dict[str, _Precedent] = {}  # by message
         self._rules: dict[str, list[Rule]] = {}
         for rule in self.lark.rules:
             self._rules.setdefault(rule.origin.name, []).append(rule)
@@ -110,6 +128,9 @@ class Grammar:
         return self._parse_short(line) if len(line) < _SHORT_LINE else self._parse(line)
 
     def _parse(self, line: str) -> Message | None:
+        for precedent in self._precedents.values():
+            if message := precedent.reread(line):
+                return message
         if not self.may_be_a_message(line):
             return None  # lark takes many times as long to say so
         try:
@@ -118,7 +139,18 @@ class Grammar:
             return None
         fields: dict[str, str] = {}
         _collect(tree, fields)
-        return Message(message_name(tree.data), fields)
+        message = Message(message_name(tree.data), fields)
+        if message.kind in _ON_THE_CLOCK and tree.children and isinstance(tree.children[-1], Token):
+            self._remember(message, line, tree.children[-1])
+        return message
+
+    def _remember(self, message: Message, line: str, last: Token) -> None:
+        field, start = field_name(last.type), len(line) - len(last)
+        first_word, space, _ = last.partition(" ")
+        if space and last.end_pos == len(line) and message.fields[field] == last.value:
+            terminal = re.compile(self.lark.get_terminal(last.type).pattern.to_regexp(), re.IGNORECASE)
+            head = line[:start] + first_word + space
+            self._precedents[message.kind] = _Precedent(message, head, start, field, terminal)
 
     def fills(self, message: str, field: str) -> bool:
         """Whether some form of a message has this field."""
