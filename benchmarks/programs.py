@@ -131,7 +131,7 @@ def engines_of(pid):
     """A bridge's children, less the watchdog that stands beside each engine."""
     engines = []
     for child in psutil.Process(pid).children():
-        with suppress(psutil.Error):
+        with suppress(psutil.NoSuchProcess):
             if "sei-bridge-watchdog" not in child.cmdline():
                 engines.append(child)
     return engines

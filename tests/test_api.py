@@ -15,11 +15,12 @@ import pytest
 import trio
 
 import bridge
+from benchmarks.programs import engines_of
 from bridge import Clock, Limit
 from tests.support import TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, all_gone, tampered
 from tests.support.hosts import bridge as bridged
-from tests.support.processes import engines_of, running_in, stubborn, wait_until
+from tests.support.processes import running_in, stubborn, wait_until
 
 START = bridge.position("chess")
 QUICK = Limit(depth=2)

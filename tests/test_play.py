@@ -9,6 +9,7 @@ import sys
 import chess.pgn
 import pytest
 
+from benchmarks.programs import engines_of
 from bridge import Referee, __version__
 from bridge.games import rules_named
 from bridge.games.base import Ending, Played
@@ -16,7 +17,6 @@ from bridge.games.chess.pgn import write_pgn
 from bridge.tools.screen import draw
 from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program, random_game
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
-from tests.support.processes import engines_of
 
 pytestmark = pytest.mark.slow
 

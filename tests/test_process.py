@@ -9,10 +9,10 @@ import sys
 
 import pytest
 
+from benchmarks.programs import engines_of
 from bridge.games import rules_named
 from tests.support import SANKI, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, SeiHost, all_gone, bridge, call
-from tests.support.processes import engines_of
 
 HELLO = '{"id":1,"op":"hello","versions":[1]}'
 START = {"rules": SANKI, "position": rules_named(SANKI).start.feen()}

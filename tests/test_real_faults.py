@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from benchmarks.programs import engines_of
 from tests.support import program
 from tests.support.hosts import LegacyHost, bridge, call
-from tests.support.processes import engines_of
 
 pytestmark = pytest.mark.slow
 

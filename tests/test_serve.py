@@ -23,12 +23,13 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import Frame, Opcode
 from websockets.sync import client
 
+from benchmarks.programs import engines_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
 from bridge.shell.websocket import Server, listen_locally
 from tests.support import BRIDGE, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, all_gone, call, tampered
-from tests.support.processes import engines_of, wait_until
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -25,16 +24,6 @@ def stubborn(folder, manner="healthy", wrapper="plain"):
     """The command of an engine that only SIGKILL ends. `folder` is in the command line of all its parts."""
     script = Path(__file__).with_name("stubborn_engine.py")
     return [*WRAPPERS[wrapper], sys.executable, "-IS", str(script), str(folder), manner]
-
-
-def engines_of(pid):
-    """A bridge's children, without the watchdog that each engine has."""
-    engines = []
-    for child in psutil.Process(pid).children():
-        with suppress(psutil.NoSuchProcess):
-            if "sei-bridge-watchdog" not in child.cmdline():
-                engines.append(child)
-    return engines
 
 
 def running_in(folder):
