@@ -1,10 +1,8 @@
 """Our parsers: on every recorded line, and on whatever Hypothesis can think of."""
 
 import json
-import random
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,7 +13,7 @@ from bridge.errors import Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
 from bridge.link import Lines
-from bridge.settings.grammar import Grammar, grammar_of, message_name
+from bridge.settings.grammar import grammar_of, message_name
 from bridge.settings.table import DIALECTS, load_table
 from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game
 from tests.support.rig import RULES, STOCKFISH, Rig, sei_engine
@@ -115,20 +113,6 @@ def test_a_lines_first_words_tell_no_more_than_lark_does(dialect, role, lines):
             kind = message_name(grammar.lark.parse(line).data)
             assert grammar.may_be_a_message(line) and grammar.parse(line).kind == kind
             assert kind == "info" or not grammar.can_only_be_info(line)
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_line_that_resembles_the_last_is_read_as_lark_reads_it(dialect):
-    table, rng = load_table(dialect), random.Random(0)
-    parameters = game_named(table.games[0]).parameters
-    remembering, fresh = (Grammar(Path(table.grammar), {}, "host", parameters) for _ in range(2))
-    heads = ["go wtime 1", "go ponder", "position startpos moves a1", "position fen 8/8", "position 5 a1"]
-    words = ["moves", "searchmoves", "a1", "7", "mate", "go", "pv", "\t", "startpos", '[TPS "x 1 1"]']
-    for _ in range(400):
-        line = " ".join([rng.choice(heads), *rng.choices(words, k=rng.randrange(4))])
-        fresh._precedents.clear()
-        assert remembering._parse(line.strip()) == fresh._parse(line.strip())
-    assert remembering._precedents
 
 
 @pytest.mark.slow

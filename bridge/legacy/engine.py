@@ -35,7 +35,7 @@ from bridge.link import EngineLink
 from bridge.model import Note, Report
 from bridge.settings.adapter import Adapter
 from bridge.settings.grammar import Message, clean, grammar_of
-from bridge.settings.table import Table, fill
+from bridge.settings.table import Table
 from bridge.timers import Timers
 
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
@@ -86,17 +86,7 @@ class LegacyEngine(EngineSide):
                 self.link.keep(line)
                 self.link.log.skipped("engine", line)
         if self._go and self._unread.is_due(self.timers.now - self._go.sent_at):
-            self._read_ahead()
-
-    def _read_ahead(self) -> None:
-        """Also parse the answer that the main line foretells, which the grammar will remember."""
-        reports = self.take_reports()
-        self.events += reports
-        main = next((report.pv for report in reversed(reports) if (report.rank or 1) == 1), [])
-        templates = filter(None, (self._table.replies.best, self._table.replies.ponder))
-        self._grammar.parse(
-            " ".join(fill(text, move=move) for text, move in zip(templates, main, strict=False))
-        )
+            self.events += self.take_reports()
 
     def _set_aside(self, line: str) -> bool:
         is_first = not self._unread.lines

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from lark import Lark, Token, Tree
+from lark import Lark, Token
 from lark.exceptions import LarkError, UnexpectedInput
 from lark.grammar import Rule
 from lark.lexer import PatternRE, PatternStr, TerminalDef
@@ -14,6 +14,7 @@ from msgspec import Struct
 from bridge.errors import ConfigError, nearest
 from bridge.games import game_named
 from bridge.settings.files import DATA, read_text
+from bridge.settings.precedent import precedent_of
 from bridge.settings.table import Table, rename_words
 
 # Each message, with the fields that it may have. It must have those in capitals.
@@ -43,8 +44,8 @@ MESSAGES = {
 _WITH_PARAMETERS = ("new_game", "new_game_sized", "position", "sizes")  # these may have any of the game's too
 MAX_LINE = 256 << 10
 _KEYWORD_PRIORITY = 2
-_SHORT_LINE = 80
-_ON_THE_CLOCK = ("position", "go")  # these come with every move, and differ only in their last token
+_WITH_EVERY_MOVE = ("position", "go", "sync", "info", "best", "sync_done", "pong")
+_MOST_PRECEDENTS = 16
 _SPACES = (r"\s+", " ")
 _LITERAL = re.compile(r'//.*|("(?:\\.|[^"\\\n])*"|/(?:\\.|[^/\\\n])+/)')
 _JUNK = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f\ufeff]")
@@ -72,22 +73,6 @@ def clean(line: str) -> str:
     return (line if line.isprintable() else _JUNK.sub("", line)).strip()
 
 
-class _Precedent(Struct):
-    """What lark made of a line. It holds for any line that differs only later in the same last token."""
-
-    message: Message
-    head: str  # the line, up to the second word of that token
-    start: int
-    field: str
-    terminal: re.Pattern[str]
-
-    def reread(self, line: str) -> Message | None:
-        token = self.terminal.match(line, self.start) if line.startswith(self.head) else None
-        if not token or token.end() < len(line):
-            return None
-        return Message(self.message.kind, {**self.message.fields, self.field: token[0]})
-
-
 class Grammar:
     """A parser for the lines that one role, "host" or "engine", sends."""
 
@@ -108,8 +93,8 @@ class Grammar:
             )
         except (LarkError, re.error, OSError, RecursionError) as error:
             raise ConfigError(f"{path}: {' '.join(str(error).split())}") from None
-        self._parse_short = lru_cache(maxsize=32)(self._parse)  # such as `readyok`, come with every move
-        self._precedents: dict[str, _Precedent] = {}  # by message
+        self._forms: set[tuple[str, ...]] = set()  # the messages with their fields that have a precedent
+        self._precedents: dict[str, list[tuple[str, re.Pattern[str]]]] = {}  # by first word, with the message
         self._rules: dict[str, list[Rule]] = {}
         for rule in self.lark.rules:
             self._rules.setdefault(rule.origin.name, []).append(rule)
@@ -125,32 +110,32 @@ class Grammar:
         if len(line) > MAX_LINE:
             return None
         line = clean(line)
-        return self._parse_short(line) if len(line) < _SHORT_LINE else self._parse(line)
-
-    def _parse(self, line: str) -> Message | None:
-        for precedent in self._precedents.values():
-            if message := precedent.reread(line):
-                return message
+        for kind, precedent in self._precedents.get(line.partition(" ")[0], ()):
+            if match := precedent.match(line):
+                return Message(kind, match.groupdict())
         if not self.may_be_a_message(line):
             return None  # lark takes many times as long to say so
         try:
             tree = self.lark.parse(line)
         except UnexpectedInput:
             return None
-        fields: dict[str, str] = {}
-        _collect(tree, fields)
+        tokens, fields = list(tree.scan_values(lambda _: True)), dict[str, str]()
+        for token in tokens:
+            name = field_name(token.type)
+            fields[name] = f"{fields[name]}\n{token.value}" if name in fields else token.value
         message = Message(message_name(tree.data), fields)
-        if message.kind in _ON_THE_CLOCK and tree.children and isinstance(tree.children[-1], Token):
-            self._remember(message, line, tree.children[-1])
+        if message.kind in _WITH_EVERY_MOVE:
+            self._remember(message, line, tokens)
         return message
 
-    def _remember(self, message: Message, line: str, last: Token) -> None:
-        field, start = field_name(last.type), len(line) - len(last)
-        first_word, space, _ = last.partition(" ")
-        if space and last.end_pos == len(line) and message.fields[field] == last.value:
-            terminal = re.compile(self.lark.get_terminal(last.type).pattern.to_regexp(), re.IGNORECASE)
-            head = line[:start] + first_word + space
-            self._precedents[message.kind] = _Precedent(message, head, start, field, terminal)
+    def _remember(self, message: Message, line: str, tokens: list[Token]) -> None:
+        form = (message.kind, *message.fields)
+        if form in self._forms or len(self._forms) >= _MOST_PRECEDENTS:
+            return
+        self._forms.add(form)
+        fields = {token.start_pos: field_name(token.type) for token in tokens}
+        if precedent := precedent_of(self.lark, line, fields):
+            self._precedents.setdefault(line.partition(" ")[0], []).append((message.kind, precedent))
 
     def fills(self, message: str, field: str) -> bool:
         """Whether some form of a message has this field."""
@@ -243,12 +228,3 @@ def grammar_of(table: Table, role: str) -> Grammar:
 @lru_cache(maxsize=16)
 def _grammar(path: str, words: tuple[tuple[str, str], ...], role: str, game: str) -> Grammar:
     return Grammar(Path(path), dict(words), role, game_named(game).parameters)
-
-
-def _collect(tree: Tree[Token], fields: dict[str, str]) -> None:
-    for child in tree.children:
-        if isinstance(child, Tree):
-            _collect(child, fields)
-        else:
-            name = field_name(child.type)
-            fields[name] = f"{fields[name]}\n{child.value}" if name in fields else child.value
