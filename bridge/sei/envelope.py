@@ -11,6 +11,8 @@ from bridge.options import MAX_INTEGER
 MAX_DEPTH = 64
 
 _encode = msgspec.json.Encoder().encode
+_DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
+_LONG_NUMBER = b"0" * len(str(MAX_INTEGER))
 
 
 def encode(value: object) -> bytes:
@@ -43,8 +45,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _in_range(number: float) -> None:
-    if not abs(number) <= MAX_INTEGER:
-        raise Invalid("a number is beyond 2^53 - 1, or is not a number")
+    if abs(number) > MAX_INTEGER:
+        raise Invalid("a number is beyond 2^53 - 1")
 
 
 def _integer(text: str) -> int:
@@ -58,22 +60,31 @@ def _fraction(text: str) -> float:
     return number
 
 
-# msgspec lets a repeated key through, so requests take the standard parser.
-_decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction, parse_constant=_fraction
+_decode_with_checks = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction
 ).decode
+
+
+def _needs_checks(line: bytes, request: object) -> bool:
+    """Whether the line could hold what msgspec lets through: `null`, a huge number, or a repeated key."""
+    shape = line.translate(_DIGITS_ALIKE)
+    if b"null" in shape or _LONG_NUMBER in shape or b"0e" in shape:
+        return True
+    # A key that was dropped took its colon with it. An escape could make up for that one.
+    return b"\\u" in shape or _encode(request).count(b":") != line.count(b":")
 
 
 def read_request(line: bytes) -> dict[str, Any]:
     """The request's fields, with a sound `id` and `op`. `Invalid` here is an envelope error."""
     try:
-        request = _decode(line.decode())
-        if b"\\u" in line:
-            msgspec.json.decode(line)  # which refuses a lone surrogate
+        text = line.decode()
+        request = msgspec.json.decode(text)
+        if _needs_checks(line, request):
+            request = _decode_with_checks(text)
     except UnicodeDecodeError:
         raise Invalid("the line is not UTF-8") from None
     except (ValueError, msgspec.DecodeError) as error:
-        raise Invalid(f"the line is not JSON ({error}): {quoted(line.decode())}") from None
+        raise Invalid(f"the line is not JSON ({error}): {quoted(text)}") from None
     except RecursionError:
         raise _too_deep() from None
     if not isinstance(request, dict):
