@@ -157,6 +157,10 @@ class Done(Struct):
     fallback: str | None = None  # why the move is not the engine's answer
     restarts: int = 0  # since the last `Done`, for faults
 
+    def expected(self) -> list[Position]:
+        """The move, and the reply that the engine expects."""
+        return [after for after in (self.best, self.ponder) if after]
+
 
 class Note(Struct):
     """Free text from the engine, in a search or between two."""

@@ -50,6 +50,11 @@ class Replay:
         self._starts: list[Position] = []  # the start, then the position after each null move
         self._moves: list[str] = []
         self._pmn: list[str] = []
+        self._expected: dict[str, Position] = {}
+
+    def expect(self, moves: dict[str, Position]) -> None:
+        """Words that may come next, each with the position after it. They have been checked already."""
+        self._expected = moves
 
     def __call__(self, start: Position, words: list[str]) -> History:
         self.advance(start, words, len(words))
@@ -68,11 +73,9 @@ class Replay:
             self._rewind(next((n for n, (old, new) in pairs if old != new), len(words)))
         tip, done = self._reached[-1], len(self._words)
         for word in words[done : done + most]:
-            try:
-                after = self._play(tip, word)
-            except Illegal as error:
-                error.path = f"/moves/{len(self._words)}"
-                raise
+            after = self._expected.get(word)
+            if not after or after.parent is not tip:
+                after = self._check(tip, word)
             if after is not tip:
                 tip = after
                 self._moves.append(tip.move)
@@ -82,6 +85,13 @@ class Replay:
             self._words.append(word)
             self._reached.append(tip)
         return len(self._words) == len(words)
+
+    def _check(self, tip: Position, word: str) -> Position:
+        try:
+            return self._play(tip, word)
+        except Illegal as error:
+            error.path = f"/moves/{len(self._words)}"
+            raise
 
     def _rewind(self, words: int) -> None:
         del self._words[words:], self._reached[words + 1 :]

@@ -9,6 +9,7 @@ from bridge.games.history import History, Replay
 from bridge.games.legacy import Spelling
 from bridge.legacy.choice import GameChoice
 from bridge.log import Log
+from bridge.model import Done
 from bridge.settings.table import Commands, fill
 
 _TELLING_MOVES = 20  # more than enough to tell two spellings apart
@@ -56,6 +57,9 @@ class PositionReader:
             if error.path and (index := error.path.removeprefix("/moves/")).isdigit():
                 raise Illegal(f"{error} (word {int(index) + 1} of the moves)") from None
             raise
+
+    def expect(self, done: Done) -> None:
+        self._replay.expect({after.move: after for after in done.expected()})
 
     def _start_of(self, rules: Rules, text: str | None) -> Position:
         if not text:

@@ -155,6 +155,8 @@ class SeiHost(HostSide):
         match outcome:
             case Done():
                 self._end(events.write_done(outcome, self._relays))
+                assert self._reader
+                self._reader.expect(outcome)
             case Info():
                 self._emit(self._re, "info", events.write_info(outcome))
             case Line():

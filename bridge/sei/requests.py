@@ -13,7 +13,7 @@ from bridge.games import rules_named
 from bridge.games.base import Position, Rules
 from bridge.games.history import MAX_MOVES, Replay
 from bridge.games.notation import check_pmn, parse_feen
-from bridge.model import NO_LIMITS, Clock, Description, Limits, Natural, Positive, Search, Strict
+from bridge.model import NO_LIMITS, Clock, Description, Done, Limits, Natural, Positive, Search, Strict
 from bridge.options import Change, Option, Value
 from bridge.sei import extension
 from bridge.sei.envelope import as_unicode
@@ -176,6 +176,9 @@ class SearchReader:
         if hub := request.x_seibridge_hub:
             search.given, search.others, search.default_movetime = hub.given, hub.others, hub.default_movetime
         return search
+
+    def expect(self, done: Done) -> None:
+        self._replay.expect({after.pmn: after for after in done.expected()})
 
     def rules_of(self, game: extension.NewGame) -> Rules:
         return self._start_of(SearchRequest(0, "search", game.rules, game.position)).rules

@@ -29,7 +29,7 @@ class FamilyPosition(Position):
     """A position of any game of the family."""
 
     __slots__ = (
-        *("draw", "hands", "other", "other_royal", "own", "own_royal"),
+        *("draw", "hands", "known_move", "other", "other_royal", "own", "own_royal"),
         *("pieces", "seen", "skipped", "unmoved"),
     )
 
@@ -45,6 +45,7 @@ class FamilyPosition(Position):
     hands: tuple[str, str]  # `first`'s letters, then `second`'s
     seen: str  # a fingerprint of each position that could come again
     draw: str  # the automatic draw that applies unless this is mate
+    known_move: str  # one that has been found legal here, if any has
 
     def attackers(self, square: int, enemies: int, occupied: int) -> int:
         """Those of `enemies` that attack a square, if exactly `occupied` were occupied."""
@@ -119,7 +120,7 @@ class FamilyPosition(Position):
         if self.attackers(self.own_royal, self.other, occupied | move.lands):
             return None
         gives_check = piece.foot and self.other_royal in piece.attacks[move.target]
-        if gives_check and not self._after(move, "")._can_move():
+        if gives_check and not self._after(move, "").any_move():
             return None
         return piece.letter + move.quiet
 
@@ -175,16 +176,16 @@ class FamilyPosition(Position):
             for letter in sorted(set(self.hands[not self.first].lower())):
                 yield from (board.drop(letter, square) for square in board.squares if not self.pieces[square])
 
-    def _can_move(self, safely: bool = True) -> bool:
-        return any(self._spell(move, safely) for move in self._candidates())
-
     def legal(self) -> dict[str, str]:
         if self.draw:
             return {}
         return {pmn: move.text for move in self._candidates() if (pmn := self._spell(move))}
 
     def any_move(self) -> str:
-        return next(move.text for move in self._candidates() if self._spell(move))
+        """Empty if there is none."""
+        if not self.known_move:
+            self.known_move = next((move.text for move in self._candidates() if self._spell(move)), "")
+        return self.known_move
 
     # Playing a move.
 
@@ -196,6 +197,8 @@ class FamilyPosition(Position):
         pmn = self._spell(move)
         if not pmn or self.draw:
             raise self.refuse(text)
+        if self.parent:  # a start is shared, and one game must not show in another
+            self.known_move = move.text
         return self._after(move, pmn)
 
     def text_of(self, pmn: str) -> str:
@@ -217,6 +220,7 @@ class FamilyPosition(Position):
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
         after.hands, after.halfmove, after.seen = self.hands, self.halfmove + 1, self.seen
         after.unmoved, after.skipped, after.draw = self.unmoved & ~move.leaves, NOWHERE, ""
+        after.known_move = ""
         after.pieces = pieces = self.pieces[:]
         piece = pieces[source]
 
@@ -280,7 +284,7 @@ class FamilyPosition(Position):
         after.first, after.ply, after.halfmove = not self.first, self.ply + 1, self.halfmove + 1
         after.own, after.other = self.other, self.own
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
-        after.skipped, after.seen = NOWHERE, ""
+        after.skipped, after.seen, after.known_move = NOWHERE, "", ""
         if self.rules.draws:
             after.judge_draw(False)
         return after
@@ -310,9 +314,9 @@ class FamilyPosition(Position):
 
     @property
     def ending(self) -> Ending | None:
-        if self._can_move():
+        if self.any_move():
             return Ending(self.draw, None) if self.draw else None
-        if self.rules.draws and not self._can_move(safely=False):
+        if self.rules.draws and not any(self._spell(move, safely=False) for move in self._candidates()):
             return Ending("nomove", None)
         if self.in_check():
             return Ending("checkmate", not self.first)
