@@ -80,6 +80,7 @@ class Search(Struct):
     ] = ()  # the fields that a legacy host wrote, zeros included, by their keys in `[go]`
     others: Mapping[str, int] | None = None  # its fields that are only passed on, such as `matchscore`
     default_movetime: bool = False  # the host set no limit, and `movetime` is ours
+    summary: bool = True  # the host wants an `Info` with the move, and not only the lines before it
 
     @property
     def infinite(self) -> bool:
@@ -156,10 +157,6 @@ class Done(Struct):
     claim: str | None = None  # "win" or "pass": what the engine answered instead of a move
     fallback: str | None = None  # why the move is not the engine's answer
     restarts: int = 0  # since the last `Done`, for faults
-
-    def expected(self) -> list[Position]:
-        """The move, and the reply that the engine expects."""
-        return [after for after in (self.best, self.ponder) if after]
 
 
 class Note(Struct):

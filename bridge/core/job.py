@@ -159,9 +159,9 @@ class Job:
         if answer.report and not (main and main[0].pmn == pv[0].pmn):
             analysis.add(answer.report)
         ponder = pv[1] if len(pv) > 1 else None
-        return Done(
-            pv[0], analysis.info(now, pv[0]), ponder, line, answer.advice, answer.claim, answer.fallback
-        )
+        is_a_step = self.result or (self.plan and self.plan.partial)  # steps are compared by their `Info`
+        info = analysis.info(now, pv[0]) if self.search.summary or is_a_step else None
+        return Done(pv[0], info, ponder, line, answer.advice, answer.claim, answer.fallback)
 
     def prepare_fallback(self) -> Position:
         """The engine's last reported move, or else one of ours, which is looked for only once."""

@@ -61,6 +61,12 @@ class Core:
         self._previous_line: list[Position] = []
         self._syncing = False  # the host waits for `Configured`
         self._wanted = False  # until the host speaks, it may still set options that loading depends on
+        self._timeouts_of_a_state = (
+            self._on_look,
+            self._on_stop_due,
+            self._on_limit_unreported,
+            self._on_settled,
+        )
         self._start()
 
     # What a host side asks. `Backend` says what each means.
@@ -240,8 +246,10 @@ class Core:
             return
         if self.settings.settle_ms:
             self._timers.after(self.settings.settle_ms, self._on_settled)
-        else:
+        elif self._job or state is State.ABANDONED:
             self._on_settled()
+        else:
+            self._move(Step.SETTLED)  # a host asks nothing of the engine before it has had this answer
 
     def _take(self, job: Job, answer: Answer) -> bool:
         """False if the answer was illegal, and the engine has been replaced for it."""
@@ -264,7 +272,7 @@ class Core:
     def _move(self, step: Step) -> None:
         self.state = after(self.state, step)
         if step is not Step.ABANDON:
-            self._timers.cancel(self._on_look, self._on_stop_due, self._on_limit_unreported, self._on_settled)
+            self._timers.cancel(*self._timeouts_of_a_state)
 
     def _want(self) -> None:
         self._wanted = True

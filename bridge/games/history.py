@@ -1,6 +1,7 @@
 """The moves of a game, checked once each however often a host repeats them."""
 
 from collections.abc import Callable
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -43,18 +44,17 @@ class Replay:
     A word may be no move at all, or a null move. The history then starts anew after the last null move.
     """
 
-    def __init__(self, play: Callable[[Position, str], Position]) -> None:
-        self._play = play
+    def __init__(
+        self, play: Callable[[Position, str], Position], spell: Callable[[Position], str] = attrgetter("move")
+    ) -> None:
+        """`spell` gives the word for the move that led to a position."""
+        self._play, self._spell = play, spell
         self._words: list[str] = []
         self._reached: list[Position] = []  # the start, then the position after each word
         self._starts: list[Position] = []  # the start, then the position after each null move
         self._moves: list[str] = []
         self._pmn: list[str] = []
-        self._expected: dict[str, Position] = {}
-
-    def expect(self, moves: dict[str, Position]) -> None:
-        """Words that may come next, each with the position after it. They have been checked already."""
-        self._expected = moves
+        self.expected: tuple[Position | None, ...] = ()  # after moves that may come next, already checked
 
     def __call__(self, start: Position, words: list[str]) -> History:
         self.advance(start, words, len(words))
@@ -73,9 +73,7 @@ class Replay:
             self._rewind(next((n for n, (old, new) in pairs if old != new), len(words)))
         tip, done = self._reached[-1], len(self._words)
         for word in words[done : done + most]:
-            after = self._expected.get(word)
-            if not after or after.parent is not tip:
-                after = self._check(tip, word)
+            after = self._after(tip, word)
             if after is not tip:
                 tip = after
                 self._moves.append(tip.move)
@@ -86,7 +84,10 @@ class Replay:
             self._reached.append(tip)
         return len(self._words) == len(words)
 
-    def _check(self, tip: Position, word: str) -> Position:
+    def _after(self, tip: Position, word: str) -> Position:
+        for after in self.expected:
+            if after and after.parent is tip and self._spell(after) == word:
+                return after
         try:
             return self._play(tip, word)
         except Illegal as error:

@@ -17,6 +17,7 @@ class AnswerWriter:
     def begin(self, search: Search, wdl: bool) -> None:
         self.info.shows_wdl = wdl
         self._owes_pv = self._words.pv_before_best and not search.clock
+        search.summary = self._owes_pv or bool(self._replies.score)
 
     def line(self, line: Line) -> str:
         if line.pv:

@@ -59,7 +59,7 @@ class PositionReader:
             raise
 
     def expect(self, done: Done) -> None:
-        self._replay.expect({after.move: after for after in done.expected()})
+        self._replay.expected = done.best, done.ponder
 
     def _start_of(self, rules: Rules, text: str | None) -> Position:
         if not text:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
@@ -143,7 +144,7 @@ class SearchReader:
     def __init__(self, engine: Description, check_start: Callable[[Position], None]) -> None:
         self._engine, self._check_start = engine, check_start
         self._announced = engine.rules
-        self._replay = Replay(Position.play_pmn)
+        self._replay = Replay(Position.play_pmn, attrgetter("pmn"))
         self._start: tuple[object, Position] | None = None
 
     def read(self, fields: dict[str, Any], received: float) -> Search | None:
@@ -175,10 +176,11 @@ class SearchReader:
         )
         if hub := request.x_seibridge_hub:
             search.given, search.others, search.default_movetime = hub.given, hub.others, hub.default_movetime
+            search.summary = False  # the other bridge has had every line
         return search
 
     def expect(self, done: Done) -> None:
-        self._replay.expect({after.pmn: after for after in done.expected()})
+        self._replay.expected = done.best, done.ponder
 
     def rules_of(self, game: extension.NewGame) -> Rules:
         return self._start_of(SearchRequest(0, "search", game.rules, game.position)).rules
