@@ -161,10 +161,13 @@ class Analysis:
             line = self.check(self._ranked[rank])
             if line and (score := _as_sei_has_it(line.score)):
                 heads.setdefault(line.pv[0].pmn, Variation(line.pv, score))
-        return sorted(heads.values(), key=_worth, reverse=True)
+        variations = list(heads.values())
+        return sorted(variations, key=_worth, reverse=True) if len(variations) > 1 else variations
 
     def _behind(self, best: Position, variations: list[Variation]) -> list[Variation]:
         """SEI's list is sorted and begins with `best`, so lines that score above it have to go."""
+        if variations and variations[0].pv[0].pmn == best.pmn:
+            return variations
         for index, variation in enumerate(variations):
             if variation.pv[0].pmn == best.pmn:
                 equals = [line for line in variations[:index] if _worth(line) == _worth(variation)]

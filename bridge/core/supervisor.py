@@ -249,7 +249,8 @@ class Core:
         elif self._job or state is State.ABANDONED:
             self._on_settled()
         else:
-            self._move(Step.SETTLED)  # a host asks nothing of the engine before it has had this answer
+            # A host asks nothing of the engine before it has had this answer.
+            self.state = after(self.state, Step.SETTLED)
 
     def _take(self, job: Job, answer: Answer) -> bool:
         """False if the answer was illegal, and the engine has been replaced for it."""

@@ -10,6 +10,7 @@ from bridge.settings.table import Go
 LONGEST = 2**31 - 1  # engines overflow beyond it, and some search for ever on 0
 UNIT_MS = {"ms": 1, "cs": 10, "s": 1000}
 TIMES = ("first_time", "second_time", "first_inc", "second_inc", "byoyomi", "movetime")
+_KEYS = {"first": ("first_time", "first_inc"), "second": ("second_time", "second_inc")}
 
 
 def seats(first: bool, go: Go) -> tuple[str, str]:
@@ -25,8 +26,8 @@ def write_time(ms: int, go: Go) -> str:
     return f"{max(ms * steps // UNIT_MS[go.time_unit], min(ms, 1)) / steps:.{go.time_decimals}f}"
 
 
-def clamp(ms: float) -> int:
-    return 1 if ms < 1 else LONGEST if ms > LONGEST else int(ms)
+def clamp(ms: float, least: int = 1) -> int:
+    return least if ms < least else LONGEST if ms > LONGEST else int(ms)
 
 
 def fixed_time(ms: float, go: Go) -> dict[str, int]:
@@ -40,8 +41,10 @@ def fixed_time(ms: float, go: Go) -> dict[str, int]:
 def time_left(clock: Clock, side: Side) -> int:
     """With the increment, if the mover's deadline shows that it is granted before the move."""
     own = clock.own
-    delay = 0 if own.next else min(max((own.deadline or 0) - own.remaining, 0), own.inc)
-    return side.remaining + (delay if side is own else side.inc if delay else 0)
+    delay = (own.deadline or 0) - own.remaining
+    if delay <= 0 or own.next or not own.inc:
+        return side.remaining
+    return side.remaining + (min(delay, own.inc) if side is own else side.inc)
 
 
 def to_legacy(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[str, int] | None:
@@ -54,17 +57,18 @@ def to_legacy(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[s
         fields.setdefault("byoyomi", 0)
 
     opp = own if settings.clocks == "mirrored" else clock.opp or own
-    sides = dict(zip(seats(position.first != (settings.clocks == "swapped"), go), (own, opp), strict=True))
-    in_byoyomi = bool(fields.get("byoyomi"))
-    has_inc = not in_byoyomi and max(own.inc, opp.inc) > overhead
-    for seat, side in sides.items():
+    mover, other = seats(position.first != (settings.clocks == "swapped"), go)
+    in_byoyomi = fields.get("byoyomi")
+    has_inc = own.inc > overhead or opp.inc > overhead
+    for seat, side in ((mover, own), (other, opp)):
+        time, inc = _KEYS[seat]
         if in_byoyomi:
-            fields[f"{seat}_time"] = min(max(side.remaining - overhead, 0), LONGEST)
+            fields[time] = clamp(side.remaining - overhead, least=0)
             continue
         advance = side.inc if go.inc_in_advance and has_inc else 0
-        fields[f"{seat}_time"] = clamp(time_left(clock, side) - advance - overhead)
-        if has_inc or f"{seat}_inc" in search.given:
-            fields[f"{seat}_inc"] = min(max(side.inc - overhead, 0), LONGEST)
+        fields[time] = clamp(time_left(clock, side) - advance - overhead)
+        if has_inc or inc in search.given:
+            fields[inc] = clamp(side.inc - overhead, least=0)
     return fields
 
 
@@ -101,21 +105,20 @@ class ClockReader:
     def read(self, fields: dict[str, int], position: Position) -> Clock | None:
         seat, other = seats(position.first, self._go)
         byoyomi = max(fields.get("byoyomi", 0), 0)
-        if f"{seat}_time" not in fields and not byoyomi:
+        if _KEYS[seat][0] not in fields and not byoyomi:
             return None
         togo = fields["control"] - position.number + 1 if "control" in fields else fields.get("togo", 0)
         own = self._side(fields, seat, togo, byoyomi)
         own = replace(own, deadline=own.remaining + (byoyomi or (own.inc if self._go.inc_in_advance else 0)))
-        # When `second` is to move, `first` has already made this move of the period.
-        opp = (
-            self._side(fields, other, togo - (not position.first), byoyomi)
-            if f"{other}_time" in fields
-            else None
-        )
+        opp = None
+        if _KEYS[other][0] in fields:
+            # When `second` is to move, `first` has already made this move of the period.
+            opp = self._side(fields, other, togo - (not position.first), byoyomi)
         return Clock(own, opp, self._overhead)
 
     def _side(self, fields: dict[str, int], seat: str, togo: int, byoyomi: int) -> Side:
-        left, inc = max(fields.get(f"{seat}_time", 0), 0), max(fields.get(f"{seat}_inc", 0), 0)
+        time_key, inc_key = _KEYS[seat]
+        left, inc = max(fields.get(time_key, 0), 0), max(fields.get(inc_key, 0), 0)
         if byoyomi and left:
             return Side(left, next=(Period(0, byoyomi, 1, False),))
         if byoyomi:

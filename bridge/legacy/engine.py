@@ -77,25 +77,21 @@ class LegacyEngine(EngineSide):
     def receive(self, lines: list[str]) -> None:
         if self._is_open and self._writer.spelling:
             lines = list(map(self._writer.spelling.read, lines))
+        had_unread = bool(self._go and self._unread.lines)
         for line in lines:
-            if self._go and not self.every_report and self._set_aside(line):
-                continue
-            if message := self._grammar.parse(line):
+            if self._go and not self.every_report and not self._sync.is_behind and self._unread.add(line):
+                self._note_progress()
+            elif message := self._grammar.parse(line):
                 self._handle(message, line)
             elif line.strip():
                 self.link.keep(line)
                 self.link.log.skipped("engine", line)
-        if self._go and self._unread.is_due(self.timers.now - self._go.sent_at):
+        if not (self._go and self._unread.lines):
+            return
+        if self._unread.is_due(self.timers.now - self._go.sent_at):
             self.events += self.take_reports()
-
-    def _set_aside(self, line: str) -> bool:
-        is_first = not self._unread.lines
-        if self._sync.is_behind or not self._unread.add(line):
-            return False
-        self._note_progress()
-        if is_first:
+        elif not had_unread:
             self.events.append(Progress())
-        return True
 
     def take_reports(self) -> list[Report]:
         current = self._go or self._last

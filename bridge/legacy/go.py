@@ -12,16 +12,22 @@ from bridge.settings.table import PLACEHOLDER, Go, Table, fill
 COUNTED = ("depth", "nodes", "mate")
 _FLAGS = ("ponder", "infinite")
 _CLOCKS = ("first_time", "second_time", "first_inc", "second_inc", "byoyomi")
+_PLAIN_CLOCKS = {*_CLOCKS, "togo", "control"} - {"byoyomi"}
 _NUMBERS = (*_CLOCKS, "togo", "control", "movetime", *COUNTED)  # in the order written
 _NUMBERS_BY_MOVER = ("first_time", "togo", "first_inc", "second_time", "second_inc", "movetime", *COUNTED)
+_IN_ORDER, _IN_ORDER_BY_MOVER = (*_FLAGS, *_NUMBERS), (*_FLAGS, *_NUMBERS_BY_MOVER)
 
 
 def write_fields(fields: dict[str, int], go: Go) -> list[str]:
     """`fields` holds numbers under the keys of `[go]`; a flag is 1."""
-    words = [getattr(go, flag) for flag in _FLAGS if flag in fields]
-    for name in _NUMBERS_BY_MOVER if go.by_mover else _NUMBERS:
+    words = []
+    for name in _IN_ORDER_BY_MOVER if go.by_mover else _IN_ORDER:
         if name in fields and (word := getattr(go, name)):
-            words += word, clocks.write_time(fields[name], go) if name in clocks.TIMES else str(fields[name])
+            words.append(word)
+            if name in clocks.TIMES:
+                words.append(clocks.write_time(fields[name], go))
+            elif name not in _FLAGS:
+                words.append(str(fields[name]))
     return words
 
 
@@ -80,6 +86,9 @@ class GoReader:
         search.ponder = "ponder" in fields
         search.given = given = fields.keys() - {"ponder", *go.others}
         search.clock = None if _has_no_clock(fields) else self.clocks.read(fields, search.history.tip)
+        if search.clock and given <= _PLAIN_CLOCKS and len(given) == len(fields):
+            search.others = None
+            return  # as for nearly every move of a game
         search.others = {name: max(fields[name], 0) for name in _unused(fields, search)}
         search.others |= {word: fields[word] for word in go.others if word in fields}
         if "infinite" in fields:

@@ -7,7 +7,7 @@ from bridge.core.time_policy import clock_at, overrun, planned_share
 from bridge.legacy import clocks
 from bridge.legacy.go import COUNTED
 from bridge.legacy.info import mate_from_plies
-from bridge.model import Clock, Limits, Search
+from bridge.model import NO_LIMITS, Clock, Limits, Search
 from bridge.settings.schema import Settings
 from bridge.settings.table import Table
 
@@ -60,8 +60,10 @@ class LimitChooser:
 
     def _choose(self, turn: Turn, now: float) -> tuple[Fields, Plan]:
         search, plan = turn.search, Plan()
-        counts = {name: value for name in COUNTED if (value := getattr(search.limits, name))}
         clock = clock_at(search, now)
+        if clock and search.limits is NO_LIMITS and (told := self._clocks(turn, clock, inf, plan, now)):
+            return told, plan  # as for nearly every move of a game
+        counts = {name: value for name in COUNTED if (value := getattr(search.limits, name))}
         sent = self._counts_to_send(search, counts, turn.stop_at - now) if counts else []
         unsent = {name: value for name, value in counts.items() if name not in sent}
         movetime = min(self._movetime(turn, now), self._watch(turn, unsent, bool(sent), plan, now))

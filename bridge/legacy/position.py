@@ -1,6 +1,7 @@
 """The `position` line: written for an engine, and read from a host with the rules that it means."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from bridge.core.host_side import MOVES_AT_ONCE
 from bridge.errors import Illegal, Refusal
@@ -16,13 +17,17 @@ _TELLING_MOVES = 20  # more than enough to tell two spellings apart
 
 
 def write_position(history: History, commands: Commands) -> str:
-    start = history.start
-    if start is start.rules.start:
-        line = fill(commands.start, **start.rules.fields())
-    else:
-        line = fill(commands.position, position=start.text())
+    line = _write_start(history.start, commands.start, commands.position)
     moves = fill(commands.moves, moves=" ".join(history.moves)) if history.moves else commands.no_moves
     return f"{line} {moves}" if moves else line
+
+
+@lru_cache(maxsize=4)
+def _write_start(start: Position, usual: str, set_up: str) -> str:
+    """It is the same for every move of a game."""
+    if start is start.rules.start:
+        return fill(usual, **start.rules.fields())
+    return fill(set_up, position=start.text())
 
 
 class PositionReader:

@@ -28,7 +28,7 @@ class UnreadLines:
         What is read while the engine thinks leaves less for its answer, which is on the clock: the moves
         that the last variation shares are checked, and our code is in the processor's cache.
         """
-        if not self.lines or elapsed < self._due_after:
+        if elapsed < self._due_after:
             return False
         self._due_after = 2 * elapsed
         return True
@@ -45,5 +45,9 @@ class UnreadLines:
         return True
 
     def take(self, root: Position) -> list[Report]:
-        messages, self.lines = map(self._grammar.parse, self.lines.values()), {}
-        return [self._reader.read(message, root) for message in messages if message]
+        reports = []
+        for line in self.lines.values():
+            if message := self._grammar.parse(line):
+                reports.append(self._reader.read(message, root))
+        self.lines.clear()
+        return reports

@@ -52,27 +52,29 @@ def _write_option(name: str, option: Option) -> Fields:
 
 
 def write_info(info: Info) -> Fields:
-    variations = [{"pv": [after.pmn for after in line.pv], "score": line.score} for line in info.variations]
-    return _present(
-        depth=info.depth,
-        seldepth=info.seldepth,
-        nodes=info.nodes,
-        elapsed=info.elapsed,
-        hashfull=info.hashfull,
-        variations=variations or None,
-    )
+    fields = {}
+    for name in ("depth", "seldepth", "nodes", "elapsed", "hashfull"):
+        if (count := getattr(info, name)) is not None:
+            fields[name] = count
+    for line in info.variations:
+        fields.setdefault("variations", []).append(
+            {"pv": [after.pmn for after in line.pv], "score": line.score}
+        )
+    return fields
 
 
 def write_done(done: Done, with_hub: bool = False) -> Fields:
-    fields: Fields = {"best": done.best and done.best.pmn, **(write_info(done.info) if done.info else {})}
-    for name, value in (
-        ("advice", done.advice),
-        (CLAIM, done.claim),
-        (FALLBACK, done.fallback),
-        (RESTARTS, done.restarts),
-    ):
-        if value:
-            fields[name] = value
+    fields: Fields = {"best": done.best and done.best.pmn}
+    if done.info:
+        fields |= write_info(done.info)
+    if done.advice:
+        fields["advice"] = done.advice
+    if done.claim:
+        fields[CLAIM] = done.claim
+    if done.fallback:
+        fields[FALLBACK] = done.fallback
+    if done.restarts:
+        fields[RESTARTS] = done.restarts
     if with_hub and done.ponder:
         fields[extension.PONDER] = done.ponder.pmn
     if with_hub and done.line:
