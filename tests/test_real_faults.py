@@ -23,6 +23,21 @@ for line in sys.stdin:
     print({"uci": "uciok", "isready": "readyok", "go": "bestmove e2e4"}.get(word, ""), flush=True)
 """
 
+# It answers at once, but the bridge sees that only after the flag.
+HOLDS_UP_ITS_BRIDGE = """
+import os, signal, sys, time
+for line in sys.stdin:
+    word = line.split()[0]
+    if word == "go":
+        time.sleep(0.01)
+        os.kill(os.getppid(), signal.SIGSTOP)
+        time.sleep(0.01)
+    print({"uci": "uciok", "isready": "readyok", "go": "bestmove e2e4"}.get(word, ""), flush=True)
+    if word == "go":
+        time.sleep(0.4)
+        os.kill(os.getppid(), signal.SIGCONT)
+"""
+
 
 def test_a_frozen_stockfish_is_replaced_with_over_half_its_clock_left(tmp_path):
     transcript = tmp_path / "transcript"
@@ -34,6 +49,13 @@ def test_a_frozen_stockfish_is_replaced_with_over_half_its_clock_left(tmp_path):
         assert "fallback" not in " ".join(lines) and " pv " in lines[-2] and gui.finish() == 0
     _, first, second = map(int, re.findall(r"go wtime (\d+)", transcript.read_text()))
     assert first > second > 4500
+
+
+def test_a_move_that_came_while_the_bridge_was_held_up_is_no_fallback():
+    with LegacyHost(bridge("uci", sys.executable, "-c", HOLDS_UP_ITS_BRIDGE), "uci") as gui:
+        for _ in range(5):
+            gui.send("position startpos", "go wtime 300 btime 300")
+            assert gui.until("bestmove") == ["bestmove e2e4"]
 
 
 def test_cpu_time_anywhere_in_the_engines_tree_is_a_sign_of_life():

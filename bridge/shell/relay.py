@@ -85,6 +85,10 @@ class Relay:
             self._alarm_ms = self.session.deadline
             with trio.CancelScope(deadline=self._alarm_ms / 1000) as self._alarm:
                 await self.finished.wait()
+            # If the machine held us up, the engine's move may be waiting, and it is better than a fallback.
+            # In one round trio finds what is ready, and by the end of the next the readers have had it.
+            await trio.lowlevel.checkpoint()
+            await trio.lowlevel.checkpoint()
 
 
 class _Engines:
