@@ -66,6 +66,11 @@ def timed_move(player, referee, clocks, tally):
     tally.update(moves=1, charged=charged, fallbacks=int(reply.fallback))
     if (thinking := player.thinking()) is not None:
         tally.update(measured=1, thinking=thinking)
+    if reply.fallback or charged > clocks.left[seat]:
+        # Time that is charged but not spent thinking shows a machine that stalled.
+        what = "a fallback" if reply.fallback else "a move"
+        spent = f"{charged:.0f} of {clocks.left[seat]:.0f} ms, with {thinking or 0:.0f} of thinking"
+        print(f"  ({what} came after {spent})", flush=True)
     if charged > clocks.left[seat]:
         raise Lost("time")
     clocks.left[seat] += clocks.inc - charged

@@ -1,6 +1,7 @@
 """What every benchmark prints in the same way."""
 
 import platform
+from contextlib import contextmanager
 
 import psutil
 
@@ -9,6 +10,15 @@ def machine():
     python = f"{platform.python_implementation()} {platform.python_version()}"
     load = f"load {psutil.getloadavg()[0]:.1f}"
     return f"{platform.machine()}, {psutil.cpu_count()} cores, {platform.system()}, {python}, {load}"
+
+
+@contextmanager
+def noting_stolen_time():
+    """A virtual machine is not idle while its neighbours take its cores."""
+    psutil.cpu_times_percent()
+    yield
+    if stolen := getattr(psutil.cpu_times_percent(), "steal", 0):
+        print(f"  (the hypervisor took {stolen:.1f}% of the CPU time)")
 
 
 def outcome(met):

@@ -24,7 +24,7 @@ from benchmarks.programs import STOCKFISH, bridged
 from benchmarks.race import HEADINGS, Entrant, direct, race
 from benchmarks.recordings import burst, random_game, reshape
 from benchmarks.replay import Replay
-from benchmarks.report import figure, machine, verdict
+from benchmarks.report import figure, machine, noting_stolen_time, verdict
 
 PEERS = {"trio relay that only copies bytes": relayed, "PolyGlot": PolyGlot, "python-chess": PythonChess}
 LEGEND = """\
@@ -198,10 +198,8 @@ def main():
         parser.error("--searches must be at least 10")
     print(f"{machine()}, seed {args.seed}")
     for part in [PARTS.get(args.part, other_paths)] if args.part else PARTS.values():
-        psutil.cpu_times_percent()
-        part(args)
-        if stolen := getattr(psutil.cpu_times_percent(), "steal", 0):
-            print(f"  (the hypervisor took {stolen:.1f}% of the CPU time)")
+        with noting_stolen_time():
+            part(args)
 
 
 if __name__ == "__main__":

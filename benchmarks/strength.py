@@ -18,7 +18,7 @@ import bridge
 from benchmarks.match import Adjudication, Clocks, elo_interval, play_game
 from benchmarks.players import ApiPlayer, LegacyPlayer
 from benchmarks.programs import CHESS, STOCKFISH, TAK5, TAK_ENGINE, bridged
-from benchmarks.report import figure, machine, outcome
+from benchmarks.report import figure, machine, noting_stolen_time, outcome
 
 OPENING_PLIES, OPENING_MARGIN = 4, 100
 LOSSES = ("time", "crash", "illegal")
@@ -155,7 +155,8 @@ def run(match, args):
     print(row("games", "results", "Elo (95%)", "thinking", "charged", "fallbacks", *LOSSES), flush=True)
     totals = Totals()
     # Processes, not threads: waiting for the interpreter's lock would be charged to the players.
-    with multiprocessing.Pool(args.jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+    pool = multiprocessing.Pool(args.jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    with pool, noting_stolen_time():
         for pair in pool.imap_unordered(partial(play_pair, match, args), range((args.games + 1) // 2)):
             totals.add(*pair)
             print(totals.row(), flush=True)
