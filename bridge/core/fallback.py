@@ -1,5 +1,7 @@
 """The move that the host gets when the engine has reported none: the best one that costs nothing."""
 
+from collections.abc import Sequence
+
 from bridge.errors import Illegal
 from bridge.games.base import Position
 from bridge.model import Search
@@ -7,9 +9,15 @@ from bridge.model import Search
 _MAX_TRIES = 3000  # moves played in looking; a deadline is near
 
 
-def any_move(search: Search) -> Position:
+def any_move(search: Search, expected: Sequence[Position] = ()) -> Position:
+    """A legal move. If the game has followed the `expected` line, that has one already."""
     root = search.history.tip
-    return root.play(next(iter(search.roots.values())) if search.roots else root.any_move())
+    if search.roots:
+        return root.play(next(iter(search.roots.values())))
+    for after in expected:
+        if after.parent is root:
+            return after
+    return root.play(root.any_move())
 
 
 def fallback_move(search: Search, previous_line: list[Position]) -> Position:

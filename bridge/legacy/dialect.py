@@ -2,6 +2,8 @@
 
 from bridge.options import MAX_INTEGER
 
+_DIGITS_OF_MAX = len(str(MAX_INTEGER))
+
 
 def first_word(text: str) -> str:
     return "".join(text.lower().split(None, 1)[:1])
@@ -22,8 +24,10 @@ def number(word: str | None, scale: float = 1) -> int | None:
     """A word as a whole number that SEI can carry, if it is a number at all."""
     if not word:
         return None
+    if scale == 1 and word.isdecimal() and len(word) < _DIGITS_OF_MAX:
+        return int(word)
     try:
-        value = int(word) if scale == 1 and word.isdigit() else round(float(word) * scale)
+        value = round(float(word) * scale)
     except (ValueError, OverflowError):
         return None
     return value if -MAX_INTEGER <= value <= MAX_INTEGER else MAX_INTEGER if value > 0 else -MAX_INTEGER

@@ -9,6 +9,7 @@ from typing import Any
 from bridge.core.fallback import any_move
 from bridge.core.host_side import Backend, HostSide, Outcome
 from bridge.errors import Invalid, Refusal, quoted
+from bridge.games.base import Position
 from bridge.link import MAX_LINE, Link
 from bridge.model import Configured, Description, Done, Info, Line, Note, Search
 from bridge.sei import events, extension
@@ -42,6 +43,7 @@ class SeiHost(HostSide):
         self._re = 0  # the request that the backend is working on
         self._reply: events.Fields = {}
         self._reader: SearchReader | None = None
+        self._last_line: list[Position] = []
         self._texts: deque[str] = deque(maxlen=_MAX_TEXTS)  # the engine's free text, for the next `done`
         self._is_bridge = False  # the host has asked for our extension
         self._relays = False  # and has used it, so it has a legacy host behind it
@@ -122,7 +124,7 @@ class SeiHost(HostSide):
     def _start(self, search: Search) -> None:
         self._begin(search)
         if not (self._relays or search.history.tip.ending):
-            safety_net = {"pv": [any_move(search).pmn], "score": {"cp": 0}}
+            safety_net = {"pv": [any_move(search, self._last_line).pmn], "score": {"cp": 0}}
             self._emit(self._re, "info", {"variations": [safety_net]})
 
     def _configure(self, request: Configure, engine: Description) -> None:
@@ -157,6 +159,8 @@ class SeiHost(HostSide):
                 self._end(events.write_done(outcome, self._relays))
                 assert self._reader
                 self._reader.expect(outcome)
+                if outcome.info and outcome.info.variations:
+                    self._last_line = outcome.info.variations[0].pv
             case Info():
                 self._emit(self._re, "info", events.write_info(outcome))
             case Line():
