@@ -1,5 +1,6 @@
 """Floods, long sessions and large inputs: python -m benchmarks.resources"""
 
+import argparse
 import os
 import time
 from statistics import median
@@ -14,7 +15,7 @@ from benchmarks.replay import Replay
 from benchmarks.report import figure, verdict
 from bridge.games import rules_named
 
-FLOOD, SEARCHES = 200_000, 100_000
+FLOOD = 200_000
 
 
 def resident(host):
@@ -42,8 +43,8 @@ def all_at_once():
         figure(f"delay added with {lines} lines", ours.added(base) / 1000, "ms")
 
 
-def floods():
-    print(f"A flood of {FLOOD:,} lines, 20 times over: the slowest answers")
+def floods(rounds):
+    print(f"A flood of {FLOOD:,} lines, {rounds} times over: the slowest answers")
     start = random_game(SANKI, 0, 0)[:1]
     for kind, line in {
         "`info` lines": "info depth 9 score cp 3 nodes {} pv e2e4 e7e5 g1f3 b8c6 f1b5 a7a6 b5a4 g8f6",
@@ -51,7 +52,7 @@ def floods():
     }.items():
         host = Sei(bridged("uci", flooding(line), "--set=grace_ms=5000"))
         pings, cancels, sizes = [], [], []
-        for round_ in range(20):
+        for round_ in range(rounds):
             host.say(host.search_line(start, fresh=False), '"info"')
             until = time.perf_counter() + (0.01 if round_ % 2 else 0.3)  # cancel in the flood, or after it
             while time.perf_counter() < until:
@@ -71,7 +72,7 @@ def floods():
         verdict(f"{kind}: `ping` ({len(pings)} of them)", max(pings), 50, "ms")
         verdict(f"{kind}: `cancel`", max(cancels), 50, "ms")
         verdict(
-            f"{kind}: growth from the 2nd flood ({sizes[1]:.1f} MB) to the 20th",
+            f"{kind}: growth from the 2nd flood ({sizes[1]:.1f} MB) to the last",
             sizes[-1] - sizes[1],
             2,
             "MB",
@@ -79,15 +80,15 @@ def floods():
         host.close()
 
 
-def long_session():
-    print(f"{SEARCHES:,} searches in games of 200 plies")
+def long_session(searches):
+    print(f"{searches:,} searches in games of 200 plies")
     asked = bursts(50, 20)
     host, sizes = Sei(bridged("uci", Replay.of("uci", asked).command)), []
-    for index in range(SEARCHES):
+    for index in range(searches):
         host.search(asked[index % len(asked)])
-        if (index + 1) % 10_000 == 0:
+        if index + 1 in (searches // 10, searches):
             sizes.append(resident(host))
-    verdict(f"growth from the 10,000th ({sizes[0]:.1f} MB) to the last", sizes[-1] - sizes[0], 1, "MB")
+    verdict(f"growth from a tenth of them ({sizes[0]:.1f} MB) to the last", sizes[-1] - sizes[0], 1, "MB")
     host.close()
 
 
@@ -145,6 +146,18 @@ def ten_times():
         figure(f"{10 * small:,} {what}: {more:.1f} ms, {memory - small_memory:+.1f} MB", more / less)
 
 
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--floods", type=int, default=20, help="floods of each kind (default: 20)")
+    parser.add_argument("--searches", type=int, default=100_000, help="in the long session (default: 100000)")
+    args = parser.parse_args()
+    if args.floods < 2 or args.searches < 10:
+        parser.error("--floods must be at least 2, and --searches at least 10")
+    all_at_once()
+    floods(args.floods)
+    long_session(args.searches)
+    ten_times()
+
+
 if __name__ == "__main__":
-    for part in (all_at_once, floods, long_session, ten_times):
-        part()
+    main()

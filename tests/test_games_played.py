@@ -12,7 +12,7 @@ import chess.engine
 import pytest
 
 from bridge.games import choose_rules, rules_named
-from tests.support import BRIDGE, CHESS960, ROOT, SANKI, TAK_ENGINE, XIANGQI, program
+from tests.support import BRIDGE, CHESS960, ROOT, SANKI, TAK_ENGINE, TTI_ENGINE, XIANGQI, program
 from tests.support.fairy import fairy_wasm
 from tests.support.hosts import ENVIRONMENT, LegacyHost, Peer, SeiHost, bridge, call, random_mover
 
@@ -151,17 +151,6 @@ def test_the_built_in_engine_plays_other_reserves():
         assert gui.move([rules.start, one := rules.start.play("a1"), one.play("e5")], {"depth": 3})
         gui.send("position startpos moves a1 e5 c3", "go depth 1")
         assert gui.until("bestmove")[-1] == "bestmove --"
-
-
-TTI_ENGINE = """
-import sys
-for words in map(str.split, sys.stdin):
-    if words[0] == "position":
-        free = [s for s in "b2 a1 c3 a3 c1 a2 b1 b3 c2".split() if s not in words]
-    reply = {"tti": "id name First free\\nttiok", "isready": "readyok"}.get(words[0])
-    if reply or words[0] == "go":
-        print(reply or "bestmove " + free[0], flush=True)
-"""
 
 
 @pytest.fixture

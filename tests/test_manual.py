@@ -28,9 +28,17 @@ PRINTS = {
     r"^sei-bridge check --json": r'"stop".*"terminal"|"terminal".*"stop"',
     r"^sei-bridge check ": r"handshake",
 }
-# Set-up that `.ci/run` and test_packaging.py do, test and benchmark runs, and a host that CI cannot install.
+# What makes each benchmark short, and something from the end of its report. Its figures are not judged here.
+BENCHMARKS = {
+    "benchmarks.strength": ("--games 2 --time 0.3", r"thinking time, of the bare engine's +\d"),
+    "benchmarks.speed": ("--searches 10", r"delay, against PolyGlot +\d.*resident memory"),
+    "benchmarks.resources": ("--floods 2 --searches 100", r"bytes of PTN comments: \d"),
+    "benchmarks.soak": ("8", r"^8 games.*^Processes left: 0"),
+    "tests.simulation": ("", r"^100 conversations, 0 violations"),
+}
+# Set-up that `.ci/run` and test_packaging.py do, these tests, benchmarks, and a host that CI cannot install.
 NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install |racetrack ")
-# test_games_played.py installs this plug-in first.
+# test_packaging.py installs this plug-in first.
 NEEDS_THE_PLUG_IN = "tictactoe"
 
 
@@ -103,6 +111,16 @@ def test_the_commands_of_a_page(page, shell, tmp_path):
         assert process.returncode == 0 and re.search(expected, output, re.M | re.S), (command, output, errors)
         if "-o fairy-sei" in command:
             check_sanki_bots_engine(shell)
+
+
+@pytest.mark.parametrize("command", "".join(blocks(ROOT / "docs/benchmarks.md", "sh")).splitlines())
+def test_a_short_run_of_each_benchmark(command):
+    _, option, module, *words = shlex.split(command.replace("100000", "100"), comments=True)
+    shorter, printed = BENCHMARKS[module]
+    typed = [sys.executable, option, module, *words, *shorter.split()]
+    result = subprocess.run(typed, cwd=ROOT, capture_output=True, text=True)
+    assert re.search(printed, result.stdout, re.M | re.S), result.stdout + result.stderr
+    assert "Traceback" not in result.stderr
 
 
 def test_the_readme_shows_the_python_example_that_is_run_from_the_wheel():

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from tests.support import ROOT, TAK5, program
+from tests.support import ROOT, TAK5, TTI_ENGINE, program
 from tests.support.hosts import SeiHost, play_game, random_mover
 
 
@@ -45,6 +45,19 @@ def test_an_installation_works_in_an_empty_environment_from_any_folder(source, t
         assert play_game(TAK5, partial(host.move, limits={"depth": 2}), random_mover(0)).ending
     if source == "wheel":
         check_the_python_examples(venv, tmp_path / "user")
+        check_the_plug_in_example(venv, tmp_path / "author")
+
+
+def check_the_plug_in_example(venv, folder):
+    """The commands of the page on games, as they stand, for an SEI host that says `hello`."""
+    shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
+    (folder / "my-engine").write_text(f"#!{sys.executable}{TTI_ENGINE}")
+    (folder / "my-engine").chmod(0o755)
+    (block,) = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/games.md").read_text(), re.M | re.S)
+    install, start = map(str.split, block.splitlines())
+    run(venv / "bin" / install[0], *install[1:], cwd=folder)
+    with SeiHost([venv / "bin" / start[0], *start[1:]], cwd=folder) as host:
+        assert list(host.hello["rules"]) == ["example.tictactoe/1"]
 
 
 def python_blocks(page):

@@ -2,17 +2,18 @@
 
 import json
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lark import UnexpectedInput
 
-from bridge.errors import Refusal
+from bridge.errors import Invalid, Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
 from bridge.link import Lines
+from bridge.sei.envelope import read_request
 from bridge.settings.grammar import grammar_of, message_name
 from bridge.settings.table import DIALECTS, load_table
 from tests.support import CHESS, SANKI, SHOGI, TAK5, data, random_game
@@ -177,6 +178,28 @@ def test_any_bytes_from_an_sei_host_are_an_envelope_error(line):
     rig = Rig("uci")
     rig.session.host_data(0, line + b"\n")
     assert not line.strip() or (rig.done()["code"], rig.session.status) == ("invalid", 1)
+
+
+@pytest.mark.parametrize(
+    ("field", "problem"),
+    [
+        ('"a":1,"a":2', "repeated"),
+        ('"a":[{"b":":","b":1}]', "repeated"),
+        ('"a":1,"\\u0061":"\\u003a"', "repeated"),
+        ('"a":9007199254740992', "beyond"),
+        ('"a":[-9007199254740992]', "beyond"),
+        ('"a":1E16', "beyond"),
+        ('"a":1.5e+300', "beyond"),
+        ('"a":9007199254740993.5', "beyond"),
+        ('"a":NaN', "not JSON"),
+        ('"a":"\\ud800"', "not JSON"),
+        ('"a":9007199254740991,"b":"c:d","e":1e3,"f":null', None),
+    ],
+)
+def test_what_i_json_forbids_is_found_anywhere_in_a_request(field, problem):
+    line = f'{{"id":1,"op":"ping",{field}}}'.encode()
+    with pytest.raises(Invalid, match=problem) if problem else nullcontext():
+        assert read_request(line)["b"] == "c:d"
 
 
 @given(hello=FIELDS, info=FIELDS, done=FIELDS)

@@ -29,12 +29,12 @@ def precedent_of(lark: Lark, line: str, fields: Mapping[int | None, str]) -> re.
 def _steps(lark: Lark, line: str, fields: Mapping[int | None, str]) -> Iterator[str]:
     parser, end = lark.parse_interactive(line), 0
     for token in parser.iter_parse():
-        expected = [*parser.choices(), *lark.ignore_tokens]
+        expected = [*parser.choices(), *lark.ignore_tokens]  # type: ignore[no-untyped-call]
         if token.start_pos != end:
             yield _step(lark, lark.ignore_tokens[0], expected)
         step = _step(lark, token.type, expected)
         yield f"(?P<{fields[token.start_pos]}>{step})" if token.start_pos in fields else step
-        end = token.end_pos
+        end = token.end_pos or 0
 
 
 def _step(lark: Lark, name: str, expected: Iterable[str]) -> str:

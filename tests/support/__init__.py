@@ -23,6 +23,17 @@ TAK5 = "sei-bridge.tak.5x5/1"
 CHESS960 = "sei-bridge.chess960/1"
 XIANGQI = "sei-bridge.xiangqi/1"
 
+# An engine for the example plug-in, in its dialect.
+TTI_ENGINE = """
+import sys
+for words in map(str.split, sys.stdin):
+    if words[0] == "position":
+        free = [s for s in "b2 a1 c3 a3 c1 a2 b1 b3 c2".split() if s not in words]
+    reply = {"tti": "id name First free\\nttiok", "isready": "readyok"}.get(words[0])
+    if reply or words[0] == "go":
+        print(reply or "bestmove " + free[0], flush=True)
+"""
+
 
 def tak_identifiers(boards):
     """The identifier of each size and half-komi."""
