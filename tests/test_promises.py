@@ -216,12 +216,12 @@ def test_info_comes_about_ten_times_a_second_after_the_safety_net(rig):
     assert [event["depth"] for event in rig.events(infos=True)] == list(range(100, 1001, 100))
 
 
-@pytest.mark.parametrize(("reply", "follows"), [("e7-e5", True), ("c7-c5", False)])
+@pytest.mark.parametrize(("reply", "follows"), [("e7e5", True), ("c7c5", False)])
 def test_the_safety_net_continues_the_last_line_if_the_game_has(rig, reply, follows):
     rig.search(limits={"depth": 3})
     rig.engine("info depth 3 score cp 1 pv e2e4 e7e5 d1h5", "bestmove e2e4 ponder e7e5")
     rig.done()
-    rig.search(moves=["e2-e4", reply], limits={"depth": 3})
+    rig.search(f"e2e4 {reply}", limits={"depth": 3})
     (safety_net,) = rig.events(infos=True)
     assert (safety_net["variations"][0]["pv"] == ["d1-h5"]) == follows
 
