@@ -230,13 +230,7 @@ class ApiHost(HostSide):
 
 def _history_of(tip: Position, known: History | None) -> History:
     """The way from the start to a position. What it shares with the last search is not walked again."""
-    moves, pmn, position = [], [], tip
-    known_tip = known.tip if known else None
-    while position is not known_tip and position.parent:
-        moves.append(position.move)
-        pmn.append(position.pmn)
-        position = position.parent
-    base = known if known and position is known_tip else History(position, position, [], [])
-    if len(base.moves) + len(moves) > MAX_MOVES:
+    history = (known or History(tip.rules.start, tip.rules.start)).leading_to(tip)
+    if history.plies > MAX_MOVES:
         raise Invalid(f"a game may have at most {MAX_MOVES} moves")
-    return History(base.start, tip, base.moves + moves[::-1], base.pmn + pmn[::-1])
+    return history

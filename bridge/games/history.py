@@ -12,19 +12,47 @@ MAX_MOVES = 10_000
 
 
 class History(Struct, frozen=True):
-    """A start position and the moves from it, in both spellings."""
+    """A start position and the moves from it, in both spellings.
+
+    The moves are kept as text, with a space before each. Copying or comparing a list would fetch every
+    move of the game from memory, on the engine's clock.
+    """
 
     start: Position
     tip: Position
-    moves: list[str]
-    pmn: list[str]
+    moves_text: str = ""
+    pmn_text: str = ""
+
+    @property
+    def moves(self) -> list[str]:
+        return self.moves_text.split()
+
+    @property
+    def pmn(self) -> list[str]:
+        return self.pmn_text.split()
+
+    @property
+    def plies(self) -> int:
+        return self.tip.ply - self.start.ply
 
     def extends(self, other: "History") -> bool:
-        return self.start is other.start and self.moves[: len(other.moves)] == other.moves
+        return self.start is other.start and f"{self.moves_text} ".startswith(f"{other.moves_text} ")
+
+    def leading_to(self, tip: Position) -> "History":
+        """The game up to another position. What it shares with this one, if it goes on, is not walked."""
+        moves, pmn, position = [], [], tip
+        while position is not self.tip and position.parent:
+            moves.append(f" {position.move}")
+            pmn.append(f" {position.pmn}")
+            position = position.parent
+        known = self if position is self.tip else History(position, position)
+        return History(
+            known.start, tip, known.moves_text + "".join(moves[::-1]), known.pmn_text + "".join(pmn[::-1])
+        )
 
     def recent(self, most: int) -> "History":
         """The same position with at most `most` moves, from the last irreversible one if it can be."""
-        if len(self.moves) <= most:
+        if self.plies <= most:
             return self
         count = min(most, self.tip.halfmove if self.tip.rules.game.counts_halfmoves else most)
         start = self.tip
@@ -34,8 +62,7 @@ class History(Struct, frozen=True):
 
     def since(self, start: Position) -> "History":
         """The same position, from a later start on the way to it."""
-        cut = start.ply - self.start.ply
-        return History(start, self.tip, self.moves[cut:], self.pmn[cut:])
+        return History(start, start).leading_to(self.tip)
 
 
 class Replay:
@@ -49,40 +76,32 @@ class Replay:
     ) -> None:
         """`spell` gives the word for the move that led to a position."""
         self._play, self._spell = play, spell
-        self._words: list[str] = []
+        self._words = ""  # with a space between each two
         self._reached: list[Position] = []  # the start, then the position after each word
-        self._starts: list[Position] = []  # the start, then the position after each null move
-        self._moves: list[str] = []
-        self._pmn: list[str] = []
+        self._history: History
         self.expected: tuple[Position | None, ...] = ()  # after moves that may come next, already checked
 
     def __call__(self, start: Position, words: list[str]) -> History:
         self.advance(start, words, len(words))
-        skipped = self._starts[-1].ply - start.ply
-        return History(self._starts[-1], self._reached[-1], self._moves[skipped:], self._pmn[skipped:])
+        self._history = self._history.leading_to(self._reached[-1])
+        return self._history
 
     def advance(self, start: Position, words: list[str], most: int) -> bool:
         """Play at most `most` of the words that are new. True if none is left, so that a call is quick."""
         if len(words) > MAX_MOVES:
             raise Invalid(f"a history may have at most {MAX_MOVES} moves", "/moves")
         if not self._reached or self._reached[0] is not start:
-            self._reached, self._starts = [start], [start]
-            self._rewind(0)
-        elif words[: len(self._words)] != self._words:
-            pairs = enumerate(zip(self._words, words, strict=False))
-            self._rewind(next((n for n, (old, new) in pairs if old != new), len(words)))
-        tip, done = self._reached[-1], len(self._words)
-        for word in words[done : done + most]:
-            after = self._after(tip, word)
-            if after is not tip:
-                tip = after
-                self._moves.append(tip.move)
-                self._pmn.append(tip.pmn)
-                if not tip.parent:
-                    self._starts.append(tip)
-            self._words.append(word)
-            self._reached.append(tip)
-        return len(self._words) == len(words)
+            self._words, self._reached, self._history = "", [start], History(start, start)
+        reached = self._reached
+        if " ".join(words[: len(reached) - 1]) != self._words or len(words) < len(reached) - 1:
+            self._rewind(words)
+        done = len(reached) - 1
+        try:
+            for word in words[done : done + most]:
+                reached.append(self._after(reached[-1], word))
+        finally:
+            self._words = " ".join(words[: len(reached) - 1])
+        return len(reached) > len(words)
 
     def _after(self, tip: Position, word: str) -> Position:
         for after in self.expected:
@@ -91,13 +110,15 @@ class Replay:
         try:
             return self._play(tip, word)
         except Illegal as error:
-            error.path = f"/moves/{len(self._words)}"
+            error.path = f"/moves/{len(self._reached) - 1}"
             raise
 
-    def _rewind(self, words: int) -> None:
-        del self._words[words:], self._reached[words + 1 :]
-        ply = self._reached[-1].ply
-        while self._starts[-1].ply > ply:
-            self._starts.pop()
-        moves = ply - self._reached[0].ply
-        del self._moves[moves:], self._pmn[moves:]
+    def _rewind(self, words: list[str]) -> None:
+        """Go back to where the words leave the last list."""
+        shared = 0
+        for old, new in zip(self._words.split(), words, strict=False):
+            if old != new:
+                break
+            shared += 1
+        del self._reached[shared + 1 :]
+        self._history = History(self._reached[0], self._reached[0])

@@ -32,9 +32,9 @@ class StandIn:
         if not rules:
             return history
         if not self._skipped or not history.extends(self._skipped):
-            self._skipped, self._start = History(start, start, [], []), _under(rules, start, start.halfmove)
+            self._skipped, self._start = History(start, start), _under(rules, start, start.halfmove)
         with suppress(Illegal):
-            restated = self._replay(self._start, history.moves[len(self._skipped.moves) :])
+            restated = self._replay(self._start, history.moves[self._skipped.plies :])
             if not restated.tip.ending:
                 return restated
         self._skipped, self._start = history, _under(rules, tip, 0)

@@ -44,7 +44,7 @@ class SearchWriter:
     def write(self, history: History, fields: dict[str, int], search: Search) -> list[str]:
         commands, settings, tip = self._table.commands, self._settings, history.tip
         start = tip.told_from()
-        if (start or len(history.moves) > settings.max_history) and self.may_restate(tip):
+        if (start or history.plies > settings.max_history) and self.may_restate(tip):
             if start and start.ply > history.start.ply:
                 history = history.since(start)
             history = history.recent(settings.max_history)

@@ -88,7 +88,7 @@ class Trials:
         fields = {"depth": 1} if table.go.depth else clocks.fixed_time(_TRIAL_MS, table.go)
         lines = [
             *self._handshake.select_variant(rules),
-            write_position(History(position, position, [], []), table.commands),
+            write_position(History(position, position), table.commands),
             " ".join([table.commands.go, *go.write_fields(fields, table.go)]),
         ]
         answer = yield lines, "best"

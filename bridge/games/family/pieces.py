@@ -1,6 +1,7 @@
 """Pieces as data. A `Kind` says how a piece moves, and a `Piece` turns that into tables for one side."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 
 from msgspec import Struct
 
@@ -56,38 +57,39 @@ class Piece:
         self.screens, self.royal, self.foot = kind.screens, kind.royal, kind.foot
         self.promotions = tuple(kind.promotions)
         self.promotes_on = board.rank(board.height - 1 if first else 0) if kind.promotions else 0
-        self.moves = self._table(way for way in kind.ways if way.moves)
-        self.captures = self._table(way for way in kind.ways if way.captures)
-        self.attacks = self._table(way for way in kind.ways if way.captures or not way.moves)
+        # Most pieces move, capture and attack in the same ways, and then one table serves for all three.
+        table = cache(self._table)
+        self.moves = table(tuple(way for way in kind.ways if way.moves))
+        self.captures = table(tuple(way for way in kind.ways if way.captures))
+        self.attacks = table(tuple(way for way in kind.ways if way.captures or not way.moves))
         self.candidates = BySquare(self._candidates)
 
-    def _table(self, ways: Iterable[Way]) -> BySquare[Routes]:
-        chosen = list(ways)
-        return BySquare(lambda square: {t: on for way in chosen for t, on in self._routes(way, square)})
+    def _table(self, ways: tuple[Way, ...]) -> BySquare[Routes]:
+        return BySquare(partial(self._routes, ways))
 
-    def _routes(self, way: Way, square: int) -> Iterable[tuple[int, int]]:
-        width, height, zone = self._board.width, self._board.height, self._kind.zone
-
-        def own_rank(rank: int) -> int:
-            return rank if self.first else height - 1 - rank
-
-        def index(file: int, rank: int) -> int:
-            return own_rank(rank) * width + file
-
-        home_file, home_rank = square % width, own_rank(square // width)
-        if home_rank not in way.ranks:
-            return
-        for right, forward in way.steps:
-            file, rank, between = home_file + right, home_rank + forward, 0
-            while 0 <= file < width and 0 <= rank < height:
-                if way.lame:
-                    between = 1 << index(home_file + int(right / 2), home_rank + int(forward / 2))
-                if not zone or not (way.moves or way.captures) or zone(file, rank):
-                    yield index(file, rank), between
-                if not way.slides:
-                    break
-                between |= 1 << index(file, rank)
-                file, rank = file + right, rank + forward
+    def _routes(self, ways: tuple[Way, ...], square: int) -> Routes:
+        width, height, routes = self._board.width, self._board.height, {}
+        # The index of the first square of each rank, counted from the owner's side.
+        rank_starts = self._board.squares[::width][:: 1 if self.first else -1]
+        home_file = square % width
+        home_rank = rank_starts.index(square - home_file)
+        for way in ways:
+            if home_rank not in way.ranks:
+                continue
+            zone = self._kind.zone if way.moves or way.captures else None
+            for right, forward in way.steps:
+                file, rank, between = home_file + right, home_rank + forward, 0
+                while 0 <= file < width and 0 <= rank < height:
+                    target = rank_starts[rank] + file
+                    if way.lame:
+                        between = 1 << rank_starts[home_rank + int(forward / 2)] + home_file + int(right / 2)
+                    if not zone or zone(file, rank):
+                        routes[target] = between
+                    if not way.slides:
+                        break
+                    between |= 1 << target
+                    file, rank = file + right, rank + forward
+        return routes
 
     def _candidates(self, square: int) -> list[tuple[Move, int]]:
         """Every move that could be legal from a square, with the squares that it surely needs empty."""

@@ -124,7 +124,7 @@ async def position(engine: LegacyProbe) -> None:
     """position: a game may start from a given position."""
     engine.needs_command(engine.commands.position)
     start = engine.rules.read_text(win_in_one(engine.rules).tip.text())
-    after, _ = await engine.quick_move(History(start, start, [], []))
+    after, _ = await engine.quick_move(History(start, start))
     if not after.ending and after.move in engine.rules.start.legal().values():
         raise Unknown(f"it missed a win in one, and {after.move} is legal at the start too")
 
