@@ -105,8 +105,12 @@ class HostSide(ABC):
         return QUIT_MS
 
     def step(self) -> None:
-        """Do all that can be done now. What the host is to hear goes out in one write."""
+        """Do all that can be done now."""
         self._serve()
+        self._flush()
+
+    def _flush(self) -> None:
+        """What the host is to hear goes out in one write. An answer's does not wait for the step to end."""
         if self._output:
             whole, self._output = b"".join(self._output), []
             self.link.write(whole)

@@ -58,6 +58,7 @@ class Core:
         self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
         self._time, self._restarts, self._experience = TimePolicy(), RestartPolicy(), Experience()
         self._job: Job | None = None
+        self._ended_job: Job | None = None  # even freeing it can wait until the host has its answer
         self._previous_line: list[Position] = []
         self._syncing = False  # the host waits for `Configured`
         self._wanted = False  # until the host speaks, it may still set options that loading depends on
@@ -102,6 +103,7 @@ class Core:
         if search.history.tip.ending:
             self.events.append(Done(None))
             return
+        self._forget_the_ended_job()
         self._configuration.prepare_for(search)
         legacy_host = self._configuration.setup.legacy_host
         deadlines = self._time.deadlines(search, self.settings, hard_movetime=not legacy_host)
@@ -164,6 +166,12 @@ class Core:
         """Do what could wait until the host had its answer."""
         if self.state is State.IDLE:
             self._engine.tidy_up()
+        self._forget_the_ended_job()
+
+    def _forget_the_ended_job(self) -> None:
+        if job := self._ended_job:
+            self._previous_line = job.analysis.main_line() or self._previous_line
+            self._ended_job = None
 
     def _handle(self, event: Event) -> None:
         match event:
@@ -452,7 +460,7 @@ class Core:
         if done.fallback and done.best:
             self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
         done.restarts = self._restarts.take_restarts()
-        self._previous_line = job.analysis.main_line() or self._previous_line
+        self._ended_job = job
         self.events.append(done)
 
     def _release(self) -> None:

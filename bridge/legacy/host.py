@@ -326,6 +326,7 @@ class LegacyHost(HostSide):
                 self._say(self._writer.line(outcome))
             case Done():
                 self._say(*self._writer.done(outcome))
+                self._flush()
                 self._positions.expect(outcome)
                 self._go = None
             case Note():

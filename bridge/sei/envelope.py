@@ -10,7 +10,7 @@ from bridge.options import MAX_INTEGER
 
 MAX_DEPTH = 64
 
-_encode = msgspec.json.Encoder().encode
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
 _DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
 _LONG_NUMBER = b"0" * len(str(MAX_INTEGER))
 
@@ -78,7 +78,7 @@ def read_request(line: bytes) -> dict[str, Any]:
     """The request's fields, with a sound `id` and `op`. `Invalid` here is an envelope error."""
     try:
         text = line.decode()
-        request = msgspec.json.decode(text)
+        request = _decode(text)
         if _needs_checks(line, request):
             request = _decode_with_checks(text)
     except UnicodeDecodeError:

@@ -157,6 +157,7 @@ class SeiHost(HostSide):
         match outcome:
             case Done():
                 self._end(events.write_done(outcome, self._relays))
+                self._flush()
                 assert self._reader
                 self._reader.expect(outcome)
                 if outcome.info and outcome.info.variations:
