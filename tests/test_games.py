@@ -1,5 +1,7 @@
 """The rules and notations, against published counts, real games and python-chess."""
 
+import random
+
 import chess
 import pytest
 
@@ -284,6 +286,49 @@ def test_a_continuation_checks_only_the_new_moves():
     assert replay(start, ["a1", "e5", "d4"]).moves == ["a1", "e5", "d4"]
     assert replay(start, ["a1"]).pmn == ["f*a1A"]
     assert played == ["a1", "e5", "b2", "c3", "d4"]
+
+
+def test_a_replay_gives_what_a_new_one_would_whatever_came_before():
+    rules, rng = rules_named(TAK5), random.Random(1)
+    replay, words = Replay(rules.game.play_word), []
+    choices = [file + rank for file in "abcde" for rank in "12345"] + ["x", "2.", "a1 e5", "a1+", ""]
+
+    def outcome(replay, words):
+        try:
+            history = replay(rules.start, words)
+        except Illegal as error:
+            return error.path
+        return history.start.text(), history.tip.text(), history.moves, history.pmn, history.plies
+
+    lengths = set()
+    for _ in range(2000):
+        kept = words if rng.random() < 0.9 else words[: rng.randint(0, len(words))]
+        tried = kept + rng.sample(choices, rng.randint(0, 2))
+        result = outcome(replay, tried)
+        assert result == outcome(Replay(rules.game.play_word), tried)
+        if not isinstance(result, str):
+            words = tried
+            lengths.add(result[-1])
+    assert max(lengths) > 10
+
+
+def test_two_moves_in_one_word_are_not_taken_for_the_known_ones():
+    replay, start = Replay(Position.play_pmn), rules_named(CHESS).start
+    for words in (["e2-e4 e7-e5"], ["e2-e4 e7-e5", "g1-f3"]):
+        replay(start, ["e2-e4", "e7-e5"])
+        with pytest.raises(Illegal):
+            replay(start, words)
+
+
+def test_a_move_that_only_begins_like_the_last_does_not_extend_the_game():
+    rules = rules_named(TAK5)
+    replay, opening = Replay(rules.game.play_word), ["a1", "e5", "b2", "c3"]
+    placed = replay(rules.start, opening)
+    assert replay(rules.start, [*opening, "b2+"]).extends(placed) and placed.extends(placed)
+    shogi = rules_named(SHOGI).start
+    taken = Replay(rules_named(SHOGI).game.play_word)
+    plain, promoted = (taken(shogi, ["7g7f", "3c3d", last]) for last in ("8h2b", "8h2b+"))
+    assert not promoted.extends(plain)
 
 
 def test_history_is_bounded():

@@ -79,6 +79,10 @@ class _Visitor(ServerConnection):
 
     handshakes: deque[trio.CancelScope] = deque()  # noqa: RUF012
 
+    def __init__(self, nursery: trio.Nursery, *arguments: Any, **more: Any) -> None:
+        super().__init__(nursery, *arguments, **more)
+        self._tasks = nursery.cancel_scope
+
     async def handshake(self, *arguments: Any, **more: Any) -> None:
         if len(self.handshakes) >= _MAX_HANDSHAKES:
             self.handshakes.popleft().cancel()
@@ -90,12 +94,11 @@ class _Visitor(ServerConnection):
                 with suppress(ValueError):
                     self.handshakes.remove(scope)
                 if self.state is not State.OPEN:
-                    _forget(self)
+                    self.forget()
 
-
-def _forget(socket: ServerConnection) -> None:
-    """The library's reader pauses while frames lie unread, and would stay so for good after the close."""
-    socket.nursery.cancel_scope.cancel()
+    def forget(self) -> None:
+        """The library's reader pauses while frames lie unread, and would stay so for good after the close."""
+        self._tasks.cancel()
 
 
 class Server:
@@ -159,7 +162,8 @@ class Server:
             log.info("disconnected")
         with trio.move_on_after(_WAIT):
             await socket.aclose(*ending)
-        _forget(socket)
+        assert isinstance(socket, _Visitor)
+        socket.forget()
 
     async def _converse(self, socket: ServerConnection, log: Log) -> tuple[CloseCode, str]:
         """Returns how to close the connection, once the engine is gone."""
