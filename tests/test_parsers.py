@@ -12,7 +12,9 @@ from lark import UnexpectedInput
 from bridge.errors import Invalid, Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import check_pmn, parse_feen
+from bridge.legacy.dialect import number
 from bridge.link import Lines
+from bridge.options import MAX_INTEGER
 from bridge.sei.envelope import read_request
 from bridge.settings.grammar import grammar_of, message_name
 from bridge.settings.table import DIALECTS, load_table
@@ -285,3 +287,11 @@ def test_lines_are_the_same_however_the_bytes_are_cut(chunks):
     lines = Lines()
     whole = [lines.feed(chunk)[1] for chunk in chunks]
     assert b"".join(whole) + lines.partial == b"".join(chunks) and all(part[-1:] in b"\n" for part in whole)
+
+
+def test_a_number_of_any_length_is_clamped_and_other_words_are_no_numbers():
+    for digits in (17, 400, 5000):
+        assert number("9" * digits) == number("9" * digits, 1000) == MAX_INTEGER
+        assert number("-" + "9" * digits) == -MAX_INTEGER
+    assert number(str(MAX_INTEGER - 1)) == MAX_INTEGER - 1
+    assert [number(word) for word in ("inf", "nan", "x", "", "--1")] == [None] * 5

@@ -1,5 +1,7 @@
 """Reading the parts that every dialect's lines are made of."""
 
+from math import isfinite
+
 from bridge.options import MAX_INTEGER
 
 _DIGITS_OF_MAX = len(str(MAX_INTEGER))
@@ -27,7 +29,9 @@ def number(word: str | None, scale: float = 1) -> int | None:
     if scale == 1 and word.isdecimal() and len(word) < _DIGITS_OF_MAX:
         return int(word)
     try:
-        value = round(float(word) * scale)
-    except (ValueError, OverflowError):
+        value = float(word) * scale
+    except ValueError:
         return None
-    return value if -MAX_INTEGER <= value <= MAX_INTEGER else MAX_INTEGER if value > 0 else -MAX_INTEGER
+    if not (isfinite(value) or word.lstrip("+-").isdecimal()):
+        return None
+    return round(max(-MAX_INTEGER, min(value, MAX_INTEGER)))
