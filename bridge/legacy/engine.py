@@ -204,7 +204,7 @@ class LegacyEngine(EngineSide):
     def _adjudicated(self, current: SentGo) -> None:
         """The engine calls the game over, perhaps for a repetition, which is the host's to judge."""
         history = current.search.history
-        if current.was_stopped or current.was_asked_again or not history.plies:
+        if current.was_stopped or current.was_asked_again or not history.moves_text:
             self._answered(Answer(None, fallback="the engine has no move, and may take the game to be over"))
             return
         current.was_asked_again = True

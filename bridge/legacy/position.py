@@ -18,7 +18,8 @@ _TELLING_MOVES = 20  # more than enough to tell two spellings apart
 
 def write_position(history: History, commands: Commands) -> str:
     line = _write_start(history.start, commands.start, commands.position)
-    moves = fill(commands.moves, moves=history.moves_text.lstrip()) if history.plies else commands.no_moves
+    played = history.moves_text.lstrip()
+    moves = fill(commands.moves, moves=played) if played else commands.no_moves
     return f"{line} {moves}" if moves else line
 
 
