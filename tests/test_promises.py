@@ -226,6 +226,18 @@ def test_the_safety_net_continues_the_last_line_if_the_game_has(rig, reply, foll
     assert (safety_net["variations"][0]["pv"] == ["d1-h5"]) == follows
 
 
+def test_a_fresh_search_is_answered_as_by_a_new_bridge(rig):
+    def safety_net_and_fallback(rig):
+        rig.search("e2e4 e7e5", limits={"movetime": 100}, fresh=True)
+        rig.wait(100)
+        safety_net, done = rig.events(infos=True)
+        assert done[FALLBACK]
+        return safety_net["variations"], done["best"]
+
+    answered(rig, "info depth 3 score cp 1 pv e2e4 e7e5 d1h5", "bestmove e2e4 ponder e7e5")
+    assert safety_net_and_fallback(rig) == safety_net_and_fallback(Rig("uci", STOCKFISH))
+
+
 def test_an_infinite_search_holds_an_early_answer(rig):
     rig.search()
     rig.engine("info depth 3 score mate 1 pv e2e4", "bestmove e2e4")

@@ -104,6 +104,8 @@ class Core:
             self.events.append(Done(None))
             return
         self._forget_the_ended_job()
+        if search.fresh:
+            self._previous_line = []
         self._configuration.prepare_for(search)
         legacy_host = self._configuration.setup.legacy_host
         deadlines = self._time.deadlines(search, self.settings, hard_movetime=not legacy_host)

@@ -123,6 +123,8 @@ class SeiHost(HostSide):
 
     def _start(self, search: Search) -> None:
         self._begin(search)
+        if search.fresh:
+            self._last_line = []
         if not (self._relays or search.history.tip.ending):
             safety_net = {"pv": [any_move(search, self._last_line).pmn], "score": {"cp": 0}}
             self._emit(self._re, "info", {"variations": [safety_net]})

@@ -29,7 +29,7 @@ class FamilyPosition(Position):
     """A position of any game of the family."""
 
     __slots__ = (
-        *("draw", "hands", "known_move", "other", "other_royal", "own", "own_royal"),
+        *("can_move", "draw", "first_move", "hands", "other", "other_royal", "own", "own_royal"),
         *("pieces", "seen", "skipped", "unmoved"),
     )
 
@@ -45,7 +45,8 @@ class FamilyPosition(Position):
     hands: tuple[str, str]  # `first`'s letters, then `second`'s
     seen: str  # a fingerprint of each position that could come again
     draw: str  # the automatic draw that applies unless this is mate
-    known_move: str  # one that has been found legal here, if any has
+    can_move: bool  # a move has been played from here, so this is no mate
+    first_move: str  # the answer of `any_move`, once it has been asked
 
     def attackers(self, square: int, enemies: int, occupied: int) -> int:
         """Those of `enemies` that attack a square, if exactly `occupied` were occupied."""
@@ -183,9 +184,9 @@ class FamilyPosition(Position):
 
     def any_move(self) -> str:
         """Empty if there is none."""
-        if not self.known_move:
-            self.known_move = next((move.text for move in self._candidates() if self._spell(move)), "")
-        return self.known_move
+        if not self.first_move:
+            self.first_move = next((move.text for move in self._candidates() if self._spell(move)), "")
+        return self.first_move
 
     # Playing a move.
 
@@ -197,8 +198,7 @@ class FamilyPosition(Position):
         pmn = self._spell(move)
         if not pmn or self.draw:
             raise self.refuse(text)
-        if self.parent:  # a start is shared, and one game must not show in another
-            self.known_move = move.text
+        self.can_move = True
         return self._after(move, pmn)
 
     def text_of(self, pmn: str) -> str:
@@ -220,7 +220,7 @@ class FamilyPosition(Position):
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
         after.hands, after.halfmove, after.seen = self.hands, self.halfmove + 1, self.seen
         after.unmoved, after.skipped, after.draw = self.unmoved & ~move.leaves, NOWHERE, ""
-        after.known_move = ""
+        after.can_move, after.first_move = False, ""
         after.pieces = pieces = self.pieces[:]
         piece = pieces[source]
 
@@ -284,7 +284,8 @@ class FamilyPosition(Position):
         after.first, after.ply, after.halfmove = not self.first, self.ply + 1, self.halfmove + 1
         after.own, after.other = self.other, self.own
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
-        after.skipped, after.seen, after.known_move = NOWHERE, "", ""
+        after.skipped, after.seen = NOWHERE, ""
+        after.can_move, after.first_move = False, ""
         if self.rules.draws:
             after.judge_draw(False)
         return after
@@ -314,7 +315,7 @@ class FamilyPosition(Position):
 
     @property
     def ending(self) -> Ending | None:
-        if self.any_move():
+        if self.can_move or self.any_move():
             return Ending(self.draw, None) if self.draw else None
         if self.rules.draws and not any(self._spell(move, safely=False) for move in self._candidates()):
             return Ending("nomove", None)

@@ -137,7 +137,8 @@ class FamilyRules(Rules):
         position.rules, position.parent, position.move, position.pmn = self, None, "", ""
         position.first, position.halfmove, position.ply = first, diagram.halfmove, diagram.ply
         position.hands, position.unmoved, position.skipped = diagram.hands, diagram.unmoved, diagram.skipped
-        position.seen = position.draw = position.known_move = ""
+        position.seen = position.draw = position.first_move = ""
+        position.can_move = False
         position.pieces = [self._piece_of(letter) if letter else None for letter in diagram.letters]
         position.own, position.own_royal = self._side(position, first)
         position.other, position.other_royal = self._side(position, not first)
