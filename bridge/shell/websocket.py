@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from itertools import count
+from math import inf
 from typing import Any
 
 import trio
@@ -41,6 +42,7 @@ class Page:
         self._waiting: list[bytes] = []
         self._wake = trio.lowlevel.ParkingLot()
         self._closing = False
+        self._stalls_at = inf  # while a frame is being sent
 
     def write(self, data: bytes) -> None:
         self._waiting.append(data)
@@ -58,20 +60,32 @@ class Page:
         return line.encode()[:_MAX_REASON].decode(errors="ignore")
 
     async def run(self) -> None:
-        with suppress(ConnectionClosed):
-            while self._waiting or not self._closing:
-                if not self._waiting:
-                    await self._wake.park()
-                    continue
-                data, self._waiting = b"".join(self._waiting), []
-                text = data[:-1].decode(errors="replace")  # a browser hangs up on a frame that is not UTF-8
-                with trio.move_on_after(_STALL) as sending:
-                    await self._socket.send(text)
-                if sending.cancelled_caught:
-                    await trio.aclose_forcefully(self._socket)
-                    return
-                self.backlog -= len(data)
-                self._on_sent(text)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._watch_for_a_stall, nursery.cancel_scope)
+            with suppress(ConnectionClosed):
+                await self._send_frames()
+            nursery.cancel_scope.cancel()
+        if trio.current_time() >= self._stalls_at:
+            await trio.aclose_forcefully(self._socket)
+
+    async def _send_frames(self) -> None:
+        while self._waiting or not self._closing:
+            if not self._waiting:
+                await self._wake.park()
+                continue
+            data, self._waiting = b"".join(self._waiting), []
+            text = data[:-1].decode(errors="replace")  # a browser hangs up on a frame that is not UTF-8
+            self._stalls_at = trio.current_time() + _STALL
+            await self._socket.send(text)
+            self._stalls_at = inf
+            self.backlog -= len(data)
+            self._on_sent(text)
+
+    async def _watch_for_a_stall(self, sending: trio.CancelScope) -> None:
+        """A timeout around each frame would be set on the engine's clock."""
+        while (now := trio.current_time()) < self._stalls_at:
+            await trio.sleep_until(min(self._stalls_at, now + _STALL))
+        sending.cancel()
 
 
 class _Visitor(ServerConnection):
