@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bridge.errors import Illegal
 from bridge.games.base import Position
+from bridge.games.history import count_shared
 from bridge.model import Info, Limits, Line, Report, Score, Search, Variation
 
 _MAX_PV = 256
@@ -81,11 +82,7 @@ class Analysis:
         known_moves, known = self._checked.get(rank, ([], []))
         if moves is known_moves:
             return known
-        shared = 0
-        for move, known_move in zip(moves[: len(known)], known_moves, strict=False):
-            if move != known_move:
-                break
-            shared += 1
+        shared = count_shared(known_moves, moves[: len(known)])
         pv = known[:shared]
         if shared == len(moves):
             return pv

@@ -11,6 +11,16 @@ from bridge.games.base import Position
 MAX_MOVES = 10_000
 
 
+def count_shared(old: list[str], new: list[str]) -> int:
+    """How many words both lists begin with."""
+    shared = 0
+    for old_word, new_word in zip(old, new, strict=False):
+        if old_word != new_word:
+            break
+        shared += 1
+    return shared
+
+
 class History(Struct, frozen=True):
     """A start position and the moves from it, in both spellings.
 
@@ -115,10 +125,6 @@ class Replay:
 
     def _rewind(self, words: list[str]) -> None:
         """Go back to where the words leave the last list."""
-        shared = 0
-        for old, new in zip(self._words.split(), words, strict=False):
-            if old != new:
-                break
-            shared += 1
+        shared = count_shared(self._words.split(), words)
         del self._reached[shared + 1 :]
         self._history = History(self._reached[0], self._reached[0])
