@@ -26,6 +26,7 @@ from websockets.sync import client
 from benchmarks.programs import engines_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
+from bridge.shell.loop import run_in_loop
 from bridge.shell.websocket import Server, listen_locally
 from tests.support import BRIDGE, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, all_gone, call, tampered
@@ -75,7 +76,7 @@ def serving(*flags, engine=TAK_ENGINE, protocol="tinue"):
         if protocol != "uci":
             assert f"  Port     {server.port}" in steps and "Apply Options" in steps
         yield server
-        assert "Traceback" not in server.stderr and "session failed" not in server.stderr
+        assert not re.search("Traceback|session failed|connection failed", server.stderr)
 
 
 def connect(server, origin="https://ptn.ninja", address="127.0.0.1"):
@@ -214,6 +215,22 @@ def test_frames_must_be_text_and_not_huge():
         assert status_of(server) == 101
 
 
+def test_either_side_can_close_in_good_order():
+    with serving() as server:
+        assert closing_words(server, "tei", "quit")[1].code == 1000
+        with connect(server) as page:
+            page.send("tei")
+            until(page, "teiok")
+        assert page.close_code == 1000
+
+
+def test_a_browser_that_asks_for_a_web_page_is_told_what_this_is():
+    with serving() as server, socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        with connection.makefile() as response:
+            assert re.search("426 Upgrade Required.*WebSocket client", response.read(), re.S)
+
+
 def test_ctrl_c_leaves_no_process():
     with serving() as server, connect(server) as page:
         page.send("tei")
@@ -348,7 +365,7 @@ def leaves_no_task(data, hang_up):
             nursery.cancel_scope.cancel()
         return not waiting.cancelled_caught
 
-    return trio.run(main)
+    return run_in_loop(main)
 
 
 @pytest.mark.parametrize("origin", [b"ptn.ninja", b"foreign.test"])
@@ -357,7 +374,8 @@ def test_a_client_that_sends_more_than_is_read_is_forgotten(origin):
 
 
 def test_a_client_that_does_not_read_is_dropped(monkeypatch):
-    monkeypatch.setattr("bridge.shell.websocket._STALL", 0.2)
+    monkeypatch.setattr("bridge.shell.page._PING_INTERVAL", 0.2)
+    monkeypatch.setattr("bridge.shell.websocket._WAIT", 1)
     requests = frame(b"tei") + frame(b"\n".join([b"position " + b"x" * 200] * 1000)) * 3
     assert leaves_no_task(HANDSHAKE + requests, hang_up=False)
 

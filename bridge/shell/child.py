@@ -120,11 +120,7 @@ class Child:
             await self.exited.wait()  # the grace is the deadline of `_life`
 
     async def _feed(self) -> None:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._input.run)
-            await self._input_over.wait()
-            await self._input.drain()
-            nursery.cancel_scope.cancel()
+        await self._input.run_until(self._input_over)
         self._tree.stdin.close()
 
     async def _read_stdout(self, fd: int) -> None:

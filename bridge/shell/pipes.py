@@ -9,13 +9,16 @@ import select
 import stat
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import trio
 
+from bridge.shell.loop import call_when_readable
+
 T = TypeVar("T")
 
-_CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
+CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
 _RETRY = 0.01  # seconds, for a terminal that another program has made non-blocking
 
 
@@ -34,31 +37,44 @@ async def _in_thread(call: Callable[..., T], *arguments: object) -> T:
 
 async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
     """Deliver what can be read, until its end."""
-    pollable = _pollable(fd)
+
+    def read() -> bool:
+        try:
+            data = os.read(fd, CHUNK)
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+        if data:
+            deliver(data)
+        return bool(data)
+
+    if _pollable(fd):
+        await call_when_readable(fd, read)
+        return
+    while data := await _read_in_thread(fd):
+        deliver(data)
+
+
+async def _read_in_thread(fd: int) -> bytes:
     while True:
         try:
-            if pollable:
-                await trio.lowlevel.wait_readable(fd)
-                data = os.read(fd, _CHUNK)
-            else:
-                data = await _in_thread(os.read, fd, _CHUNK)
+            return await _in_thread(os.read, fd, CHUNK)
         except BlockingIOError:
-            await trio.sleep(0 if pollable else _RETRY)
-            continue
+            await trio.sleep(_RETRY)
         except OSError:
-            return
-        if not data:
-            return
-        deliver(data)
+            return b""
 
 
 class Outlet:
     """Writes to a descriptor. After a write fails, `broken` is set and what is written is dropped."""
 
-    def __init__(self, fd: int) -> None:
+    def __init__(self, fd: int, send: Callable[[bytes], int] | None = None) -> None:
+        """A socket comes with its `send`, because on Windows it is no file."""
         self.broken = trio.Event()
         self.error: OSError | None = None
-        self._fd, self._pollable = fd, _pollable(fd)
+        self._fd, self._pollable = fd, bool(send) or _pollable(fd)
+        self._send = send or partial(os.write, fd)
         self._waiting = bytearray()
         self._wake = trio.Event()
         self._drained = trio.lowlevel.ParkingLot()
@@ -82,7 +98,7 @@ class Outlet:
 
     def _try_write(self, data: bytes) -> int:
         try:
-            return os.write(self._fd, data)
+            return self._send(data)
         except BlockingIOError:
             return 0
         except OSError as error:
@@ -91,7 +107,7 @@ class Outlet:
 
     async def _write_in_thread(self, data: bytes) -> int:
         try:
-            return await _in_thread(os.write, self._fd, data)
+            return await _in_thread(self._send, data)
         except BlockingIOError:
             await trio.sleep(_RETRY)
             return 0
@@ -109,7 +125,7 @@ class Outlet:
             while True:
                 await self._wake.wait()
                 while self._waiting:
-                    chunk = bytes(self._waiting[:_CHUNK])
+                    chunk = bytes(self._waiting[:CHUNK])
                     if self._pollable:
                         await trio.lowlevel.wait_writable(self._fd)
                         written = self._try_write(chunk)
@@ -121,6 +137,14 @@ class Outlet:
         finally:
             if sys.platform != "win32" and self._was_blocking:
                 os.set_blocking(self._fd, True)  # the flag is shared with whoever else holds the pipe
+
+    async def run_until(self, over: trio.Event) -> None:
+        """Like `run`, but it returns once that is set and all has been written."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.run)
+            await over.wait()
+            await self.drain()
+            nursery.cancel_scope.cancel()
 
     async def drain(self) -> None:
         while self._waiting:

@@ -11,11 +11,11 @@ from bridge.log import Log
 from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
+from bridge.shell.loop import Alarm
 from bridge.shell.pipes import Outlet, read_all
 from bridge.shell.signals import endings, status_after
 from bridge.shell.spawn import Tree, spawn
 
-_ALARM_SLACK = 1000  # ms; a little early, an alarm costs less than moving it for every line
 _LAST_OUTPUT = 5.0  # seconds that the last answers wait for a host that is not reading
 _LAST_INPUT = 0.05  # seconds; a host that leaves in good order may close our output just before our input
 _HOST_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)  # the last is what Windows says
@@ -27,8 +27,8 @@ class Relay:
     def __init__(self, adapter: Adapter, host: Pipe, log: Log, engines: "_Engines") -> None:
         self.status: int | None = None
         self.finished = trio.Event()
-        self._alarm = trio.CancelScope()
-        self._alarm_ms = 0.0
+        self._alarm = Alarm(self._tick)
+        self._timekeeping = trio.CancelScope()
         self._seconds = trio.lowlevel.current_clock().current_time
 
         def start_engine() -> Child:
@@ -62,33 +62,28 @@ class Relay:
             self.session.engine_ended(self._seconds() * 1000, status)
             self.settle()
 
+    def _tick(self) -> None:
+        if self.status is None:
+            self.session.tick(self._seconds() * 1000)
+            self.settle()
+
     def settle(self) -> None:
         """Follows each call to the session: it may be over, or need its `tick` sooner."""
         if self.session.status is not None:
             self.finish(self.session.status)
-            return
-        deadline = self.session.deadline
-        if not self._alarm_ms <= deadline <= self._alarm_ms + _ALARM_SLACK:
-            self._alarm_ms = deadline
-            self._alarm.deadline = deadline / 1000
+        else:
+            self._alarm.set(self.session.deadline / 1000)
 
     def finish(self, status: int) -> None:
         if self.status is None:
             self.status = status
             self.session.close()
+            self._timekeeping.cancel()
             self.finished.set()
 
     async def keep_time(self) -> None:
-        while self.status is None:
-            self.session.tick(self._seconds() * 1000)
-            self.settle()
-            self._alarm_ms = self.session.deadline
-            with trio.CancelScope(deadline=self._alarm_ms / 1000) as self._alarm:
-                await self.finished.wait()
-            # If the machine held us up, the engine's move may be waiting, and it is better than a fallback.
-            # In one round trio finds what is ready, and by the end of the next the readers have had it.
-            await trio.lowlevel.checkpoint()
-            await trio.lowlevel.checkpoint()
+        with self._timekeeping:
+            await self._alarm.run()
 
 
 class _Engines:
@@ -155,7 +150,7 @@ async def _watch_signals(
             on_signal(status_after(number))
 
 
-def run_tool(main: Callable[[], Awaitable[int]]) -> int:
+def run_tool(main: Callable[[], Awaitable[int]], run: Callable[..., None] = trio.run) -> int:
     """Run a command that starts engines, so that a signal cancels it and they are reaped."""
     statuses = []
     work = trio.CancelScope()
@@ -171,7 +166,7 @@ def run_tool(main: Callable[[], Awaitable[int]]) -> int:
                 statuses.append(await main())
             nursery.cancel_scope.cancel()
 
-    trio.run(guarded)
+    run(guarded)
     return statuses[0]
 
 

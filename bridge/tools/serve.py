@@ -13,6 +13,7 @@ from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.settings.table import load_table
+from bridge.shell.loop import run_in_loop
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
 
@@ -49,7 +50,7 @@ def main(args: argparse.Namespace) -> int:
             await Server(adapter, log, terminal, origins, args.max_connections, show_errors).run(listeners)
         return 0
 
-    return run_tool(serve)
+    return run_tool(serve, run_in_loop)
 
 
 def _origin(given: str) -> str:

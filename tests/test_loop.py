@@ -1,0 +1,135 @@
+"""The calls of `shell/loop.py` are the same whether its selector makes them or a trio task does."""
+
+import os
+from math import inf
+
+import pytest
+import trio
+import trio.testing
+
+from bridge.shell.loop import Alarm, call_when_readable, run_in_loop
+from bridge.shell.pipes import read_all
+from tests.support.hosts import PATIENCE
+
+
+@pytest.fixture(params=[trio.run, run_in_loop], ids=["trio", "selector"])
+def run(request):
+    def run_patiently(main):
+        async def patiently():
+            with trio.fail_after(PATIENCE):
+                return await main()
+
+        return request.param(patiently)
+
+    return run_patiently
+
+
+@pytest.fixture
+def pipe():
+    reading, writing = os.pipe()
+    with open(reading, "rb", buffering=0) as reader, open(writing, "wb", buffering=0) as writer:
+        yield reader, writer
+
+
+def test_all_is_read_until_the_end(run, pipe):
+    reader, writer = pipe
+    heard = []
+
+    def answer(data):
+        heard.append(data)
+        if data == b"go":
+            writer.write(b"stop")
+            writer.close()
+
+    async def main():
+        writer.write(b"go")
+        await read_all(reader.fileno(), answer)
+        return heard
+
+    assert run(main) == [b"go", b"stop"]
+
+
+def test_nothing_is_read_for_a_task_that_has_had_enough_or_was_cancelled(run, pipe):
+    reader, writer = pipe
+    heard = []
+
+    def read_one():
+        heard.append(reader.read(1))
+        return False
+
+    async def main():
+        with trio.move_on_after(0):
+            await read_all(reader.fileno(), heard.append)
+        writer.write(b"abc")
+        for _ in range(2):
+            await call_when_readable(reader.fileno(), read_one)
+
+    run(main)
+    assert heard == [b"a", b"b"]
+
+
+def test_an_exception_comes_out_of_the_task_that_waits(run, pipe):
+    reader, writer = pipe
+    writer.write(b"go")
+
+    async def main():
+        with pytest.raises(KeyError):
+            await read_all(reader.fileno(), {}.pop)
+        with pytest.raises(IndexError):
+            await Alarm([].pop).run()
+
+    run(main)
+
+
+@pytest.mark.parametrize("far", [inf, 1e18])
+def test_an_alarm_can_be_brought_forward_by_what_is_read(run, pipe, far):
+    reader, writer = pipe
+    happened = []
+
+    async def main():
+        def ring():
+            happened.append("ring")
+            if len(happened) == 1:
+                alarm.set(trio.current_time() + far)
+                writer.write(b"go")
+            else:
+                nursery.cancel_scope.cancel()
+
+        def hear(data):
+            happened.append(data)
+            alarm.set(trio.current_time())
+
+        alarm = Alarm(ring)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(alarm.run)
+            nursery.start_soon(read_all, reader.fileno(), hear)
+
+    run(main)
+    assert happened == ["ring", b"go", "ring"]
+
+
+def test_what_came_before_an_alarm_is_read_first_and_a_flood_does_not_keep_it_waiting(run, pipe):
+    reader, writer = pipe
+    happened = []
+
+    async def main():
+        def ring():
+            if happened:
+                happened.append("ring")
+                nursery.cancel_scope.cancel()
+
+        def hear(data):
+            if not happened:
+                alarm.set(-inf)
+            happened.append(data)
+            writer.write(b"bestmove" if data == b"info" else b"more")
+
+        alarm = Alarm(ring)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(alarm.run)
+            await trio.testing.wait_all_tasks_blocked()
+            writer.write(b"info")
+            await read_all(reader.fileno(), hear)
+
+    run(main)
+    assert happened[:2] == [b"info", b"bestmove"] and "ring" in happened[:6]
