@@ -4,15 +4,18 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, program
+from tests.support import ROOT, TAK5, program
 from tests.support.fairy import fairy_wasm
+from tests.support.hosts import LegacyHost, play_game, random_mover
 
 pytestmark = pytest.mark.slow
 
@@ -36,8 +39,8 @@ BENCHMARKS = {
     "benchmarks.soak": ("8", r"^8 games.*^Processes left: 0"),
     "tests.simulation": ("", r"^100 conversations, 0 violations"),
 }
-# Set-up that `.ci/run` and test_packaging.py do, these tests, benchmarks, and a host that CI cannot install.
-NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install |racetrack ")
+# Set-up that `.ci/run` and test_packaging.py do, these tests, and the benchmarks, which run below.
+NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install ")
 # test_packaging.py installs this plug-in first.
 NEEDS_THE_PLUG_IN = "tictactoe"
 
@@ -96,6 +99,20 @@ def check_sanki_bots_engine(shell):
     assert len(json.loads(host.communicate()[0])["rules"]["sashite.sanki.kernel/1"]["pairings"]) == 9
 
 
+def check_racetrack(shell, command, folder):
+    """CI cannot install racetrack. So its engines each play a game in TEI, and it runs only if it is here."""
+    paths = re.findall(r"--engine path=(\S+)", command)
+    assert len(paths) == 2
+    for seed, path in enumerate(paths):
+        with LegacyHost([folder / path], "tei") as host:
+            move = partial(host.move, limits={"wtime": 5000, "btime": 5000, "winc": 100, "binc": 100})
+            assert play_game(TAK5, move, random_mover(seed)).ending.first_wins
+    if shutil.which("racetrack"):
+        match = shell(command)
+        output, errors = match.communicate()
+        assert match.returncode == 0 and "Played 2 games" in output, output + errors
+
+
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_of_a_page(page, shell, tmp_path):
@@ -104,6 +121,9 @@ def test_the_commands_of_a_page(page, shell, tmp_path):
     for command in commands(page):
         if command.startswith("sei-bridge serve"):
             check_serve(shell, command)
+            continue
+        if command.startswith("racetrack"):
+            check_racetrack(shell, command, tmp_path)
             continue
         process = shell(command)
         output, errors = process.communicate()
