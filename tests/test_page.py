@@ -109,6 +109,22 @@ def test_a_client_stays_for_as_long_as_it_answers_pings():
     converse(dialogue)
 
 
+def test_a_client_that_pings_and_does_not_read_is_answered_only_up_to_a_limit(monkeypatch):
+    monkeypatch.setattr("bridge.shell.page._MAX_UNREAD", 50_000)
+
+    async def dialogue(page, browser):
+        while page.backlog <= 50_000:
+            for _ in range(100):
+                browser.protocol.send_ping(b"x" * 100)
+            await browser.flush()
+        assert page.backlog < 55_000
+        while not browser.protocol.close_rcvd:
+            await browser.read()
+        assert browser.protocol.close_rcvd.code == 1008
+
+    converse(dialogue)
+
+
 def test_a_slow_reader_gets_every_line_in_order():
     lines = [b"info string %d %s\n" % (number, b"x" * 1000) for number in range(1000)]
 

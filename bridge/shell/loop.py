@@ -3,6 +3,9 @@
 Waking a trio task costs about as much as translating a line, and a move takes some eight wake-ups. So `run`
 and `serve` wait in a selector that makes these calls itself. trio is its guest, and still owns the tasks,
 cancellation and signals. In a program's own trio, and on Windows, a task waits and makes the same calls.
+
+So a call may run outside any task, and shortly after its task was cancelled. An exception that it raises
+comes out in that task.
 """
 
 import os
@@ -22,6 +25,8 @@ T = TypeVar("T")
 _ALARM_SLACK = 1.0  # seconds; a little early, a sleeping task costs less than moving it for every line
 _LONGEST_WAIT = 86_400.0  # seconds; a selector's timeout overflows after some weeks
 
+_loop = trio.lowlevel.RunVar["_Loop | None"]("loop", default=None)
+
 
 async def call_when_readable(fd: int, read: Callable[[], bool]) -> None:
     """Call `read` whenever there is something to read, until it gives False."""
@@ -34,7 +39,7 @@ async def call_when_readable(fd: int, read: Callable[[], bool]) -> None:
 
 
 class Alarm:
-    """Rings when its deadline has come, and may ring sooner.
+    """Rings when it starts to run, and then whenever its deadline has come. It may ring sooner.
 
     What is readable by then is read first. If the machine held us up, the engine's move may be waiting,
     and it is better than a fallback.
@@ -43,7 +48,8 @@ class Alarm:
     def __init__(self, on_ring: Callable[[], None]) -> None:
         self.deadline = -inf  # in trio's seconds
         self._on_ring = on_ring
-        self._sleep: trio.CancelScope | None = None  # of the task that waits, if one does
+        # These two are used only where a task waits.
+        self._sleep: trio.CancelScope | None = None
         self._wakes_at = inf
 
     def set(self, deadline: float) -> None:
@@ -51,17 +57,17 @@ class Alarm:
         if self._sleep and not self._wakes_at <= deadline <= self._wakes_at + _ALARM_SLACK:
             self._sleep.deadline = self._wakes_at = deadline
 
-    def ring(self) -> bool:
+    def ring(self) -> None:
         self.deadline = inf
         self._on_ring()
-        return True
 
     async def run(self) -> None:
         """It rings only while this runs, which is until it is cancelled."""
         if loop := _loop.get():
             await loop.ring_when_due(self)
             return
-        while self.ring():
+        while True:
+            self.ring()
             self._wakes_at = self.deadline
             with trio.CancelScope(deadline=self.deadline) as self._sleep:
                 await trio.sleep_forever()
@@ -118,7 +124,11 @@ class _Loop:
         await call.wait()
 
     async def ring_when_due(self, alarm: Alarm) -> None:
-        call = _Call(alarm.ring, partial(self._alarms.pop, alarm))
+        def ring() -> bool:
+            alarm.ring()
+            return True
+
+        call = _Call(ring, partial(self._alarms.pop, alarm))
         self._alarms[alarm] = call.make
         await call.wait()
 
@@ -131,11 +141,14 @@ class _Loop:
         self._steps.popleft()()
 
     def run(self, main: Callable[[], Awaitable[T]]) -> T:
+        async def guest() -> T:
+            _loop.set(self)
+            return await main()
+
         outcomes: list[Any] = []
         trio.lowlevel.start_guest_run(
-            main, run_sync_soon_threadsafe=self._step_trio_soon, done_callback=outcomes.append
+            guest, run_sync_soon_threadsafe=self._step_trio_soon, done_callback=outcomes.append
         )
-        _loop.set(self)
         seconds = trio.lowlevel.current_clock().current_time
         while not outcomes:
             now, timeout = seconds(), _LONGEST_WAIT
@@ -143,7 +156,7 @@ class _Loop:
                 timeout = min(timeout, alarm.deadline - now)
             for key, _ in self._selector.select(max(timeout, 0)):
                 key.data()
-            if timeout <= 0:
+            if timeout <= 0:  # due before this reading, so nothing that came in time is still unread
                 self._ring(now)
         result: T = outcomes[0].unwrap()
         return result
@@ -157,9 +170,6 @@ class _Loop:
         self._selector.close()
         os.close(self._announced)
         os.close(self._announce)
-
-
-_loop = trio.lowlevel.RunVar[_Loop | None]("loop", default=None)
 
 
 def run_in_loop(main: Callable[[], Awaitable[T]]) -> T:

@@ -15,8 +15,9 @@ from websockets.server import ServerProtocol
 
 from bridge.core.host_side import MAX_BACKLOG
 from bridge.shell.loop import call_when_readable
-from bridge.shell.pipes import CHUNK, Outlet
+from bridge.shell.pipes import Outlet
 
+_CHUNK = 4 << 10  # small enough that a flood of tiny frames cannot hold up another page
 _PING_INTERVAL = 20  # seconds, which is also the time for the answer
 _MAX_MESSAGE = 256 << 10
 _MAX_REASON = 123  # bytes in a close frame
@@ -31,7 +32,7 @@ class Page:
         self._socket, self._on_sent = connection, on_sent
         self._protocol = ServerProtocol(max_size=_MAX_MESSAGE, logger=_QUIET)
         self._output = Outlet(connection.fileno(), send=connection.send)
-        self._output_over = trio.Event()
+        self._output_over = trio.Event()  # the protocol has no more to say, whichever side ended it
         self._events: list[Event] = []
         self._message = bytearray()  # the fragments so far
         self._unanswered_ping: bytes | None = None
@@ -72,14 +73,14 @@ class Page:
             self._receive()
             if lines := self._take_lines():
                 deliver(lines)
-            return self._protocol.state is State.OPEN and self.backlog < _MAX_UNREAD
+            return self._protocol.state is State.OPEN
 
         if read():  # frames may have come with the handshake
             await call_when_readable(self._socket.fileno(), read)
 
     def _receive(self) -> None:
         try:
-            data = self._socket.recv(CHUNK)
+            data = self._socket.recv(_CHUNK)
         except BlockingIOError:
             return
         except OSError:
@@ -90,6 +91,8 @@ class Page:
             self._protocol.receive_eof()
         self._events += self._protocol.events_received()
         self._flush()
+        if self.backlog > _MAX_UNREAD:
+            self._fail(CloseCode.POLICY_VIOLATION, "too many frames were left unread")
 
     def _take_lines(self) -> bytes:
         frames, self._events, lines = self._events, [], b""
@@ -132,17 +135,17 @@ class Page:
     def write(self, data: bytes) -> None:
         if self._protocol.state is State.OPEN:
             # A browser hangs up on a frame that is not UTF-8.
-            self._last_text = text = data[:-1].decode(errors="replace")
+            self._last_text = text = data.removesuffix(b"\n").decode(errors="replace")
             self._protocol.send_text(text.encode())
             self._flush()
             self._on_sent(text)
 
     def _flush(self) -> None:
-        for data in self._protocol.data_to_send():
-            if data == SEND_EOF:
-                self._output_over.set()
-            else:
-                self._output.write(data)
+        writes = self._protocol.data_to_send()
+        if data := b"".join(writes):
+            self._output.write(data)
+        if SEND_EOF in writes:
+            self._output_over.set()
 
     async def feed(self) -> None:
         """Writes what had to wait, and then ends our half of the connection."""
@@ -158,7 +161,7 @@ class Page:
         return line.encode()[:_MAX_REASON].decode(errors="ignore")
 
     def _fail(self, code: CloseCode, reason: str) -> None:
-        if self._protocol.state is State.OPEN:
+        if not self._output_over.is_set():
             self._protocol.fail(code, reason)
             self._flush()
 
@@ -168,7 +171,7 @@ class Page:
         def read() -> bool:
             self._receive()
             self._events.clear()
-            return self._protocol.state is not State.CLOSED and self.backlog < _MAX_UNREAD
+            return self._protocol.state is not State.CLOSED
 
         if self._protocol.state is State.OPEN:
             self._protocol.send_close(code, reason)

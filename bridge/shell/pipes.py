@@ -18,7 +18,7 @@ from bridge.shell.loop import call_when_readable
 
 T = TypeVar("T")
 
-CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
+_CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
 _RETRY = 0.01  # seconds, for a terminal that another program has made non-blocking
 
 
@@ -40,7 +40,7 @@ async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
 
     def read() -> bool:
         try:
-            data = os.read(fd, CHUNK)
+            data = os.read(fd, _CHUNK)
         except BlockingIOError:
             return True
         except OSError:
@@ -59,7 +59,7 @@ async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
 async def _read_in_thread(fd: int) -> bytes:
     while True:
         try:
-            return await _in_thread(os.read, fd, CHUNK)
+            return await _in_thread(os.read, fd, _CHUNK)
         except BlockingIOError:
             await trio.sleep(_RETRY)
         except OSError:
@@ -125,7 +125,7 @@ class Outlet:
             while True:
                 await self._wake.wait()
                 while self._waiting:
-                    chunk = bytes(self._waiting[:CHUNK])
+                    chunk = bytes(self._waiting[:_CHUNK])
                     if self._pollable:
                         await trio.lowlevel.wait_writable(self._fd)
                         written = self._try_write(chunk)

@@ -87,7 +87,7 @@ class Server:
         """Returns how to close the connection, once the engine is gone."""
         log = self._log.named(str(next(self._numbers)))
         log.info("connected")
-        self._free -= 1
+        self._free -= 1  # no other task has run since `_admit` found room
         try:
             status = await self._converse(page, log)
         except Exception as error:  # a fault of ours, of which this page is still told
@@ -95,7 +95,7 @@ class Server:
             return CloseCode.INTERNAL_ERROR, ""
         finally:
             self._free += 1
-        log.info("disconnected")
+            log.info("disconnected")
         return (CloseCode.INTERNAL_ERROR, page.last_words()) if status else (CloseCode.NORMAL_CLOSURE, "")
 
     async def _converse(self, page: Page, log: Log) -> int | None:
