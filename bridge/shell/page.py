@@ -104,17 +104,20 @@ class Page:
             if frame.opcode is Opcode.PONG and frame.data == self._unanswered_ping:
                 self._unanswered_ping = None
             if frame.opcode in (Opcode.TEXT, Opcode.CONT):
-                self._message += frame.data
-                if not frame.fin:
-                    continue
                 try:
-                    self._message.decode()
+                    lines += self._add_fragment(frame)
                 except UnicodeDecodeError:
                     self._fail(CloseCode.INVALID_DATA, "the text is not UTF-8")
                     break
-                lines += self._message + b"\n"
-                self._message.clear()
         return lines
+
+    def _add_fragment(self, frame: Frame) -> bytes:
+        """The whole message with its line end, or nothing if there is more of it to come."""
+        self._message += frame.data
+        if not frame.fin:
+            return b""
+        text, self._message = self._message.decode(), bytearray()
+        return f"{text}\n".encode()
 
     async def ping_until_silent(self) -> None:
         """A client that has stopped reading is found in this way too."""

@@ -35,35 +35,32 @@ async def _in_thread(call: Callable[..., T], *arguments: object) -> T:
     return await trio.to_thread.run_sync(call, *arguments, abandon_on_cancel=True, limiter=limiter)
 
 
+def _read(fd: int) -> bytes | None:
+    """None if there is nothing yet. An error counts as the end."""
+    try:
+        return os.read(fd, _CHUNK)
+    except BlockingIOError:
+        return None
+    except OSError:
+        return b""
+
+
 async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
     """Deliver what can be read, until its end."""
 
     def read() -> bool:
-        try:
-            data = os.read(fd, _CHUNK)
-        except BlockingIOError:
-            return True
-        except OSError:
-            return False
-        if data:
+        if data := _read(fd):
             deliver(data)
-        return bool(data)
+        return data != b""
 
     if _pollable(fd):
         await call_when_readable(fd, read)
         return
-    while data := await _read_in_thread(fd):
-        deliver(data)
-
-
-async def _read_in_thread(fd: int) -> bytes:
-    while True:
-        try:
-            return await _in_thread(os.read, fd, _CHUNK)
-        except BlockingIOError:
+    while (data := await _in_thread(_read, fd)) != b"":
+        if data:
+            deliver(data)
+        else:
             await trio.sleep(_RETRY)
-        except OSError:
-            return b""
 
 
 class Outlet:
