@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from bridge.core.backend import Core
 from bridge.core.engine_side import EngineSide, Experience, Failure
 from bridge.core.host_side import QUIT_MS, Backend, HostSide
-from bridge.core.supervisor import Core
 from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process, split_lines
 from bridge.log import Log
 from bridge.sei.host import SeiHost

@@ -340,6 +340,12 @@ class LegacyHost(Host):
             word = {"uci": "fen", "usi": "sfen", "tei": "tps"}[self.dialect]
             lines.append(f"position {f'{word} {start.text()}' if given else 'startpos'} moves {moves}")
         self.board = self.rules
+        if not self.pending and rng.random() < 0.4:  # `go` comes later, or the host only looks at a position
+            self.send(*lines)
+            self.world.run(self.world.now + rng.choice([0, 1, 50]))
+            if self.world.session.status is not None or rng.random() < 0.3:
+                return
+            lines = []
         left, time = rng.choice([-5, 0, 90, 700, 8000]), rng.choice([0, 40, 300, 5000])
         clocks = f"time1 {left} time2 {left} inc1 9" if self.tinue else f"wtime {left} btime {left}"
         go, bound = rng.choice(

@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from bridge.core.analysis import Analysis
+from bridge.core.backend import Core
 from bridge.core.configuration import Configuration
 from bridge.core.states import State
-from bridge.core.supervisor import Core
 from bridge.core.time_policy import Deadlines, TimePolicy
 from bridge.core.watch import Watch
 from bridge.legacy import clocks

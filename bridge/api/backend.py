@@ -19,6 +19,7 @@ from bridge.core.job import Job
 from bridge.core.time_policy import TimePolicy, planned_share
 from bridge.errors import EngineError, Illegal
 from bridge.games.base import Position, Rules
+from bridge.games.history import History
 from bridge.model import Configured, Description, Done, Report, Search
 from bridge.options import Value
 from bridge.settings.schema import Settings
@@ -74,6 +75,9 @@ class FunctionBackend:
         pass
 
     def game_over(self, result: str) -> None:
+        pass
+
+    def set_position(self, history: History) -> None:
         pass
 
     def step(self) -> None:

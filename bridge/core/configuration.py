@@ -35,6 +35,10 @@ class Configuration:
     def new_game(self, rules: Rules) -> None:
         self.setup.rules, self.setup.fresh, self.setup.history = rules, True, None
 
+    def suits(self, search: Search) -> bool:
+        """Whether the search asks for no new game, and for the same `lines` and strength as the last."""
+        return not search.fresh and search.lines == self.setup.lines and search.elo == self.setup.elo
+
     def prepare_for(self, search: Search) -> None:
         setup = self.setup
         setup.rules, setup.history = search.history.tip.rules, search.history

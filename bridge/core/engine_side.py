@@ -156,6 +156,9 @@ class EngineSide(ABC):
         """Whether it is trying something that the next process will be spared, if this one fails."""
         return False
 
+    def set_position(self, history: History) -> None:
+        """Tell the idle engine the game ahead of its `go`, if the protocol has a way and it is safe."""
+
     def ponderhit(self, turn: Turn) -> Plan | None:
         """Let a pondering engine go on under the search's clock. None if that takes a new search."""
         return None

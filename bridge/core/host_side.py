@@ -8,6 +8,7 @@ from typing import Protocol
 
 from bridge.errors import Invalid, Refusal, Unsupported
 from bridge.games.base import Position, Rules
+from bridge.games.history import History
 from bridge.link import Link
 from bridge.model import Configured, Description, Done, Info, Line, Note, Search
 from bridge.options import Value
@@ -52,6 +53,9 @@ class Backend(Protocol):
 
     def sync(self) -> None:
         """Get the engine ready now, rather than on the clock. `Configured` follows."""
+
+    def set_position(self, history: History) -> None:
+        """The next search is likely to be of this game, so the engine may begin to read it."""
 
     def search(self, search: Search) -> None:
         """One `Done` or `Refusal` follows."""

@@ -1,153 +1,54 @@
-"""The core: it stands between a host side and an engine side, and keeps the promises.
+"""Keeping an engine running: waiting for it while it is alive, and replacing it when it has failed.
 
-It is a state machine. `states.py` has the table, `time_policy.py` says when a search is cut short, and
-`restart_policy.py` when an engine is given up. Each timeout has one handler here, named `_on_...`.
-
-Invariants:
-
-- The host has at most one search, the `Job`. It ends with exactly one `Done` or `Refusal`, and nothing
-  about it follows.
-- The engine is asked one thing at a time. `_advance` alone asks, and only in the state IDLE.
-- In SEARCHING and STOPPING the engine works on the current job. A job that ends first leaves it ABANDONED.
-- Whenever the engine owes something, `_on_look` is due. It is what ends every wait.
-- Neither side is called back. Each leaves events in a queue, so nothing here is re-entered.
+`watch.py` says whether a silent engine is alive, and `restart_policy.py` when one is given up.
+Whenever the engine owes something, `_on_look` is due. It is what ends every wait.
 """
 
 import shlex
-from collections import deque
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from math import inf
 
-from bridge.core.configuration import Configuration
-from bridge.core.engine_side import Answer, EngineSide, Event, Experience, Failure, Opened, Progress, Ready
-from bridge.core.host_side import QUIT_MS, Outcome
+from bridge.core.engine_side import EngineSide, Experience
+from bridge.core.host_side import QUIT_MS
 from bridge.core.job import Job
-from bridge.core.offer import Offer
 from bridge.core.restart_policy import RestartPolicy
 from bridge.core.states import AT_WORK, OWING, State, Step, after
 from bridge.core.time_policy import TimePolicy
 from bridge.core.watch import Verdict, Watch
-from bridge.errors import BridgeError, Illegal, Refusal
-from bridge.games.base import Position, Rules
+from bridge.errors import BridgeError
 from bridge.log import Log
-from bridge.model import Configured, Description, Done, Note, Report, Search
-from bridge.options import Value
+from bridge.model import Description
 from bridge.settings.adapter import Adapter
-from bridge.timers import Timers
-
-_MAX_NOTES = 1000  # kept for a host that has not spoken yet
+from bridge.timers import Action, Timers
 
 
-class Core:
-    """Serves one host with one engine, which it replaces when it must."""
+class Supervisor(ABC):
+    """Owns the engine's process and state. How long it waits depends on what the host is waiting for."""
 
     _engine: EngineSide
-    _configuration: Configuration
     _watch: Watch
 
     def __init__(
         self, adapter: Adapter, launch: Callable[[Experience], EngineSide], timers: Timers, log: Log
     ) -> None:
-        self.description: Description | None = None
-        self.events: deque[Outcome] = deque()
+        self.description: Description | None = None  # from the first handshake
         self.failure: str | None = None
-        self.is_misconfigured = False
         self.settings = adapter.settings
-        self.every_line = True
         self.state = State.CLOSED
         self._adapter, self._launch, self._timers, self._log = adapter, launch, timers, log
         self._time, self._restarts, self._experience = TimePolicy(), RestartPolicy(), Experience()
-        self._job: Job | None = None
-        self._ended_job: Job | None = None  # even freeing it can wait until the host has its answer
-        self._previous_line: list[Position] = []
+        self._job: Job | None = None  # the host's search
         self._syncing = False  # the host waits for `Configured`
-        self._wanted = False  # until the host speaks, it may still set options that loading depends on
-        self._timeouts_of_a_state = (
-            self._on_look,
-            self._on_stop_due,
-            self._on_limit_unreported,
-            self._on_settled,
-        )
-        self._start()
+        self._timeouts_of_a_state: list[Action] = [self._on_look]  # cancelled when the state is left
 
-    # What a host side asks. `Backend` says what each means.
+    @abstractmethod
+    def _read_reports(self) -> None:
+        """Add to the job what the engine has reported, before that is lost with the process."""
 
-    def serve_legacy_host(self) -> None:
-        self._configuration.setup.legacy_host = True
-
-    def set_options(self, values: dict[str, Value]) -> None:
-        self._configuration.set_all(values)
-
-    def set_option(self, name: str, value: Value | None) -> None:
-        self._configuration.set_one(name, value)
-        self._want()
-
-    def set_debug(self, on: bool) -> None:
-        self._configuration.set_debug(on)
-        self._want()
-
-    def new_game(self, rules: Rules) -> None:
-        self._configuration.new_game(rules)
-        self._want()
-
-    def game_over(self, result: str) -> None:
-        self._configuration.setup.result = result
-        self._want()
-
-    def sync(self) -> None:
-        setup = self._configuration.setup
-        self._syncing, setup.sync = True, setup.legacy_host
-        self._want()
-
-    def search(self, search: Search) -> None:
-        if search.history.tip.ending:
-            self.events.append(Done(None))
-            return
-        self._forget_the_ended_job()
-        if search.fresh:
-            self._previous_line = []
-        self._configuration.prepare_for(search)
-        legacy_host = self._configuration.setup.legacy_host
-        deadlines = self._time.deadlines(search, self.settings, hard_movetime=not legacy_host)
-        self._job = Job(search, deadlines, self._engine.play, self._previous_line, legacy_host)
-        self._restarts.new_search()
-        self._want()
-        if self._job:
-            self._timers.at(deadlines.answer, self._on_answer_due)
-
-    def ponderhit(self, search: Search) -> None:
-        job = self._job
-        assert job
-        job.search = search
-        if job.finished and job.result:
-            if job.is_due:
-                self._finish(job.result)
-            return
-        job.deadlines = self._time.deadlines(search, self.settings, hard_movetime=False)
-        if self.state is State.SEARCHING and job.plan and job.plan.ponders:
-            job.try_again()
-            job.plan = self._engine.ponderhit(job.next_turn(self._timers.now))
-            if job.plan:
-                self._timers.at(job.deadlines.answer, self._on_answer_due)
-                self._keep_to_the_plan(job)
-                self._begin_waiting()
-                return
-        self._release()
-        self.search(search)
-
-    def stop(self, by: float = inf) -> None:
-        if not (job := self._job):
-            return
-        job.cancelled = True
-        if job.result:
-            self._finish(job.result)
-            return
-        self._timers.sooner(by, self._on_answer_due)
-        self._stop_engine()
-
-    def make_way(self) -> None:
-        self.stop()
-        self.stop(by=self._timers.now + self._patience())
+    @abstractmethod
+    def _answer_for_the_engine(self, job: Job, reason: str) -> None:
+        """End the job with the best move that there is."""
 
     def close(self, grace_ms: float = QUIT_MS) -> None:
         if self.state is not State.CLOSED:
@@ -158,178 +59,10 @@ class Core:
     def give_up_opening(self) -> None:
         self._log.warning(self._describe("was not ready when the input ended"))
 
-    # What the engine does.
-
-    def step(self) -> None:
-        while self.state is not State.CLOSED and not self.failure and self._engine.events:
-            self._handle(self._engine.events.popleft())
-
-    def tidy_up(self) -> None:
-        """Do what could wait until the host had its answer."""
-        if self.state is State.IDLE:
-            self._engine.tidy_up()
-        self._forget_the_ended_job()
-
-    def _forget_the_ended_job(self) -> None:
-        if job := self._ended_job:
-            self._previous_line = job.analysis.main_line() or self._previous_line
-            self._ended_job = None
-
-    def _handle(self, event: Event) -> None:
-        match event:
-            case Progress():
-                if self._job and self.state in AT_WORK:
-                    self._timers.at(self._job.next_info, self._on_info_due)
-            case Report():
-                self._reported(event)
-            case Answer() | Refusal():
-                self._answered(event)
-            case Note():
-                if len(self.events) < _MAX_NOTES or self._wanted:
-                    self.events.append(event)
-            case Ready():
-                self._restarts.waited(self._timers.now - self._watch.since)
-                self._move(Step.READY)
-                self._advance()
-            case Opened():
-                self._restarts.waited(self._timers.now - self._watch.since)
-                self._move(Step.HANDSHAKE)
-                self._opened(event.description)
-            case Failure():
-                self.is_misconfigured = event.is_misconfigured
-                if self.state in AT_WORK:
-                    self._take_precautions(would_not_stop=False)
-                self._failed(event.reason)
-
-    def _opened(self, description: Description) -> None:
-        self.settings = self._engine.settings
-        if self.description:
-            self._configuration.replay()
-            self._advance()
-            return
-        try:
-            offer = Offer(description, self.settings)
-        except BridgeError as error:
-            self.failure, self.is_misconfigured = f"{self._adapter.source}: {error}", True
-            return
-        self._configuration = Configuration(offer, self.settings.debug)
-        self.description = offer.description
-        for setting in self._adapter.unused_settings(description.rules):
-            self._log.warning(f"{self._adapter.source}: {setting}")
-
-    def _reported(self, report: Report) -> None:
-        job = self._job
-        if not (job and job.plan and self.state in AT_WORK):
-            if report.text:
-                self.events.append(Note(report.text))
-            return
-        self.events += job.add(report)
-        if not self._configuration.setup.legacy_host:
-            self._timers.at(job.next_info, self._on_info_due)
-            job.analysis.main_line()  # checked now, and so not on the engine's clock
-        if not job.plan.partial and job.has_reached_a_limit():
-            self._stop_engine()
-
-    def _read_reports(self) -> None:
-        if (job := self._job) and self.state in AT_WORK:
-            for report in self._engine.take_reports():
-                self.events += job.add(report)
-
-    def _answered(self, answer: Answer | Refusal) -> None:
-        job, state, now = self._job, self.state, self._timers.now
-        if state is not State.SEARCHING:
-            self._time.record_lag(now - self._watch.since)
-            self._experience.has_stopped = True
-        elif self._watch.saw_no_life:
-            self._restarts.answered_unseen()
-        self._read_reports()
-        self._move(Step.ANSWER)
-        if state is State.ABANDONED:
-            if isinstance(answer, Answer) and answer.move:
-                self._restarts.thought()
-        elif isinstance(answer, Refusal):
-            self._release()
-            self.events.append(answer)
-        elif job and job.ran_out(answer, now):
-            self._answer_for_the_engine(job, "the engine had no move when its time ended")
-        elif job and not self._take(job, answer):
-            return
-        if self.settings.settle_ms:
-            self._timers.after(self.settings.settle_ms, self._on_settled)
-        elif self._job or state is State.ABANDONED:
-            self._on_settled()
-        else:
-            # A host asks nothing of the engine before it has had this answer.
-            self.state = after(self.state, Step.SETTLED)
-
-    def _take(self, job: Job, answer: Answer) -> bool:
-        """False if the answer was illegal, and the engine has been replaced for it."""
-        try:
-            self.events += job.take(answer, self._timers.now)
-        except Illegal as error:
-            self._failed(str(error))
-            return False
-        self._restarts.thought()
-        if job.plan and job.plan.short_clock:
-            self._experience.missed_flags = 0
-        if job.is_due and job.result:
-            self._finish(job.result)
-        else:
-            self._timers.at(job.next_info, self._on_info_due)
-        return True
-
-    # Moving the engine on.
-
     def _move(self, step: Step) -> None:
         self.state = after(self.state, step)
         if step is not Step.ABANDON:
             self._timers.cancel(*self._timeouts_of_a_state)
-
-    def _want(self) -> None:
-        self._wanted = True
-        if self.state is State.IDLE:
-            self._advance()
-        elif self.state in OWING:
-            self._look_again()  # what is at stake has changed
-
-    def _advance(self) -> None:
-        if not self._wanted:
-            return
-        job = self._job if self._job and not self._job.finished else None
-        preparation = self._engine.prepare(self._configuration.setup, needed=self._syncing or bool(job))
-        if preparation == "restart":
-            self._restart(QUIT_MS)
-            return
-        if preparation != "ready":
-            self._move(Step.SET_UP)
-            self._begin_waiting(loading=preparation == "load")
-            return
-        self._restarts.ready()
-        if self._syncing:
-            self._syncing = False
-            self.events.append(Configured())
-        elif job:
-            self._ask(job)
-
-    def _ask(self, job: Job) -> None:
-        job.plan = self._engine.go(job.next_turn(self._timers.now))
-        self._move(Step.GO)
-        self._restarts.asked()
-        self._keep_to_the_plan(job)
-        self._begin_waiting()
-        if job.cancelled:
-            self._stop_engine()
-
-    def _keep_to_the_plan(self, job: Job) -> None:
-        plan = job.plan
-        assert plan
-        unclocked = self.every_line and (job.search.ponder or not job.search.clock)
-        self._engine.every_report = bool(plan.watched) or (
-            self._configuration.setup.legacy_host and unclocked
-        )
-        self._timers.at(min(plan.stop_at, job.deadlines.stop), self._on_stop_due)
-        if plan.watched and not plan.partial:
-            self._timers.at(plan.measured_by, self._on_limit_unreported)
 
     def _stop_engine(self) -> None:
         if self.state is State.SEARCHING:
@@ -338,43 +71,15 @@ class Core:
             self._watch.since = self._timers.now
             self._look_again()
 
-    # The timeouts.
+    # Waiting.
 
-    def _on_settled(self) -> None:
-        if self.state is State.SETTLING:
-            self._move(Step.SETTLED)
-            self._advance()
+    def _begin_waiting(self, loading: bool = False) -> None:
+        self._watch = Watch(self._engine, self._restarts, self._timers.now, loading)
+        self._look_again()
 
-    def _on_info_due(self) -> None:
-        job = self._job
-        assert job
-        self._read_reports()
-        self.events += job.progress(self._timers.now)
-        if job.plan and not job.plan.partial and job.has_reached_a_limit():
-            self._stop_engine()
-
-    def _on_stop_due(self) -> None:
-        job = self._job
-        assert job and job.plan
-        job.plan.partial = False
-        self._stop_engine()
-        self._read_reports()
-        if job.deadlines.answer < inf and not job.result:
-            job.prepare_fallback()  # there will be no time to look for one
-
-    def _on_limit_unreported(self) -> None:
-        job = self._job
-        if job and job.plan and job.plan.watched and not job.analysis.measures(job.plan.watched):
-            self._stop_engine()
-
-    def _on_answer_due(self) -> None:
-        job = self._job
-        assert job
-        asked = self.state in AT_WORK
-        if asked and job.plan and job.plan.short_clock and job.gave_enough_time:
-            self._experience.missed_flags += 1
-        reason = "the engine did not answer in time" if asked else "the engine was not ready in time"
-        self._answer_for_the_engine(job, reason)
+    def _look_again(self) -> None:
+        when = self._watch.next_look(self._timers.now, self.state, self._job, self._patience())
+        self._timers.sooner(when, self._on_look)
 
     def _on_look(self) -> None:
         """Look at an engine that owes something, and decide whether to go on waiting."""
@@ -389,16 +94,6 @@ class Core:
             self._engine.probe()
         if self.state in OWING:
             self._look_again()
-
-    # Waiting.
-
-    def _begin_waiting(self, loading: bool = False) -> None:
-        self._watch = Watch(self._engine, self._restarts, self._timers.now, loading)
-        self._look_again()
-
-    def _look_again(self) -> None:
-        when = self._watch.next_look(self._timers.now, self.state, self._job, self._patience())
-        self._timers.sooner(when, self._on_look)
 
     def _patience(self) -> float:
         """How long after its `stop` the engine may keep the host's next request waiting."""
@@ -436,41 +131,6 @@ class Core:
             what = "did not finish its handshake" if state is State.OPENING else "was not ready"
             setting = "handshake_ms" if state is State.OPENING and not alive else "ready_ms"
             self._failed(f"{what} within {self._timers.now - self._watch.since:.0f} ms (see `{setting}`)")
-
-    # Ending a search.
-
-    def _answer_for_the_engine(self, job: Job, reason: str) -> None:
-        self._read_reports()
-        if job.result:
-            self._finish(job.result)
-            return
-        self._finish(job.fallback(reason, self._timers.now))
-        if job.analysis.has_thought:
-            self._restarts.thought()
-        elif job.plan and job.gave_enough_time:
-            if self.settings.on_failure == "fatal":
-                self._fatal("gave nothing in time")
-            elif searches := self._restarts.too_many_silent_searches():
-                self._fatal(f"gave nothing in time for {searches} searches in a row")
-
-    def _finish(self, done: Done) -> None:
-        job = self._job
-        assert job
-        self._release()
-        if done.info:
-            done.info.elapsed = int(self._timers.now - job.search.received)
-        if done.fallback and done.best:
-            self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
-        done.restarts = self._restarts.take_restarts()
-        self._ended_job = job
-        self.events.append(done)
-
-    def _release(self) -> None:
-        self._job = self._configuration.setup.history = None
-        self._timers.cancel(self._on_answer_due, self._on_info_due)
-        if self.state in AT_WORK:
-            self._stop_engine()
-            self._move(Step.ABANDON)
 
     # Repair.
 

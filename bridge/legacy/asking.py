@@ -31,7 +31,7 @@ class SearchWriter:
         self._table, self._settings = handshake.table, settings
         self._abilities = handshake.abilities
         self._spellings = handshake.trials.spellings
-        self.spelling: Spelling | None = None  # of the last search, if its game has several
+        self.spelling: Spelling | None = None  # of the last position, if its game has several
 
     def may_restate(self, tip: Position) -> bool:
         """Whether the engine can be told this game from a later position than the host gave."""
@@ -41,20 +41,24 @@ class SearchWriter:
             return False
         return self._settings.positions
 
-    def write(self, history: History, fields: dict[str, int], search: Search) -> list[str]:
-        commands, settings, tip = self._table.commands, self._settings, history.tip
+    def position(self, history: History) -> str:
+        settings, tip = self._settings, history.tip
         start = tip.told_from()
         if (start or history.plies > settings.max_history) and self.may_restate(tip):
             if start and start.ply > history.start.ply:
                 history = history.since(start)
             history = history.recent(settings.max_history)
-        position = write_position(history, commands)
+        line = write_position(history, self._table.commands)
         for sign, spelling in settings.respell.items():
-            position = position.replace(sign, spelling)
-        lines = [position]
-        if search.roots and commands.ban:
-            banned = (move for pmn, move in tip.legal().items() if pmn not in search.roots)
-            lines.append(fill(commands.ban, moves=" ".join(banned)))
-        lines.append(go.write(fields, search, self._table))
+            line = line.replace(sign, spelling)
         self.spelling = self._spellings.get(tip.rules.variant) if self._spellings else None
+        return self.spelling.write(line) if self.spelling else line
+
+    def go(self, fields: dict[str, int], search: Search) -> list[str]:
+        """The lines that follow `position`."""
+        lines = []
+        if search.roots and (ban := self._table.commands.ban):
+            banned = (move for pmn, move in search.history.tip.legal().items() if pmn not in search.roots)
+            lines.append(fill(ban, moves=" ".join(banned)))
+        lines.append(go.write(fields, search, self._table))
         return list(map(self.spelling.write, lines)) if self.spelling else lines

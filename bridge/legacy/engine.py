@@ -20,6 +20,7 @@ from bridge.core.engine_side import (
 from bridge.core.fallback import any_move
 from bridge.errors import ConfigError, Unsupported
 from bridge.games.base import Position
+from bridge.games.history import History
 from bridge.legacy import go
 from bridge.legacy.asking import SearchWriter, within_engines_rules
 from bridge.legacy.best import is_legal, is_outside, read_best
@@ -67,6 +68,7 @@ class LegacyEngine(EngineSide):
         self._is_open = False
         self._go: SentGo | None = None  # the one that awaits its answer
         self._last: SentGo | None = None
+        self._position: History | None = None  # sent ahead of its `go`, and still the engine's
         self._doubted: Answer | None = None
         self._owes_barrier = False
         self._repeat_ms = 0.0
@@ -166,6 +168,7 @@ class LegacyEngine(EngineSide):
         self.link.keep(line)
         self.link.log.warning("the engine reported an error", text=text)
         self.events.append(Note(text, is_error=True))
+        self._position = None  # it may have been refused, which the next `go` should hear of
         if self._go:
             self._go.complaint = text
 
@@ -210,7 +213,8 @@ class LegacyEngine(EngineSide):
         current.was_asked_again = True
         if not current.search.ponder:
             current.fields.pop("ponder", None)
-        self.link.send(*self._writer.write(history.since(history.tip), current.fields, current.search))
+        position = self._writer.position(history.since(history.tip))
+        self.link.send(position, *self._writer.go(current.fields, current.search))
 
     def _drop_stray(self, what: str) -> None:
         self._doubted = None
@@ -244,6 +248,9 @@ class LegacyEngine(EngineSide):
 
     def prepare(self, setup: Setup, needed: bool) -> Preparation:
         lines, preparation = self._preparer.next_step(setup, needed)
+        # An option may reset the engine's position, and so may an `isready` that makes it reload.
+        if lines or (preparation != "ready" and not self.settings.barrier):
+            self._position = None
         if preparation in ("load", "wait"):
             if self._sync.ask(*lines):
                 self._expect_an_answer()
@@ -265,21 +272,36 @@ class LegacyEngine(EngineSide):
         if self._owes_barrier and self._has_barrier():
             self.link.send(*self._barrier_if_owed())
 
+    def set_position(self, history: History) -> None:
+        """The engine then replays the game while we work out its `go`, or before its clock has started."""
+        if history is self._position or self.link.pipe.backlog:
+            return
+        if self._preparer.is_ready_for(history) and self._plays_past_draws(history.tip):
+            self.link.send(*self._position_lines(history))
+            self._preparer.told(history)
+            self._position = history
+
+    def _plays_past_draws(self, tip: Position) -> bool:
+        return self.settings.plays_past_draws or not self._writer.may_restate(tip) or not tip.may_be_drawn()
+
+    def _position_lines(self, history: History) -> list[str]:
+        self.link.stdout.clear()  # only what it prints from now on can explain a failure
+        return [*self._barrier_if_owed(), self._writer.position(history)]
+
     def go(self, turn: Turn) -> Plan:
-        search, settings = turn.search, self.settings
-        tip = search.history.tip
-        past_draws = settings.plays_past_draws or not self._writer.may_restate(tip) or not tip.may_be_drawn()
+        search = turn.search
+        sent_ahead, self._position = self._position, None
         self._unread.new_search()
-        if not (history := self._restate(search.history, past_draws)):
+        if not (history := self._restate(search.history, self._plays_past_draws(search.history.tip))):
             return Plan()
         if not (asked := within_engines_rules(search)):
             self.events.append(Answer(any_move(search).move))  # the engine lacks the only way out
             return Plan()
         fields, plan = self._chooser.choose(turn, self.timers.now)
-        self.link.send(*self._barrier_if_owed(), *self._writer.write(history, fields, asked))
+        lines = [] if history is sent_ahead else self._position_lines(history)
+        self.link.send(*lines, *self._writer.go(fields, asked))
         self._go = SentGo(search, fields, self.timers.now)
         self._preparer.searched(search.history)
-        self.link.stdout.clear()
         self._expect_an_answer()
         return plan
 

@@ -53,9 +53,7 @@ class LegacyHost(HostSide):
         self._banned: dict[str, str] = {}  # the fields of a `ban` since the last position
         self._position: dict[str, str] = {}  # the last one given
         self._searched = False  # whether a `go` has come since
-        self._history: History | str | None = (
-            None  # the same as a game, or why it is bad; None until it is read
-        )
+        self._history: History | str | None = None  # that position once it is read, or why it is bad
         self._last: Position | None = None  # searched in this game
         self._bad_game: str | None = None
         self._go: Go | None = None
@@ -119,8 +117,7 @@ class LegacyHost(HostSide):
         try:
             match message.kind:
                 case "position":
-                    self._position, self._searched, self._banned = fields, False, {}
-                    return self._read_position()
+                    return self._take_position(fields)
                 case "ban":
                     self._banned = fields
                 case "go":
@@ -212,6 +209,14 @@ class LegacyHost(HostSide):
         else:
             self._blocked = True
             self.backend.sync()
+
+    def _take_position(self, fields: dict[str, str]) -> bool:
+        self._position, self._searched, self._banned = fields, False, {}
+        if not self._read_position():
+            return False
+        assert isinstance(self._history, History)
+        self.backend.set_position(self._history)
+        return True
 
     def _read_position(self) -> bool:
         """False if there is more of it to check."""

@@ -23,13 +23,20 @@ class Preparer:
         self._debug = False
         self._board: Board | None = None  # of the game that the engine has begun
         self._asked: tuple[Rules, Board] | None = None  # the last rules that it was to be set up for
-        self._history: History | None = None  # last searched in that game
+        self._history: History | None = None  # the last that it was told in that game
         self._in_game = False  # it has searched, and has not been told that the game is over
         self._synced = False  # it has been asked `isready` since its last search
         self._owed: Preparation = "load"  # how it has to be waited for before it searches
 
+    def told(self, history: History) -> None:
+        self._history = history
+
     def searched(self, history: History) -> None:
         self._history, self._in_game, self._synced = history, True, False
+
+    def is_ready_for(self, history: History) -> bool:
+        """Whether this game goes on from the engine's position, and the engine has no set-up to finish."""
+        return self._owed == "ready" and self._history is not None and history.extends(self._history)
 
     def next_step(self, setup: Setup, needed: bool) -> tuple[list[str], Preparation]:
         """Lines to send. With "load" or "wait", the caller adds `isready`, and later asks us again."""

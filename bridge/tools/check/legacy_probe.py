@@ -201,7 +201,8 @@ class LegacyProbe(Probe):
             await self.new_game()
         self._history, self._reports, self._inspect = history, [], inspect
         search = Search(history, 0, roots={history.tip.play(root).pmn: root} if root else None)
-        self.send(*self._writer.write(history, fields, within_engines_rules(search) or search), *then)
+        asked = within_engines_rules(search) or search
+        self.send(self._writer.position(history), *self._writer.go(fields, asked), *then)
         self._preparer.searched(history)
         self.searching, self._began = True, trio.current_time()
 
