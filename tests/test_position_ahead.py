@@ -6,6 +6,7 @@ from tests.support.rig import STOCKFISH, Rig
 
 GO = "go movetime 100"
 NEXT = "position startpos moves e2e4 e7e5"
+DRAWN = "position startpos moves" + " g1f3 g8f6 f3g1 f6g8" * 3
 
 
 def after_one_move(greeting=STOCKFISH, **settings):
@@ -76,7 +77,7 @@ def test_positions_do_not_pile_up_for_an_engine_that_is_not_reading():
 
 def test_a_drawn_game_is_not_shown_to_an_engine_that_stops_at_draws():
     rig = after_one_move(plays_past_draws=False)
-    rig.host("position startpos moves" + " g1f3 g8f6 f3g1 f6g8" * 3)
+    rig.host(DRAWN)
     assert rig.sent() == []
 
 
@@ -117,3 +118,30 @@ def test_an_engine_that_dies_on_it_is_replaced_even_just_after_a_restart():
     assert len(rig.processes) == 3 and rig.sent()[-2:] == [NEXT, GO]
     rig.engine("bestmove g1f3")
     assert rig.replies()[-1] == "bestmove g1f3"
+
+
+@pytest.mark.parametrize("more", [[], ["isready"], ["setoption name Hash value 32", GO], ["ucinewgame", GO]])
+def test_a_position_that_killed_the_engine_is_restated_for_the_next(more):
+    rig = after_one_move(["id name Unknown", "option name Hash type spin default 16 min 1 max 64"])
+    rig.attentive = False
+    rig.host(DRAWN, *more)
+    assert rig.sent()[0] == DRAWN
+    rig.attentive = True
+    rig.crash()
+    if GO not in more:
+        rig.host(GO)
+    position, go = rig.sent()[-2:]
+    assert position.startswith("position fen ") and go == GO and len(rig.processes) == 2
+
+
+def test_an_engine_that_hangs_on_it_is_replaced_and_the_game_goes_on():
+    rig = after_one_move(ready_ms=5000)
+    rig.attentive = False
+    rig.host(NEXT, "isready")
+    rig.wait(4999)
+    rig.processes[0].answered = len(rig.processes[0].lines)
+    rig.attentive = True
+    rig.wait(2)
+    assert rig.replies() == ["readyok"] and len(rig.processes) == 2
+    rig.host(GO)
+    assert rig.sent()[-2:] == [NEXT, GO]

@@ -179,7 +179,7 @@ class Core(Supervisor):
                 self._opened(event.description)
             case Failure():
                 self.is_misconfigured = event.is_misconfigured
-                if self.state in AT_WORK:
+                if self.state is not State.ABANDONED:
                     self._take_precautions(would_not_stop=False)
                 self._failed(event.reason)
 

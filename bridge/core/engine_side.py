@@ -172,7 +172,7 @@ class EngineSide(ABC):
         return None
 
     def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
-        """The last `go` went wrong. Gives the settings that change for the next process."""
+        """The last `position` or `go` went wrong. Gives the settings that change for the next process."""
         return {}
 
     def tidy_up(self) -> None:

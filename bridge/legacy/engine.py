@@ -29,7 +29,7 @@ from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
 from bridge.legacy.limits import LimitChooser
 from bridge.legacy.preparation import Preparer
-from bridge.legacy.sent import SentGo
+from bridge.legacy.sent import SAFE_HISTORY, SentGo
 from bridge.legacy.sync import Synchronizer
 from bridge.legacy.unread import UnreadLines
 from bridge.link import EngineLink
@@ -69,6 +69,7 @@ class LegacyEngine(EngineSide):
         self._go: SentGo | None = None  # the one that awaits its answer
         self._last: SentGo | None = None
         self._position: History | None = None  # sent ahead of its `go`, and still the engine's
+        self._is_position_untried = False  # nothing yet shows that the engine has survived the last one
         self._doubted: Answer | None = None
         self._owes_barrier = False
         self._repeat_ms = 0.0
@@ -161,6 +162,7 @@ class LegacyEngine(EngineSide):
     def _note_progress(self) -> None:
         assert self._go
         self._go.note_report()
+        self._is_position_untried = False
         if self._doubted:
             self._drop_stray("an answer that the search then went on after")
 
@@ -233,6 +235,7 @@ class LegacyEngine(EngineSide):
         current = self._go
         assert current
         self._go, self._last, self._doubted, self._owes_barrier = None, current, None, True
+        self._is_position_untried = False
         self.timers.cancel(self._on_stop_due, self._on_no_stray)
         self.experience.answered.add(frozenset(current.fields))
         if current.was_probed:
@@ -286,6 +289,7 @@ class LegacyEngine(EngineSide):
 
     def _position_lines(self, history: History) -> list[str]:
         self.link.stdout.clear()  # only what it prints from now on can explain a failure
+        self._is_position_untried = True
         return [*self._barrier_if_owed(), self._writer.position(history)]
 
     def go(self, turn: Turn) -> Plan:
@@ -390,14 +394,14 @@ class LegacyEngine(EngineSide):
 
     def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
         current, experience = self._go, self.experience
-        if not current:
+        if not (current or self._is_position_untried):
             return {}
-        if would_not_stop:
+        if current and would_not_stop:
             current.learn_from_ignored_stop(experience)
-        elif not self._sync.is_behind:
+        elif current and not self._sync.is_behind:
             current.learn_from_failure(experience, self._table)
-        if self.link.status is not None:
-            current.learn_from_exit(experience)
+        if self.link.status is not None and self._is_position_untried:  # that may have killed it
+            experience.precautions |= SAFE_HISTORY
         now, then = asdict(self.settings), asdict(self._handshake.settings(experience.precautions))
         return {name: value for name, value in then.items() if value != now[name]}
 

@@ -5,7 +5,7 @@ from bridge.legacy.limits import SAFE_SUBSET, Fields, is_safe
 from bridge.model import Search
 from bridge.settings.table import Table
 
-_SAFE_HISTORY = {"new_game_on_jump": True, "plays_past_draws": False, "max_history": 400}
+SAFE_HISTORY = {"new_game_on_jump": True, "plays_past_draws": False, "max_history": 400}
 
 
 class SentGo:
@@ -37,7 +37,3 @@ class SentGo:
     def learn_from_failure(self, experience: Experience, table: Table) -> None:
         if self.is_untried(experience, table):
             experience.precautions |= SAFE_SUBSET
-
-    def learn_from_exit(self, experience: Experience) -> None:
-        if not self.has_reported:  # the position may have killed it
-            experience.precautions |= _SAFE_HISTORY
