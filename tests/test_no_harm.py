@@ -450,6 +450,19 @@ def test_a_harmless_error_does_not_cut_a_search_short(busy):
     assert "stop" not in rig.sent() and rig.replies() == ["ready", "error no book found"]
 
 
+@pytest.mark.parametrize(("said", "processes"), [([], 1), (["info depth 1 score cp 0 pv 7g7f"], 2)])
+def test_a_usi_engine_that_is_still_applying_an_option_is_not_restarted_for_the_next_search(said, processes):
+    rig = Rig("usi", ["id name Unknown", "option name EvalFile type string default a"], host="usi")
+    rig.host("isready", "usinewgame")
+    rig.busy = True
+    rig.host("setoption name EvalFile value b", "position startpos", "go depth 2")
+    for line in said:  # then it has reached the search, and is only deaf
+        rig.engine(line)
+    rig.host("position startpos moves 7g7f", "go depth 2")
+    rig.wait(10_000)
+    assert len(rig.processes) == processes
+
+
 # Stray answers.
 
 

@@ -156,6 +156,11 @@ class EngineSide(ABC):
         """Whether it is trying something that the next process will be spared, if this one fails."""
         return False
 
+    @property
+    def may_be_applying_options(self) -> bool:
+        """Whether it may not have reached its search yet, because options came just before."""
+        return False
+
     def set_position(self, history: History) -> None:
         """Tell the idle engine the game ahead of its `go`, if the protocol has a way and it is safe."""
 

@@ -114,7 +114,7 @@ class RestartPolicy:
 
     @property
     def may_load_at_go(self) -> bool:
-        """Whether a restart has failed to bring a move. Another would only begin the loading again."""
+        """Whether a restart has failed to bring a move."""
         return self._starts_since_a_move > 1
 
     @property

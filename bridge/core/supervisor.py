@@ -99,8 +99,9 @@ class Supervisor(ABC):
         """How long after its `stop` the engine may keep the host's next request waiting."""
         if self.state is State.SEARCHING or not (self._job or self._syncing):
             return inf
-        if self._watch.has_worked and self._restarts.may_load_at_go:
-            return inf
+        may_be_loading = self._restarts.may_load_at_go or self._engine.may_be_applying_options
+        if may_be_loading and self._watch.has_worked:
+            return inf  # a restart would only begin the loading again
         clock_ms = self._job.clock_ms if self._job else inf
         return self._restarts.worth_waiting(self.settings, clock_ms, self._time.lag(self.settings))
 

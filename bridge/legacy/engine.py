@@ -305,6 +305,7 @@ class LegacyEngine(EngineSide):
         lines = [] if history is sent_ahead else self._position_lines(history)
         self.link.send(*lines, *self._writer.go(fields, asked))
         self._go = SentGo(search, fields, self.timers.now)
+        self._go.follows_options = self._preparer.has_unawaited_options
         self._preparer.searched(search.history)
         self._expect_an_answer()
         return plan
@@ -378,6 +379,10 @@ class LegacyEngine(EngineSide):
             self._sync.probe()
             if self._go:
                 self._go.was_probed = True
+
+    @property
+    def may_be_applying_options(self) -> bool:
+        return self._go is not None and self._go.follows_options and not self._go.has_reported
 
     def may_have_ignored_go(self) -> bool:
         current = self._go

@@ -27,12 +27,14 @@ class Preparer:
         self._in_game = False  # it has searched, and has not been told that the game is over
         self._synced = False  # it has been asked `isready` since its last search
         self._owed: Preparation = "load"  # how it has to be waited for before it searches
+        self.has_unawaited_options = False  # they were sent with no `isready` to show when they are applied
 
     def told(self, history: History) -> None:
         self._history = history
 
     def searched(self, history: History) -> None:
         self._history, self._in_game, self._synced = history, True, False
+        self.has_unawaited_options = False
 
     def is_ready_for(self, history: History) -> bool:
         """Whether this game goes on from the engine's position, and the engine has no set-up to finish."""
@@ -71,7 +73,7 @@ class Preparer:
 
     def _wait(self, preparation: Preparation) -> Preparation:
         if preparation != "ready":
-            self._owed, self._synced = "ready", True
+            self._owed, self._synced, self.has_unawaited_options = "ready", True, False
         return preparation
 
     def _owe(self, preparation: Preparation) -> None:
@@ -109,6 +111,8 @@ class Preparer:
         if lines and (self._settings.barrier or not setup.legacy_host):
             slow = setup.changes or not self._applied or setup.options != self._applied[0]
             self._owe("load" if slow else "wait")
+        elif lines:
+            self.has_unawaited_options = True
         self._values, self._applied, self._debug, setup.changes = wanted, applied, setup.debug, []
         return lines
 

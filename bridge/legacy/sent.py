@@ -16,6 +16,7 @@ class SentGo:
         self.root = search.history.tip
         self.has_reported = self.reported_after_stop = False
         self.was_stopped = self.was_probed = self.was_asked_again = False
+        self.follows_options = False  # the engine may have to apply them before it reads this
         self.complaint: str | None = None
         self.move: str | None = None  # once it has been answered
 
