@@ -212,12 +212,10 @@ def test_an_en_passant_square_that_cannot_be_used_does_not_hide_a_repetition():
 @pytest.mark.parametrize(
     ("fen", "cause"),
     [
-        ("4k3/8/8/8/8/8/8/4K3 w K - 0 1", "castling"),
         ("4k3/8/8/8/8/8/8/4RK2 w - - 0 1", "check"),
         ("8/8/8/8/8/8/8/Kk6 w - - 0 1", "check"),
         ("8/8/8/8/8/8/8/K7 w - - 0 1", "king"),
         ("P3k3/8/8/8/8/8/8/4K3 w - - 0 1", "pawn"),
-        ("4k3/8/8/8/p7/8/8/4K3 b - b3 0 1", "passed"),
         ("k7/pp6/8/8/NNNNNNNN/NNNNNNNN/8/4K3 w - - 0 1", "16"),
         ("4k3/7/8/8/8/8/8/4K3 w - - 0 1", "8 squares"),
         ("garbage", "bad FEN"),
@@ -225,7 +223,7 @@ def test_an_en_passant_square_that_cannot_be_used_does_not_hide_a_repetition():
 )
 def test_impossible_chess_positions(fen, cause):
     with pytest.raises(Illegal, match=cause):
-        rules_named(CHESS).read_text(fen)
+        rules_named(CHESS).read_feen(parse_feen(rules_named(CHESS).read_text(fen).feen()))
 
 
 def test_castling_is_read_in_both_forms():
@@ -274,7 +272,7 @@ def test_illegal_shogi_moves(sfen, move):
 )
 def test_impossible_shogi_positions(sfen):
     with pytest.raises(Illegal, match="impossible"):
-        rules_named(SHOGI).read_text(sfen)
+        rules_named(SHOGI).read_feen(parse_feen(rules_named(SHOGI).read_text(sfen).feen()))
 
 
 def test_a_continuation_checks_only_the_new_moves():

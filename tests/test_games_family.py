@@ -144,7 +144,6 @@ def test_a_pairing_that_sanki_lacks():
 @pytest.mark.parametrize(
     "fen",
     [
-        "7k/8/8/3Pp3/8/7p/1P4Kp/8 w - e6 0 40",
         "k3r3/8/8/b7/8/3n1n2/8/4K3 w - - 0 1",
         "k7/8/8/8/r3K2r/8/8/8 w - - 0 1",
     ],
@@ -152,7 +151,7 @@ def test_a_pairing_that_sanki_lacks():
 def test_impossible_checks(fen):
     assert chess.Board(fen).status() == chess.STATUS_IMPOSSIBLE_CHECK or len(chess.Board(fen).checkers()) > 2
     with pytest.raises(Illegal, match="check"):
-        rules_named(CHESS).read_text(fen)
+        sanki(rules_named(CHESS).read_text(fen).feen())
 
 
 def test_castling_rights_as_files_in_standard_chess():
@@ -234,7 +233,7 @@ def test_the_xiangqi_rules_page_is_followed():
 )
 def test_impossible_xiangqi_positions(rank):
     with pytest.raises(Illegal, match="impossible"):
-        XIANGQI.read_text(f"4k4/9/9/9/9/9/9/9/9/{rank} w")
+        XIANGQI.read_feen(parse_feen(XIANGQI.read_text(f"4k4/9/9/9/9/9/9/9/9/{rank} w").feen()))
 
 
 def test_xiangqi_agrees_with_fairy_stockfish():

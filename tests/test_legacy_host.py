@@ -221,7 +221,7 @@ def test_go_fields(host, go, expected):
         ("uci", ["position startpos moves e2e5", "ucinewgame"], "'e2e5'", "bestmove (none)"),
         ("tei", ["position nonsense"], "malformed", "bestmove --"),
         ("tei", ["position startpos moves " + "a1 " * 100_000], "KiB long", "bestmove --"),
-        ("uci", ["position fen 4k3/8/8/8/8/8/8/4K3 w K - 0 1"], "castling", "bestmove (none)"),
+        ("uci", ["position fen 8/8/8/8/8/8/8/4K3 w - - 0 1"], "king", "bestmove (none)"),
         ("uci", ["position startpos moves e2e4 e2e4"], "'e2e4' (word 2", "bestmove (none)"),
         ("usi", ["position sfen garbage"], "bad SFEN", "bestmove resign"),
     ],

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -61,6 +62,7 @@ class Position(ABC):
     first: bool  # whether `first` is to move
     ply: int  # SEI's counters
     halfmove: int
+    is_repaired = False  # read from a text that had rights dropped, or fields filled in or cut
 
     @property
     @abstractmethod
@@ -100,6 +102,31 @@ class Position(ABC):
         if after.pmn != pmn:
             raise Illegal(f"{quoted(pmn)} is not canonical; that move is written {after.pmn}")
         return after
+
+    def play_completed(self, text: str) -> Position:
+        """Play an engine's move, which may be a promotion that lacks its sign."""
+        try:
+            return self.play(text)
+        except Illegal:
+            if sign := self.usual_promotion():
+                with suppress(Illegal):
+                    return self.play(text + sign)
+            raise
+
+    def usual_promotion(self) -> str:
+        """What follows the squares of the mover's usual promotion."""
+        return ""
+
+    def defect(self) -> str:
+        """Why no game could reach this set-up position, if none could. It can be played all the same."""
+        return ""
+
+    def is_reachable(self) -> bool:
+        """False if the game began from a position with a `defect`. Engines crash on some of those."""
+        start = self
+        while start.parent:
+            start = start.parent
+        return not start.defect()
 
     def passed(self) -> Position:
         """The same board with the other side to move, as a new start: no engine can be told of a pass."""
@@ -159,7 +186,7 @@ class Rules(ABC):
 
     @abstractmethod
     def read_text(self, text: str) -> Position:
-        """Read and check a legacy position, or raise `Illegal`."""
+        """Read a legacy position, and repair what it needs. Raise `Illegal` if it cannot be played."""
 
     @abstractmethod
     def position_of(self, feen: Feen, halfmove: int, ply: int) -> Position:
@@ -219,6 +246,8 @@ class Rules(ABC):
         if feen.pairing not in by_pairing:
             raise Unsupported(f"the pairing {feen.pairing} is not played, only {', '.join(by_pairing)}")
         position = by_pairing[feen.pairing].position_of(feen, halfmove, ply)
+        if defect := position.defect():
+            raise Illegal(f"impossible position: {defect}")
         if position.feen() != feen.text:
             raise Illegal(f"not a canonical position of {self.id}; the nearest is {position.feen()}")
         return position.rules.shared(position)
@@ -227,9 +256,9 @@ class Rules(ABC):
         return f"<Rules {self.id} {self.pairing}>"
 
     def shared(self, position: Position) -> Position:
-        """Give the start position as the one object `start`, so that `is` tells it."""
+        """Give the start position as the one object `start`, so that `is` tells it. A repaired one stays."""
         start = self.start
-        same = position.ply == start.ply and position.text() == start.text()
+        same = not position.is_repaired and position.ply == start.ply and position.text() == start.text()
         return start if same and position.feen() == start.feen() else position
 
 

@@ -19,6 +19,7 @@ _CELL = r"[a-z]{1,2}[1-9][0-9]{0,2}[A-Z]{0,2}"
 _ITEM = re.compile(rf"[1-9][0-9]*|{_EPIN}")
 _HELD = re.compile(rf"([0-9]{{0,5}})({_EPIN})")
 _TURN = re.compile(r"[A-Z]/[a-z]|[a-z]/[A-Z]")
+_OPERATION = re.compile(r"(?!move)[a-z]{2,}")  # a move, or a mistyped `moves`, must not be cut in silence
 _PMN = re.compile(
     rf"""\.\.\.
     | (?P<quiet>{_CELL}) - (?!(?P=quiet)(?:=|$)) {_CELL} (?:={_EPIN})?
@@ -104,6 +105,22 @@ def write_row(squares: Iterable[str]) -> str:
 
 def write_board(rows: Iterable[Iterable[str]]) -> str:
     return "/".join(map(write_row, rows))
+
+
+def without_remarks(text: str, fields: int) -> str:
+    """A legacy position without what puzzle sets put after its first `fields`, such as EPD's operations."""
+    position, semicolon, _ = text.partition(";")
+    words = position.split()
+    for index in range(fields, len(words)):
+        if _OPERATION.fullmatch(words[index]) or (semicolon and words[index][0].isalpha()):
+            return " ".join(words[:index])
+    return " ".join(words)
+
+
+def is_whole(text: str, fields: int) -> bool:
+    """Whether a legacy position has just these fields, of which the last is a move number."""
+    words = text.split()
+    return len(words) == fields and words[-1].isdigit() and bool(words[-1].strip("0")) and ";" not in text
 
 
 def read_board(placement: str) -> list[list[str]]:

@@ -11,7 +11,7 @@ from rsshogi.core import Board, Move
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Game, Position, Rules
 from bridge.games.legacy import Abilities
-from bridge.games.notation import Feen, read_board, write_board, write_feen
+from bridge.games.notation import Feen, is_whole, read_board, without_remarks, write_board, write_feen
 
 _FILES, _RANKS = "abcdefghi", "123456789"
 _CELLS = {f"{9 - x}{_FILES[8 - y]}": _FILES[x] + _RANKS[y] for x in range(9) for y in range(9)}
@@ -20,8 +20,10 @@ _USI = re.compile(r"([rbgsnlp])[*@]([1-9][a-i])|[1-9][a-i][1-9][a-i]\+?")  # Sja
 _PMN = re.compile(r"(?:([A-Za-z])\*|([a-i][1-9])[-+])([a-i][1-9])(=\+[A-Za-z])?(?:/[A-Za-z])?")
 _ROW = r"(?:[1-9]|[kgKG]|\+?[rbsnlpRBSNLP]){1,9}"
 _HELD = r"([1-9][0-9]?)?([rbgsnlpRBGSNLP])"
-_SFEN = re.compile(rf"((?:{_ROW}/){{8}}{_ROW}) ([bwBW]) (-|(?:{_HELD}){{1,14}})(?: (?P<ply>[0-9]{{1,16}}))?")
-_SET = Counter(K=2, R=2, B=2, G=4, S=4, N=4, L=4, P=18)
+_SFEN = re.compile(
+    rf"((?:{_ROW}/){{8}}{_ROW})(?: ([bwBW])(?: (-|(?:{_HELD}){{1,14}}))?)?(?: (?P<ply>[0-9]{{1,16}}))?"
+)
+_MOST = Counter(K=2, R=3, B=3, G=7, S=7, N=7, L=7, P=31)  # what a hand holds, in `rsshogi` as in engines
 _MAX_PLY = 9999  # engines keep the counter in a small integer
 
 
@@ -38,7 +40,7 @@ class ShogiPosition(Position):
     """A position of shogi, or of a problem in which one side has no king."""
 
     # A library board carries its whole history, so copying one would grow with the game.
-    __slots__ = ("_sfen",)
+    __slots__ = ("_sfen", "is_repaired")
 
     _sfen: str
 
@@ -48,6 +50,13 @@ class ShogiPosition(Position):
 
     def in_check(self) -> bool:
         return Board(self._sfen).is_in_check()
+
+    def defect(self) -> str:
+        issues = Board(self._sfen).validate_all().issues
+        return next((issue.message for issue in issues if str(issue.kind) != "NO_KING"), "")
+
+    def usual_promotion(self) -> str:
+        return "+"
 
     def passed(self) -> Position:
         if self.ending or self.in_check():
@@ -131,7 +140,7 @@ def _position(rules: Rules, board: Board, first: bool, ply: int) -> ShogiPositio
     position = ShogiPosition()
     position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
     position.first, position.ply, position.halfmove = first, ply, 0
-    position._sfen = board.to_sfen()
+    position._sfen, position.is_repaired = board.to_sfen(), False
     return position
 
 
@@ -149,29 +158,28 @@ class ShogiRules(Rules):
         return "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1"
 
     def read_text(self, text: str) -> Position:
-        match = _SFEN.fullmatch(" ".join(text.split()))
+        match = _SFEN.fullmatch(without_remarks(text, 3))
         if not match:
             raise Illegal(f"bad SFEN {quoted(text)}: expected a board of shogi pieces, b or w, and the hands")
-        rows, first = read_board(match[1]), match[2] in "bB"
+        rows, first = read_board(match[1]), match[2] not in ("w", "W")
         if any(len(row) != 9 for row in rows):
             raise Illegal("impossible position: each rank needs 9 squares")
-        held = _read_held(match[3])
+        held = _read_held(match[3] or "")
         pieces = "".join(piece[-1:] for row in rows for piece in row) + held
         if sorted((pieces.count("K"), pieces.count("k"))) not in ([0, 1], [1, 1]):
             raise Illegal("impossible position: it needs one king a side, or in a problem one king in all")
-        if Counter(pieces.upper()) - _SET:
-            raise Illegal("impossible position: it has more pieces than a set")
+        for kind in Counter(pieces.upper()) - _MOST:
+            raise Illegal(f"impossible position: a game may have at most {_MOST[kind]} of the piece {kind}")
         counts = Counter(held)
         hands = "".join(f"{counts[p] if counts[p] > 1 else ''}{p}" for p in "RBGSNLPrbgsnlp" if counts[p])
         board, passed = (
             Board(f"{write_board(rows)} {side} {hands or '-'} 1") for side in ("bw" if first else "wb")
         )
-        for issue in board.validate_all().issues:
-            if str(issue.kind) != "NO_KING":
-                raise Illegal(f"impossible position: {issue.message}")
         if passed.is_in_check():
             raise Illegal("impossible position: the side that is not to move is in check")
-        return _position(self, board, first, max(int(match["ply"] or 1), 1))
+        position = _position(self, board, first, max(int(match["ply"] or 1), 1))
+        position.is_repaired = not is_whole(text, 4)
+        return position
 
     def quiet_moves(self) -> list[str]:
         return ["1g1f", "9c9d", "9g9f", "1c1d"]

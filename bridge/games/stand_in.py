@@ -32,16 +32,20 @@ class StandIn:
         if not rules:
             return history
         if not self._skipped or not history.extends(self._skipped):
-            self._skipped, self._start = History(start, start), _under(rules, start, start.halfmove)
+            self._skipped, self._start = (
+                History(start, start),
+                _under(rules, start, start.halfmove, start.ply),
+            )
         with suppress(Illegal):
             restated = self._replay(self._start, history.moves[self._skipped.plies :])
             if not restated.tip.ending:
                 return restated
-        self._skipped, self._start = history, _under(rules, tip, 0)
+        self._skipped, self._start = history, _under(rules, tip, 0, tip.ply)
         if self._start.ending:
-            self._start = rules.read_feen(parse_feen(tip.feen()))
+            self._start = _under(rules, tip, 0, 1)
         return self._replay(self._start, [])
 
 
-def _under(rules: Rules, position: Position, halfmove: int) -> Position:
-    return rules.read_feen(parse_feen(position.feen()), halfmove, position.ply)
+def _under(rules: Rules, position: Position, halfmove: int, ply: int) -> Position:
+    same = rules.position_of(parse_feen(position.feen()), halfmove, ply)
+    return same.rules.shared(same)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 
@@ -11,13 +11,13 @@ from bridge.games.base import Game, Played, Rules
 from bridge.games.family.board import Board
 from bridge.games.family.pieces import DIAGONAL, FORWARD, KNIGHT, SIDEWAYS, STRAIGHT, Kind, Style, Way
 from bridge.games.family.position import FamilyPosition
-from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
+from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules
 from bridge.games.legacy import Abilities, Spelling
-from bridge.games.notation import read_board, write_board
+from bridge.games.notation import is_whole, read_board, without_remarks, write_board
 
 _ROW = r"[1-9kabehnrcpKABEHNRCP]{1,9}"
 _FEN = re.compile(
-    rf"((?:{_ROW}/){{9}}{_ROW}) ([wrbWRB])(?: -){{0,2}}(?: ([0-9]{{1,16}})(?: ([0-9]{{1,16}}))?)?"
+    rf"((?:{_ROW}/){{9}}{_ROW})(?: ([wrbWRB]))?(?: -){{0,2}}(?: ([0-9]{{1,16}})(?: ([0-9]{{1,16}}))?)?"
 )
 _FROM_FEN = str.maketrans("KBNkbn", "GEHgeh")
 _TO_FEN = str.maketrans("GEHgeh", "KBNkbn")
@@ -87,27 +87,29 @@ class XiangqiRules(FamilyRules):
         return "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
 
     def read_text(self, text: str) -> FamilyPosition:
-        match = _FEN.fullmatch(" ".join(text.split()))
+        match = _FEN.fullmatch(without_remarks(text, 2))
         if not match:
             raise Illegal(f"bad FEN {quoted(text)}: expected ten ranks of xiangqi pieces, and w or b")
         placement, side, halfmove, number = match.groups("0")
         first = side not in "bB"
         letters = self.squares(read_board(placement.translate(_FROM_FEN)))
-        return self.set_up(Diagram(letters, first, int(halfmove), 2 * max(int(number), 1) - first))
+        diagram = Diagram(letters, first, int(halfmove), 2 * max(int(number), 1) - first)
+        diagram.is_repaired = not (int(number) and is_whole(text, 6)) or diagram.halfmove > _MAX_HALFMOVE
+        return self.set_up(diagram)
 
     def write_text(self, position: FamilyPosition) -> str:
         board = write_board(position.cells()).translate(_TO_FEN)
         counters = f"{min(position.halfmove, _MAX_HALFMOVE)} {min(position.number, MAX_COUNTER)}"
         return f"{board} {'w' if position.first else 'b'} - - {counters}"
 
-    def check_set_up(self, position: FamilyPosition) -> None:
+    def defects(self, position: FamilyPosition) -> Iterator[str]:
         for letter, count in Counter(piece.letter for piece in position.pieces if piece).items():
             if count > (5 if letter in "Pp" else 2):
-                raise impossible(f"no side has {count} of the piece {letter}")
+                yield f"no side has {count} of the piece {letter}"
         for square, piece in enumerate(position.pieces):
             rank, file = divmod(square, 9)
             if piece and not _can_reach(piece.letter.lower(), file, rank if piece.first else 9 - rank):
-                raise impossible(f"the piece {piece.letter} cannot reach {self.board.cells[square]}")
+                yield f"the piece {piece.letter} cannot reach {self.board.cells[square]}"
 
     def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
         return self if wanted.get("variant", self.variant).lower() == self.variant else None

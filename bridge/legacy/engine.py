@@ -411,4 +411,4 @@ class LegacyEngine(EngineSide):
         return {name: value for name, value in then.items() if value != now[name]}
 
     def play(self, position: Position, move: str) -> Position:
-        return position.play(move)
+        return position.play_completed(move)

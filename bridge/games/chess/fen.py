@@ -11,22 +11,22 @@ from bridge.games.chess.styles import BOARD
 from bridge.games.family.board import squares_in
 from bridge.games.family.position import NOWHERE, FamilyPosition
 from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
-from bridge.games.notation import read_board, write_board
+from bridge.games.notation import is_whole, read_board, without_remarks, write_board
 
 _ROW = r"(?:[1-8]|[A-Za-z]~?){1,8}"
 _FEN = re.compile(
-    rf"((?:{_ROW}/){{7}}{_ROW})(?:\[([A-Za-z]{{0,62}}|-)\])? ([wbWB]) (-|[KQA-Hkqa-h]{{1,4}})"
-    r" (-|[a-hA-H][36])(?: ([0-9]{1,16})(?: ([0-9]{1,16}))?)?"
+    rf"((?:{_ROW}/){{7}}{_ROW})(?:\[([A-Za-z]{{0,62}}|-)\])?(?: ([wbWB]))?(?: (-|[KQA-Hkqa-h]{{1,4}}))?"
+    r"(?: (-|[a-hA-H][1-8]))?(?: ([0-9]{1,16})(?: ([0-9]{1,16}))?)?"
 )
 _SOLDIERS = str.maketrans("Uu", "Ss", "~")
 
 
 def read_fen(rules: FamilyRules, text: str) -> Diagram:
-    match = _FEN.fullmatch(" ".join(text.split()))
+    match = _FEN.fullmatch(without_remarks(text, 4))
     if not match:
         raise Illegal(f"bad FEN {quoted(text)}: expected a board, a side, castling rights and en passant")
     placement, held, side, rights, skipped, halfmove, number = match.groups("")
-    first = side in "wW"
+    first = side not in ("b", "B")
     if "~" in placement and not any(style.drops for style in rules.styles.values()):
         raise Illegal(f"bad FEN {quoted(text)}: no piece of this game has a ~")
     letters = rules.squares(read_board(placement.translate(_SOLDIERS)))
@@ -35,7 +35,8 @@ def read_fen(rules: FamilyRules, text: str) -> Diagram:
     diagram.unmoved = at_home(letters, "pfs")
     for right in rights.strip("-"):
         diagram.unmoved |= 1 << _rook_of(right, letters, rules.shuffled)
-    if skipped != "-":
+    diagram.is_repaired = not (number and is_whole(text, 6))
+    if skipped.strip("-"):
         diagram.skipped = BOARD.names.index(skipped.lower())
     return diagram
 
@@ -49,17 +50,22 @@ def at_home(letters: list[str], kinds: str) -> int:
 
 def _rook_of(right: str, letters: list[str], shuffled: bool) -> int:
     corner, rook = (0, "R") if right.isupper() else (56, "r")
+    king = "K" if right.isupper() else "k"
     if right not in "KQkq":
-        return corner + "abcdefgh".index(right.lower())
+        square = corner + "abcdefgh".index(right.lower())
+        can_castle = letters[square] == rook and king in letters[corner : corner + 8]
+        if can_castle and not shuffled and (letters[corner + 4] != king or square % 8 not in (0, 7)):
+            raise impossible(f"the castling right {right} needs the game to be Chess960")
+        return square
     inwards = range(corner + 7, corner - 1, -1) if right in "Kk" else range(corner, corner + 8)
     if not shuffled:
         return inwards[0]
     for square in inwards:  # X-FEN means the outermost rook on that side of the king
         if letters[square] == rook:
             return square
-        if letters[square] == ("K" if right.isupper() else "k"):
+        if letters[square] == king:
             break
-    raise impossible(f"the castling right {right} has no rook")
+    return inwards[0]  # where there is no rook, so the right is dropped
 
 
 def write_fen(position: FamilyPosition) -> str:

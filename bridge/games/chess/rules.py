@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from bridge.games.base import Game, Position, Rules
-from bridge.games.chess.defects import check_reachable
+from bridge.games.chess.defects import defects, drop_stale_rights
 from bridge.games.chess.fen import at_home, read_fen, write_fen
 from bridge.games.chess.styles import ARRAYS, BOARD, STYLES
 from bridge.games.family.board import squares_in
@@ -51,8 +51,11 @@ class ChessRules(FamilyRules):
     def write_text(self, position: FamilyPosition) -> str:
         return write_fen(position)
 
-    def check_set_up(self, position: FamilyPosition) -> None:
-        check_reachable(position)
+    def defects(self, position: FamilyPosition) -> Iterator[str]:
+        return defects(position)
+
+    def drop_stale_rights(self, position: FamilyPosition) -> None:
+        drop_stale_rights(position)
 
     def read_markers(self, tokens: list[str], diagram: Diagram) -> None:
         # Only a fu can stand on its second rank after it has moved.
@@ -101,7 +104,7 @@ class Chess960Rules(ChessRules):
             array = "".join(rng.sample("rnbqkbnr", 8))
             if array.index("r") < array.index("k") < array.rindex("r") and array[::2].count("b") == 1:
                 return self.shared(
-                    self.read_text(f"{array}/{'p' * 8}/8/8/8/8/{'P' * 8}/{array.upper()} w KQkq -")
+                    self.read_text(f"{array}/{'p' * 8}/8/8/8/8/{'P' * 8}/{array.upper()} w KQkq - 0 1")
                 )
 
 

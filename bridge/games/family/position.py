@@ -30,7 +30,7 @@ class FamilyPosition(Position):
 
     __slots__ = (
         *("can_move", "draw", "first_move", "hands", "other", "other_royal", "own", "own_royal"),
-        *("pieces", "seen", "skipped", "unmoved"),
+        *("is_repaired", "pieces", "seen", "skipped", "unmoved"),
     )
 
     rules: FamilyRules
@@ -201,6 +201,10 @@ class FamilyPosition(Position):
         self.can_move = True
         return self._after(move, pmn)
 
+    def usual_promotion(self) -> str:
+        army = self.rules.armies[self.first].values()
+        return next((piece.promotions[0] for piece in army if piece.promotions), "")
+
     def text_of(self, pmn: str) -> str:
         if "~" in pmn:
             for way in self.castlings(self.first):
@@ -220,7 +224,7 @@ class FamilyPosition(Position):
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
         after.hands, after.halfmove, after.seen = self.hands, self.halfmove + 1, self.seen
         after.unmoved, after.skipped, after.draw = self.unmoved & ~move.leaves, NOWHERE, ""
-        after.can_move, after.first_move = False, ""
+        after.can_move, after.first_move, after.is_repaired = False, "", False
         after.pieces = pieces = self.pieces[:]
         piece = pieces[source]
 
@@ -333,6 +337,9 @@ class FamilyPosition(Position):
 
     def text(self) -> str:
         return self.rules.write_text(self)
+
+    def defect(self) -> str:
+        return next(self.rules.defects(self), "")
 
     def told_from(self) -> Position | None:
         return self.rules.told_from(self)

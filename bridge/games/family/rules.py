@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache, cached_property
 
 from msgspec import Struct
@@ -28,6 +29,7 @@ class Diagram(Struct):
     hands: tuple[str, str] = ("", "")
     unmoved: int = 0
     skipped: int = NOWHERE
+    is_repaired: bool = False
 
 
 def impossible(why: str) -> Illegal:
@@ -79,8 +81,11 @@ class FamilyRules(Rules):
     def write_text(self, position: FamilyPosition) -> str: ...
 
     @abstractmethod
-    def check_set_up(self, position: FamilyPosition) -> None:
-        """Raise `Illegal` if no game of these rules could reach a position."""
+    def defects(self, position: FamilyPosition) -> Iterator[str]:
+        """Each reason why no game of these rules could reach a position."""
+
+    def drop_stale_rights(self, position: FamilyPosition) -> None:
+        """Take from a position that is being set up the rights that its board does not bear out."""
 
     def is_insufficient(self, position: FamilyPosition) -> bool:
         return False
@@ -146,9 +151,11 @@ class FamilyRules(Rules):
             self._check_hand(side, hand)
         if position.attackers(position.other_royal, position.own, position.own | position.other):
             raise impossible("the side that is not to move is in check")
-        self.check_set_up(position)
-        if diagram.skipped != NOWHERE:
-            position.allow_en_passant(diagram.skipped)
+        self.drop_stale_rights(position)
+        dropped = (position.unmoved, position.skipped) != (diagram.unmoved, diagram.skipped)
+        position.is_repaired = diagram.is_repaired or dropped
+        if position.skipped != NOWHERE:
+            position.allow_en_passant(position.skipped)
         if self.draws:
             position.judge_draw(new_material=True)
         return position

@@ -62,7 +62,7 @@ def _rays(size: int, square: int) -> list[tuple[str, list[int]]]:
 class TakPosition(Position):
     """A position of Tak."""
 
-    __slots__ = ("black", "caps", "ending", "reserves", "stacks", "walls", "white")
+    __slots__ = ("black", "caps", "ending", "is_repaired", "reserves", "stacks", "walls", "white")
 
     rules: TakRules
     parent: TakPosition | None
@@ -83,13 +83,23 @@ class TakPosition(Position):
         position.stacks = stacks[:]
         for square, stack in enumerate(stacks):
             position._put(square, stack)
-        pieces = "".join(stacks)
-        position.reserves = []
-        for owner, (stones, caps) in zip("12", rules.allowances, strict=True):
-            placed_caps = pieces.count(owner + "C")
-            position.reserves += (stones - pieces.count(owner) + placed_caps, caps - placed_caps)
-        position.ending = position._judge()
+        position.reserves = [max(count, 0) for count in position._unplaced()]
+        position.ending, position.is_repaired = position._judge(), False
         return position
+
+    def _unplaced(self) -> list[int]:
+        """The reserves that the board leaves, which are negative if it has too many pieces."""
+        pieces, counts = "".join(self.stacks), list[int]()
+        for owner, (stones, caps) in zip("12", self.rules.allowances, strict=True):
+            placed_caps = pieces.count(owner + "C")
+            counts += (stones - pieces.count(owner) + placed_caps, caps - placed_caps)
+        return counts
+
+    def defect(self) -> str:
+        if min(self._unplaced()) >= 0:
+            return ""
+        limit = f"size {self.rules.size} allows" if self.rules.standard else "these reserves allow"
+        return f"it has more pieces than {limit}"
 
     def _put(self, square: int, stack: str) -> None:
         bit = 1 << square
@@ -123,7 +133,7 @@ class TakPosition(Position):
         after.rules, after.parent, after.move = self.rules, self, move.ptn
         after.first, after.ply, after.halfmove = not self.first, self.ply + 1, 0
         after.white, after.black, after.walls, after.caps = self.white, self.black, self.walls, self.caps
-        after.stacks, after.reserves = self.stacks[:], self.reserves
+        after.stacks, after.reserves, after.is_repaired = self.stacks[:], self.reserves, False
         white = self.first != (self.ply <= 2)
         if problem := after._spread(move, white) if move.drops else after._place(move, white):
             raise self.refuse(text, problem)

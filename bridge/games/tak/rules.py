@@ -10,7 +10,7 @@ from functools import lru_cache
 from bridge.errors import ConfigError, Illegal, Unsupported, quoted
 from bridge.games.base import Game, Position, Rules
 from bridge.games.legacy import Abilities
-from bridge.games.notation import Feen
+from bridge.games.notation import Feen, is_whole, without_remarks
 from bridge.games.tak.board import LEVELS, PIECES, TakPosition
 from bridge.games.tak.moves import FILES
 
@@ -20,7 +20,7 @@ Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capst
 RESERVES = ("flats", "caps", "flats1", "flats2", "caps1", "caps2")
 OWN_COUNT = -1  # as the value of such an option, the size's own count
 
-_TPS = re.compile(r"(\S{1,1000}) ([12]) ([1-9][0-9]{0,15})")
+_TPS = re.compile(r"(\S{1,1000})(?: ([12])(?: ([0-9]{1,16}))?)?")
 _CELL = re.compile(r"X([1-8]?)|[12]+[SC]?")
 _LEVELS = re.compile(r"[Ff]*[SsCc]?")
 _STACK = str.maketrans({"F": "1", "f": "2", "S": "1S", "s": "2S", "C": "1C", "c": "2C"})
@@ -138,7 +138,7 @@ class TakRules(Rules):
         def refuse(why: str) -> Illegal:
             return Illegal(f"bad TPS {quoted(text)}: {why}")
 
-        match = _TPS.fullmatch(" ".join(text.upper().split()))
+        match = _TPS.fullmatch(without_remarks(text, 3).upper())
         if not match:
             raise refuse("expected a board, the player to move (1 or 2) and a move number")
         rows: list[list[str]] = []
@@ -150,7 +150,13 @@ class TakRules(Rules):
                 rows[-1] += [""] * int(square[1] or 1) if cell[0] == "X" else [cell]
         if {len(rows), *map(len, rows)} != {self.size}:
             raise refuse(f"expected {self.size} rows of {self.size} squares")
-        return self.set_up(rows, 2 * (int(match[3]) - 1) + int(match[2]))
+        # Where the text does not say whose turn it is, the opening swap is over once two pieces are placed.
+        placed = sum(len(stack.rstrip("SC")) for row in rows for stack in row)
+        player = int(match[2] or (2 if placed == 1 else 1))
+        number = int(match[3] or 0) or (1 if placed < 2 else 2)
+        position = self.set_up(rows, 2 * (number - 1) + player)
+        position.is_repaired = not is_whole(text, 3)
+        return position
 
     def position_of(self, feen: Feen, halfmove: int, ply: int) -> TakPosition:
         if feen.shape != (self.size, self.size, LEVELS):
@@ -171,9 +177,10 @@ class TakRules(Rules):
     def set_up(self, rows: list[list[str]], ply: int) -> TakPosition:
         position = TakPosition.set_up(self, [stack for row in reversed(rows) for stack in row], ply)
         white_stones, _, black_stones, _ = position.reserves
-        if min(position.reserves) < 0:
-            limit = f"size {self.size} allows" if self.standard else "these reserves allow"
-            raise Illegal(f"impossible position: it has more pieces than {limit}")
+        # Too many pieces are no reason to call a game over, and FEEN has no room for a taller stack.
+        too_many = position.ending or sum(map(len, position.stacks)) >= LEVELS
+        if too_many and (defect := position.defect()):
+            raise Illegal(f"impossible position: {defect}")
         if (ply <= 2 and not white_stones) or (ply == 1 and not black_stones):
             raise Illegal("impossible position: it is move 1, but no flat is left for the opening swap")
         return position
