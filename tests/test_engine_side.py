@@ -224,13 +224,12 @@ def test_a_usi_mate_of_unknown_distance_has_a_score_only_if_its_line_shows_it():
 ENTERED = "+R+R+B+BGGGGK/SS7/9/9/9/9/9/9/4k4 b 2P 1"
 
 
-def test_a_usi_win_is_passed_on_only_if_the_rules_give_it():
+def test_a_usi_win_is_passed_on():
     rig = Rig("usi")
     rig.search(start=ENTERED, limits={"movetime": 100})
     assert finish(rig, "win")["x_seibridge_claim"] == "win"
     rig.search(start=ENTERED.replace("2P", "P"), limits={"movetime": 100})
-    rig.engine("bestmove win")
-    assert len(rig.processes) == 2
+    assert finish(rig, "win")["x_seibridge_claim"] == "win" and len(rig.processes) == 1
     rig = Rig("usi", host="usi")
     rig.host(f"position sfen {ENTERED}", "go byoyomi 500")
     rig.engine("bestmove win")

@@ -251,7 +251,8 @@ def test_an_engine_without_roots_is_not_passed_off_as_having_them():
     rig.host("go depth 1 searchmoves a2a3 h2h3")
     assert rig.go() == "go depth 1 searchmoves a2a3 h2h3"
     rig.engine("bestmove e2e4")
-    assert rig.replies() == ["info string error: the engine ignores `searchmoves`", "bestmove (none)"]
+    mark, answer = rig.replies()
+    assert "sei-bridge fallback" in mark and answer == "bestmove a2a3"
 
 
 @pytest.mark.parametrize(("engine", "greeting"), [("uci", None), ("sei", sei_engine([CHESS]))])

@@ -150,8 +150,8 @@ def test_a_move_outside_roots_is_not_passed_on(rig):
     rig.search(limits={"depth": 3}, roots=["a2-a3", "h2-h3"])
     assert rig.go() == "go depth 3 searchmoves a2a3 h2h3"
     rig.engine("info depth 3 score cp 1 pv e2e4", "bestmove e2e4")
-    rig.engine("bestmove h2h3")
-    assert rig.done()["best"] == "h2-h3"
+    done = rig.done()
+    assert done["best"] == "a2-a3" and done[FALLBACK]
 
 
 def test_junk_from_the_engine_is_skipped_and_logged(rig):

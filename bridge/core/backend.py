@@ -17,6 +17,8 @@ from collections import deque
 from collections.abc import Callable
 from math import inf
 
+from msgspec.structs import replace
+
 from bridge.core.configuration import Configuration
 from bridge.core.engine_side import Answer, EngineSide, Event, Experience, Failure, Opened, Progress, Ready
 from bridge.core.host_side import QUIT_MS, Outcome
@@ -24,6 +26,7 @@ from bridge.core.job import Job
 from bridge.core.offer import Offer
 from bridge.core.states import AT_WORK, OWING, State, Step, after
 from bridge.core.supervisor import Supervisor
+from bridge.core.time_policy import Deadlines
 from bridge.errors import BridgeError, Illegal, Refusal
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
@@ -99,12 +102,19 @@ class Core(Supervisor):
             self._previous_line = []
         self._configuration.prepare_for(search)
         legacy_host = self._configuration.setup.legacy_host
-        deadlines = self._time.deadlines(search, self.settings, hard_movetime=not legacy_host)
+        deadlines = self._deadlines(search, hard_movetime=not legacy_host)
         self._job = Job(search, deadlines, self._engine.play, self._previous_line, legacy_host)
         self._restarts.new_search()
         self._want()
         if self._job:
             self._timers.at(deadlines.answer, self._on_answer_due)
+
+    def _deadlines(self, search: Search, hard_movetime: bool) -> Deadlines:
+        deadlines = self._time.deadlines(search, self.settings, hard_movetime)
+        if not (lag := self._engine.least_lag):
+            return deadlines
+        halfway = (search.received + deadlines.answer) / 2
+        return replace(deadlines, stop=min(deadlines.stop, max(deadlines.answer - lag, halfway)))
 
     def ponderhit(self, search: Search) -> None:
         job = self._job
@@ -114,7 +124,7 @@ class Core(Supervisor):
             if job.is_due:
                 self._finish(job.result)
             return
-        job.deadlines = self._time.deadlines(search, self.settings, hard_movetime=False)
+        job.deadlines = self._deadlines(search, hard_movetime=False)
         if self.state is State.SEARCHING and job.plan and job.plan.ponders:
             job.try_again()
             job.plan = self._engine.ponderhit(job.next_turn(self._timers.now))
@@ -130,8 +140,8 @@ class Core(Supervisor):
         if not (job := self._job):
             return
         job.cancelled = True
-        if job.result:
-            self._finish(job.result)
+        if job.result or job.finished:
+            self._finish(job.result or job.unplayed())
             return
         self._timers.sooner(by, self._on_answer_due)
         self._stop_engine()
@@ -232,6 +242,12 @@ class Core(Supervisor):
         elif isinstance(answer, Refusal):
             self._release()
             self.events.append(answer)
+        elif job and job.was_cut_short(answer, now):
+            self._log.info("asking again: the engine was at work, though it showed no sign of it")
+            self._experience.works_quietly = True
+            if not self._engine.hears_probes:
+                self._restarts.answered_unseen()
+            job.try_again()
         elif job and job.ran_out(answer, now):
             self._answer_for_the_engine(job, "the engine had no move when its time ended")
         elif job and not self._take(job, answer):
@@ -249,8 +265,7 @@ class Core(Supervisor):
         try:
             self.events += job.take(answer, self._timers.now)
         except Illegal as error:
-            self._failed(str(error))
-            return False
+            return self._took_illegal(job, str(error))
         self._restarts.thought()
         if job.plan and job.plan.short_clock:
             self._experience.missed_flags = 0
@@ -258,6 +273,21 @@ class Core(Supervisor):
             self._finish(job.result)
         else:
             self._timers.at(job.next_info, self._on_info_due)
+        return True
+
+    def _took_illegal(self, job: Job, reason: str) -> bool:
+        if job.search.ponder:
+            # After a miss nobody plays this move, and after a hit the engine is asked again.
+            job.finished = True
+            if job.cancelled:
+                self._finish(job.result or job.unplayed())
+        elif self._restarts.is_second_try:
+            self._restarts.new_search()
+            self._give_up_search(job, f"the engine {reason}, on the second try")
+        else:
+            job.had_illegal_answer = True
+            self._failed(reason)
+            return False
         return True
 
     # Moving the engine on.
@@ -361,6 +391,11 @@ class Core(Supervisor):
                 self._fatal("gave nothing in time")
             elif searches := self._restarts.too_many_silent_searches():
                 self._fatal(f"gave nothing in time for {searches} searches in a row")
+
+    def _give_up_search(self, job: Job, reason: str) -> None:
+        job.result, job.finished = job.result or job.fallback(reason, self._timers.now), True
+        if job.is_due:
+            self._finish(job.result)
 
     def _finish(self, done: Done) -> None:
         job = self._job

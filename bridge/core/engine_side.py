@@ -45,6 +45,7 @@ class Experience(Struct):
     ignored_stops: int = 0
     missed_flags: int = 0  # in a row, of those on a short clock
     repeats_answers: bool = False
+    works_quietly: bool = False  # a `stop` has shown it at work when it seemed to have ignored its `go`
     trials: dict[str, str] = field(default_factory=dict)  # what test positions have shown of its games
     remarks: set[str] = field(default_factory=set)  # that have been logged
 
@@ -150,6 +151,11 @@ class EngineSide(ABC):
     def hears_probes(self) -> bool:
         """Whether a sound engine would answer a probe while it searches."""
         return True
+
+    @property
+    def least_lag(self) -> float:
+        """How long before a deadline it must be stopped, whatever lag it has shown."""
+        return 0
 
     @property
     def is_on_trial(self) -> bool:

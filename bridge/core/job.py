@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bridge.core.analysis import Analysis
 from bridge.core.engine_side import Answer, Plan, Turn
-from bridge.core.fallback import fallback_move
+from bridge.core.fallback import any_move, fallback_move
 from bridge.core.time_policy import Deadlines, time_to_flag
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
@@ -39,6 +39,8 @@ class Job:
         self.result: Done | None = None
         self.finished = False  # the engine has nothing more to do for it
         self.cancelled = False
+        self.stopped_on_a_guess = False  # in this try, only because the engine showed no sign of work
+        self.had_illegal_answer = False
         self.next_info = search.received + INFO_INTERVAL
         self._play, self._previous_line, self._legacy_host = play, previous_line, legacy_host
         self._began = inf
@@ -70,7 +72,7 @@ class Job:
 
     def try_again(self) -> None:
         """The next process starts from nothing, so it gets a whole share of the time."""
-        self._began, self.plan = inf, None
+        self._began, self.plan, self.stopped_on_a_guess = inf, None, False
 
     # Reports.
 
@@ -107,12 +109,19 @@ class Job:
 
     def ran_out(self, answer: Answer, now: float) -> bool:
         """Whether the engine has no move only because its time ended in its first iteration."""
-        if answer.move != "" or self.analysis.has_thought:
+        if answer.move != "" or self.analysis.has_thought or self.search.ponder:
             return False
         movetime = self.search.limits.movetime
         if self.cancelled or (movetime is not None and movetime < _FIRST_ITERATION):
             return now - self._began < 2 * _FIRST_ITERATION
         return self.deadlines.answer - now < _FIRST_ITERATION
+
+    def was_cut_short(self, answer: Answer, now: float) -> bool:
+        """Whether the answer comes of a wrong guess of ours, and there is time to ask again."""
+        if not (self.stopped_on_a_guess and answer.move and self.plan) or self.cancelled:
+            return False
+        ends = self._began + (self.search.limits.movetime or inf)
+        return now < min(ends, self.plan.stop_at, self.deadlines.stop)
 
     def take(self, answer: Answer, now: float) -> list[News]:
         """Make the answer the result, if it is an advance on the last step's. May raise `Illegal`."""
@@ -140,8 +149,6 @@ class Job:
 
     def _conclude(self, answer: Answer, now: float) -> Done:
         analysis = self.analysis
-        if answer.claim == "win" and not self.search.history.tip.may_claim_win():
-            raise Illegal("claimed a win that the rules do not give")
         if answer.move is None:
             done = self.fallback(answer.fallback, now)
             done.advice, done.claim = answer.advice, answer.claim
@@ -154,14 +161,26 @@ class Job:
         main = analysis.main_line()  # first, since the answer nearly always begins it
         pv = analysis.follow([answer.move, answer.ponder] if answer.ponder else [answer.move])
         if not pv:
-            why = " or outside `roots`" if self.search.roots else ""
-            raise Illegal(f"answered with {quoted(answer.move)}, which is illegal{why}")
+            if self._is_legal(answer.move):  # a book move, say, which a second try would only repeat
+                return self.fallback(f"the engine chose {quoted(answer.move)}, which the host left out", now)
+            raise Illegal(f"answered with {quoted(answer.move)}, which is illegal")
         if answer.report and not (main and main[0].pmn == pv[0].pmn):
             analysis.add(answer.report)
         ponder = pv[1] if len(pv) > 1 else None
         is_a_step = self.result or (self.plan and self.plan.partial)  # steps are compared by their `Info`
         info = analysis.info(now, pv[0]) if self.search.summary or is_a_step else None
         return Done(pv[0], info, ponder, line, answer.advice, answer.claim, answer.fallback)
+
+    def _is_legal(self, move: str) -> bool:
+        try:
+            self._play(self.search.history.tip, move)
+        except Illegal:
+            return False
+        return True
+
+    def unplayed(self) -> Done:
+        """The end of a missed ponder in which the engine gave no legal move. The host throws it away."""
+        return Done(any_move(self.search))
 
     def prepare_fallback(self) -> Position:
         """The engine's last reported move, or else one of ours, which is looked for only once."""

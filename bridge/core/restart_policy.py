@@ -87,6 +87,10 @@ class RestartPolicy:
         self._has_failed_in_search = True
         return self._failures < 2
 
+    @property
+    def is_second_try(self) -> bool:
+        return self._failures > 0
+
     def too_many_silent_searches(self) -> int:
         """Count a search that reached the engine and got nothing. Gives their number if that is too many."""
         self._silent_searches += 1

@@ -50,6 +50,10 @@ class Supervisor(ABC):
     def _answer_for_the_engine(self, job: Job, reason: str) -> None:
         """End the job with the best move that there is."""
 
+    @abstractmethod
+    def _give_up_search(self, job: Job, reason: str) -> None:
+        """The job has had both its tries. Its answer is a fallback, and the session goes on."""
+
     def close(self, grace_ms: float = QUIT_MS) -> None:
         if self.state is not State.CLOSED:
             self._engine.close(grace_ms)
@@ -89,6 +93,8 @@ class Supervisor(ABC):
         elif verdict in (Verdict.DEAD, Verdict.OVERDUE):
             self._give_up(alive=verdict is Verdict.OVERDUE)
         elif verdict is Verdict.SOLVED:
+            assert self._job
+            self._job.stopped_on_a_guess = not self._job.analysis.has_thought
             self._stop_engine()
         elif verdict is Verdict.IDLE:
             self._engine.probe()
@@ -106,7 +112,8 @@ class Supervisor(ABC):
         return self._restarts.worth_waiting(self.settings, clock_ms, self._time.lag(self.settings))
 
     def _go_was_ignored(self) -> None:
-        if self.state is State.SEARCHING:
+        if self._job and self.state is State.SEARCHING:
+            self._job.stopped_on_a_guess = True
             self._stop_engine()  # an engine that is thinking after all, elsewhere, answers that
             return
         complaint = self._engine.complaint()
@@ -145,7 +152,13 @@ class Supervisor(ABC):
             return
         self._read_reports()
         may_retry = self._restarts.may_retry(self.state, self._timers.now)
-        if not may_retry:
+        job = self._job if self.state in AT_WORK else None
+        if not may_retry and job and job.had_illegal_answer:
+            self._restarts.new_search()
+            self._replace(f"it {reason}")
+            if self._job and not self.failure:
+                self._give_up_search(job, f"the engine {reason} on the second try")
+        elif not may_retry:
             self._fatal(f"{reason} on the second try")
         elif not self.description or self.settings.on_failure == "fatal":
             self._fatal(reason)

@@ -50,7 +50,8 @@ class Watch:
         if now >= self._ends(state, patience):
             return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
-        if searching and searching.awaits_a_limit and (idle or self._has_long_been_silent(now)):
+        has_halted = (idle and self.has_worked) or self._has_long_been_silent(now)
+        if searching and searching.awaits_a_limit and has_halted:
             return Verdict.SOLVED
         heard_at = self._engine.link.heard_at
         self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < self._looked_at else 0
@@ -122,7 +123,7 @@ class Watch:
         return True
 
     def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
-        if self.has_worked or not self._engine.may_have_ignored_go():
+        if self.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER

@@ -36,7 +36,3 @@ def is_legal(position: Position, move: str) -> bool:
     except Illegal:
         return False
     return True
-
-
-def is_outside(position: Position, move: str, roots: dict[str, str]) -> bool:
-    return is_legal(position, move) and position.play(move).pmn not in roots

@@ -18,13 +18,12 @@ from bridge.core.engine_side import (
     Turn,
 )
 from bridge.core.fallback import any_move
-from bridge.errors import ConfigError, Unsupported
+from bridge.errors import ConfigError
 from bridge.games.base import Position
 from bridge.games.history import History
 from bridge.legacy import go
 from bridge.legacy.asking import SearchWriter, within_engines_rules
-from bridge.legacy.best import is_legal, is_outside, read_best
-from bridge.legacy.dialect import first_word
+from bridge.legacy.best import is_legal, read_best
 from bridge.legacy.handshake import Handshake
 from bridge.legacy.info import InfoReader
 from bridge.legacy.limits import LimitChooser
@@ -42,7 +41,9 @@ from bridge.timers import Timers
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
 _FIRST_REPEAT, _LONGEST_REPEAT = 100, 2000  # of a `stop` that may have been lost
 _NUDGE, _NUDGE_AFTER_STOP = 100, 5
+_QUEUED = 150  # how late the answer to `stop` may show, if it has to be nudged out
 _BARRIER_WAIT = 1000
+_FIRST_SYNC_WAIT = 250  # in idle silence, from an engine that may not know `isready`
 _STRAY_WAIT = 100  # for more to follow an answer that looks like the last search's
 
 
@@ -59,7 +60,13 @@ class LegacyEngine(EngineSide):
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
     ) -> None:
         super().__init__(adapter, link, timers, experience)
-        self._actions = (self._on_stop_due, self._on_nudge_due, self._on_barrier_lost, self._on_no_stray)
+        self._actions = (
+            self._on_stop_due,
+            self._on_nudge_due,
+            self._on_barrier_lost,
+            self._on_no_stray,
+            self._on_first_sync_due,
+        )
         self._table, self._commands = table, table.commands
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
@@ -72,7 +79,7 @@ class LegacyEngine(EngineSide):
         self._is_position_untried = False  # nothing yet shows that the engine has survived the last one
         self._doubted: Answer | None = None
         self._owes_barrier = False
-        self._repeat_ms = 0.0
+        self._repeat_ms = self._cpu_ms = 0.0
         self._expect_an_answer()
 
     # Reading.
@@ -114,7 +121,7 @@ class LegacyEngine(EngineSide):
         elif kind == "copyprotection" and text.lower() == "error":
             self.events.append(Failure("failed its copy protection check"))
         elif kind == "registration" and text.lower() == "error" and self._commands.register:
-            self.link.send(self._commands.register)
+            self._sync.send(self._commands.register)
         elif not self._is_open:
             self.link.keep(line)
             if self._handshake.add(message):
@@ -137,7 +144,7 @@ class LegacyEngine(EngineSide):
         self._preparer = Preparer(self._table, self.settings, self._handshake)
         self._unread = UnreadLines(self._grammar, self._reader, self._table.replies)
         self._is_open = True
-        self._sync.forget_probes()
+        self._sync.greeted()
         self.link.stdout.clear()
         remarks = {*self._handshake.trials.remarks, self.settings.remark}
         for remark in sorted(filter(None, remarks - self.experience.remarks)):
@@ -216,7 +223,7 @@ class LegacyEngine(EngineSide):
         if not current.search.ponder:
             current.fields.pop("ponder", None)
         position = self._writer.position(history.since(history.tip))
-        self.link.send(position, *self._writer.go(current.fields, current.search))
+        self._sync.send(position, *self._writer.go(current.fields, current.search))
 
     def _drop_stray(self, what: str) -> None:
         self._doubted = None
@@ -240,12 +247,7 @@ class LegacyEngine(EngineSide):
         self.experience.answered.add(frozenset(current.fields))
         if current.was_probed:
             self._sync.forget_probes()
-        untested_roots = current.search.roots if self.settings.roots is None else None
-        if untested_roots and answer.move and is_outside(current.root, answer.move, untested_roots):
-            word = self._table.go.roots or first_word(self._commands.ban)
-            self.events.append(Unsupported(f"the engine ignores `{word}`"))
-        else:
-            self.events.append(answer)
+        self.events.append(answer)
 
     # Writing.
 
@@ -257,11 +259,27 @@ class LegacyEngine(EngineSide):
         if preparation in ("load", "wait"):
             if self._sync.ask(*lines):
                 self._expect_an_answer()
+                if self._sync.has_sync is None:
+                    self._await_the_first_sync()
                 return preparation
             return self.prepare(setup, needed)
         if lines:
-            self.link.send(*lines)
+            self._sync.send(*lines)
         return preparation
+
+    def _await_the_first_sync(self) -> None:
+        self._cpu_ms = self.link.process.cpu_ms()
+        self.timers.after(_FIRST_SYNC_WAIT, self._on_first_sync_due)
+
+    def _on_first_sync_due(self) -> None:
+        if self._sync.has_sync:
+            return
+        if self.link.process.cpu_ms() != self._cpu_ms:  # it may be loading
+            self._await_the_first_sync()
+            return
+        self.link.log.info(f"the engine does not answer `{self._commands.sync}`, so it is not waited for")
+        self._sync.do_without()
+        self.events.append(Ready())
 
     def _has_barrier(self) -> bool:
         return (self.settings.barrier or self.experience.repeats_answers) and self._sync.can_count
@@ -273,14 +291,14 @@ class LegacyEngine(EngineSide):
     def tidy_up(self) -> None:
         """The barrier follows the answer, so that it is not on the engine's clock."""
         if self._owes_barrier and self._has_barrier():
-            self.link.send(*self._barrier_if_owed())
+            self._sync.send(*self._barrier_if_owed())
 
     def set_position(self, history: History) -> None:
         """The engine then replays the game while we work out its `go`, or before its clock has started."""
         if history is self._position or self.link.pipe.backlog:
             return
         if self._preparer.is_ready_for(history) and self._plays_past_draws(history.tip):
-            self.link.send(*self._position_lines(history))
+            self._sync.send(*self._position_lines(history))
             self._preparer.told(history)
             self._position = history
 
@@ -303,7 +321,7 @@ class LegacyEngine(EngineSide):
             return Plan()
         fields, plan = self._chooser.choose(turn, self.timers.now)
         lines = [] if history is sent_ahead else self._position_lines(history)
-        self.link.send(*lines, *self._writer.go(fields, asked))
+        self._sync.send(*lines, *self._writer.go(fields, asked))
         self._go = SentGo(search, fields, self.timers.now)
         self._go.follows_options = self._preparer.has_unawaited_options
         self._preparer.searched(search.history)
@@ -318,7 +336,7 @@ class LegacyEngine(EngineSide):
         late_fields = (
             go.write_fields(fields, self._table.go) if turn.search.given != current.search.given else []
         )
-        self.link.send(" ".join([self._commands.ponderhit, *late_fields]))
+        self._sync.send(" ".join([self._commands.ponderhit, *late_fields]))
         current.search = turn.search
         return plan
 
@@ -338,7 +356,7 @@ class LegacyEngine(EngineSide):
 
     def _on_stop_due(self) -> None:
         if not self.link.pipe.backlog:
-            self.link.send(self._commands.stop)
+            self._sync.send(self._commands.stop)
         if self.settings.hears_stop != "never":
             self.timers.after(self._repeat_ms, self._on_stop_due)
             self._repeat_ms = min(2 * self._repeat_ms, _LONGEST_REPEAT)
@@ -347,7 +365,7 @@ class LegacyEngine(EngineSide):
     def close(self, grace_ms: float) -> None:
         lines = [line for line in (self._commands.stop if self._go else "", self._commands.quit) if line]
         if grace_ms and lines:
-            self.link.send(*lines)
+            self._sync.send(*lines)
         super().close(grace_ms)
 
     # Signs of life.
@@ -363,8 +381,12 @@ class LegacyEngine(EngineSide):
             self._expect_an_answer()
 
     @property
+    def least_lag(self) -> float:
+        return 0 if self._sync.flushes else _QUEUED
+
+    @property
     def _may_probe(self) -> bool:
-        return self.settings.barrier or bool(self._commands.ping)
+        return (self.settings.barrier and self._sync.has_sync is not False) or bool(self._commands.ping)
 
     @property
     def hears_probes(self) -> bool:
@@ -379,6 +401,10 @@ class LegacyEngine(EngineSide):
             self._sync.probe()
             if self._go:
                 self._go.was_probed = True
+        if self._go and self._sync.flushes:
+            # Its move may be waiting to be written. If it does flush, its `pong` will show that again.
+            self._sync.doubt_flushing()
+            self._expect_an_answer()
 
     @property
     def may_be_applying_options(self) -> bool:
@@ -386,7 +412,7 @@ class LegacyEngine(EngineSide):
 
     def may_have_ignored_go(self) -> bool:
         current = self._go
-        if not current or not self._sync.has_answered_all or (self._commands.sync and not current.was_probed):
+        if not current or not self._sync.has_answered_all or (self._sync.has_sync and not current.was_probed):
             return False
         return bool(current.complaint) or current.is_untried(self.experience, self._table)
 

@@ -13,6 +13,7 @@ from bridge.errors import Refusal
 from bridge.games import game_named, rules_named
 from bridge.games.notation import parse_feen
 from tests.fakes.world import Process
+from tests.support import XIANGQI
 
 FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal", "spin")
 GAMES = {"uci": "chess", "usi": "shogi", "tei": "tak", "tinue": "tak"}
@@ -459,3 +460,96 @@ class SeiEngine(Thinker):
             self.process(self.waiting.pop(0))
         if self.waiting:
             self.interrupt()
+
+
+class Scripted:
+    """Plays the engine's part on a `Rig` that is not attentive, a millisecond at a time."""
+
+    def __init__(self, rig):
+        self.rig, self.process = rig, None
+
+    def run(self, ms, until=lambda: False):
+        rig = self.rig
+        end = rig.now + ms
+        while rig.now < end and rig.session.status is None and not until():
+            if self.process is not rig.processes[-1]:
+                self.process, self.lines_read, self.move_at = (
+                    rig.processes[-1],
+                    rig.processes[-1].answered,
+                    inf,
+                )
+                self.start()
+            while self.lines_read < len(self.process.lines) and not self.process.ended:
+                self.lines_read += 1
+                self.read(*self.process.lines[self.lines_read - 1].split())
+            if rig.now >= self.move_at and not self.process.ended:
+                self.move_at = inf
+                self.move()
+            self.tick()
+            rig.busy = self.move_at < inf
+            rig.wait(1)
+
+    def start(self):
+        """A new process has begun."""
+
+    def tick(self):
+        """A millisecond has passed."""
+
+
+class TinueExample(Scripted):
+    """The example of TINUE's specification, except that it can be given a move to play.
+
+    Its lines wait in a queue, which goes into a buffer ten times a second. That buffer is written only when
+    it has read a command. It says `ready` after every command, and of `go` it reads only `movetime`.
+    """
+
+    def __init__(self, rig, answer="x", phase=0, has_ping=True):
+        super().__init__(rig)
+        self.answer, self.phase, self.has_ping = answer, phase, has_ping
+
+    def start(self):
+        self.queue, self.buffer = [], []
+
+    def read(self, word, *rest):
+        now = self.rig.now
+        if word == "go":
+            self.move_at = now + (int(rest[rest.index("movetime") + 1]) if "movetime" in rest else 10_000)
+        elif word == "stop" and self.move_at < inf:
+            self.move_at = now
+        replies = {
+            "tinue": ["id name Minimally Compliant Engine Example", "id ver 0.1"],
+            "ping": ["pong" if self.has_ping else "ready"],
+            "isready": ["ready"],
+        }
+        self.queue += [*replies.get(word, []), "ready"]
+        written, self.buffer = self.buffer, []
+        if written:
+            self.rig.engine(*written)
+
+    def move(self):
+        self.queue += ["info Wait ... I don't know how to play tak.", f"move {self.answer}"]
+
+    def tick(self):
+        if int(self.rig.now) % 100 == self.phase:
+            self.buffer, self.queue = self.buffer + self.queue, []
+
+
+class LeagueEngine(Scripted):
+    """Knows only what UCCI requires: `ucci`, `position fen`, `banmoves`, `go time` and `quit`."""
+
+    def start(self):
+        self.position = None
+
+    def read(self, word, *rest):
+        if word == "ucci":
+            self.rig.engine("id name League", "ucciok")
+        elif word == "position" and rest[0] == "fen":
+            fen, _, moves = " ".join(rest[1:]).partition(" moves ")
+            self.position = rules_named(XIANGQI).read_text(fen)
+            for move in moves.split():
+                self.position = self.position.play(move)
+        elif word == "go" and rest[0] == "time" and self.position:
+            self.move_at = self.rig.now + 200
+
+    def move(self):
+        self.rig.engine(f"bestmove {self.position.any_move()}")
