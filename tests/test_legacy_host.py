@@ -244,8 +244,8 @@ def test_a_bad_go_still_gets_one_answer(go):
 
 
 def test_an_engine_without_roots_is_not_passed_off_as_having_them():
-    rig = Rig("uci", ["id name Toga II"], host="uci")
-    rig.host("go depth 1 searchmoves a2a3 h2h3")
+    rig = Rig("tinue", host="tei")
+    rig.host("teinewgame 5", "go depth 1 searchmoves a1 c3")
     assert "cannot restrict" in rig.replies()[0]
     rig = Rig("uci", host="uci")
     rig.host("go depth 1 searchmoves a2a3 h2h3")

@@ -189,7 +189,7 @@ class Core(Supervisor):
                 self._opened(event.description)
             case Failure():
                 self.is_misconfigured = event.is_misconfigured
-                if self.state is not State.ABANDONED:
+                if self.state is not State.ABANDONED and not (self._job and self._job.has_odd_position):
                     self._take_precautions(would_not_stop=False)
                 self._failed(event.reason)
 

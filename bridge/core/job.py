@@ -64,6 +64,11 @@ class Job:
         """Whether the engine has a move, and goes on only because it was not told a limit."""
         return bool(self.plan and self.plan.watched and self.analysis.has_thought)
 
+    @property
+    def has_odd_position(self) -> bool:
+        """Whether no game could reach it, so that a sound engine may die of it."""
+        return not self.search.history.tip.is_reachable()
+
     def next_turn(self, now: float) -> Turn:
         self._began = min(self._began, now)
         if self._step:

@@ -153,7 +153,7 @@ class Supervisor(ABC):
         self._read_reports()
         may_retry = self._restarts.may_retry(self.state, self._timers.now)
         job = self._job if self.state in AT_WORK else None
-        if not may_retry and job and job.had_illegal_answer:
+        if not may_retry and job and (job.had_illegal_answer or job.has_odd_position):
             self._restarts.new_search()
             self._replace(f"it {reason}")
             if self._job and not self.failure:

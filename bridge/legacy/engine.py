@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bridge.core.engine_side import (
     Answer,
@@ -143,6 +143,8 @@ class LegacyEngine(EngineSide):
         self._chooser = LimitChooser(self._table, self.settings, self._reader.reported, self.experience)
         self._preparer = Preparer(self._table, self.settings, self._handshake)
         self._unread = UnreadLines(self._grammar, self._reader, self._table.replies)
+        if self.settings.roots is False:  # it is asked without the list, and the core checks its move
+            description.may_have_roots = bool(self._table.go.roots or self._commands.ban)
         self._is_open = True
         self._sync.greeted()
         self.link.stdout.clear()
@@ -316,7 +318,8 @@ class LegacyEngine(EngineSide):
         self._unread.new_search()
         if not (history := self._restate(search.history, self._plays_past_draws(search.history.tip))):
             return Plan()
-        if not (asked := within_engines_rules(search)):
+        told = replace(search, roots=None) if search.roots and self.settings.roots is False else search
+        if not (asked := within_engines_rules(told)):
             self.events.append(Answer(any_move(search).move))  # the engine lacks the only way out
             return Plan()
         fields, plan = self._chooser.choose(turn, self.timers.now)
