@@ -35,7 +35,7 @@ from bridge.link import EngineLink
 from bridge.model import Note, Report
 from bridge.settings.adapter import Adapter
 from bridge.settings.grammar import Message, clean, grammar_of
-from bridge.settings.table import Table
+from bridge.settings.table import Table, fill
 from bridge.timers import Timers
 
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
@@ -224,7 +224,7 @@ class LegacyEngine(EngineSide):
         current.was_asked_again = True
         if not current.search.ponder:
             current.fields.pop("ponder", None)
-        position = self._writer.position(history.since(history.tip))
+        position = self._position_line(history.since(history.tip))
         self._sync.send(position, *self._writer.go(current.fields, current.search))
 
     def _drop_stray(self, what: str) -> None:
@@ -310,7 +310,14 @@ class LegacyEngine(EngineSide):
     def _position_lines(self, history: History) -> list[str]:
         self.link.stdout.clear()  # only what it prints from now on can explain a failure
         self._is_position_untried = True
-        return [*self._barrier_if_owed(), self._writer.position(history)]
+        return [*self._barrier_if_owed(), self._position_line(history)]
+
+    def _position_line(self, history: History) -> str:
+        line, commands = self._writer.position(history), self._commands
+        if commands.sync and self._sync.has_sync is False:
+            # UCCI does not require `startpos` either. Others keep it, since Sjaak cannot read the usual FEN.
+            return line.replace(commands.start, fill(commands.position, position=history.start.text()))
+        return line
 
     def go(self, turn: Turn) -> Plan:
         search = turn.search

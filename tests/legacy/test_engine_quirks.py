@@ -131,6 +131,13 @@ def test_a_league_engine_that_lets_go_depth_pass_is_given_a_time_instead():
     assert done["best"] and FALLBACK not in done
 
 
+def test_a_ucci_engine_that_answers_isready_keeps_startpos():
+    """Sjaak cannot read the usual letters of a xiangqi FEN."""
+    rig = Rig("ucci", ["id name Sjaak II"])
+    rig.search(limits={"depth": 1})
+    assert "position startpos" in rig.sent()
+
+
 def test_a_ucci_engine_that_works_before_its_first_readyok_is_waited_for():
     rig = Rig("ucci", opened=False, attentive=False)
     rig.busy = True
