@@ -94,6 +94,7 @@ class Score(Struct, omit_defaults=True):
     mate: int | None = None  # in half-moves; 0 if the game is over
     bound: str | None = None
     wdl: list[int] | None = None
+    unfit_wdl: list[int] | None = None  # from a model of another game, so only its own dialect hears it
     winner: int = 0  # 1 or -1 for a forced result whose `mate` is unknown, or is 0 and so has no sign
     solved: bool = False  # the engine used TEI's words for a forced result
     draw_in: int | None = None  # half-moves to a forced draw

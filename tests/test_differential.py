@@ -101,11 +101,15 @@ def test_debians_engines(dialect, name, bridges):
         assert lines > 8
         commands = [f"position {FINISHED[dialect]}", "go depth 3"]
         ours = heard(bridged, commands)
-        assert ours == ([{"depth": ["0"], "score": ["mate", "0"]}], ["bestmove", ours[1][1]])
+        assert ours == (
+            [{"depth": ["0"], "score": ["mate", "-0" if dialect == "usi" else "0"]}],
+            ["bestmove", ours[1][1]],
+        )
         assert ours[1][1] == {"uci": "(none)", "usi": "resign"}[dialect]
         if "stockfish" in name:  # the others answer a1a1, or never
             theirs = heard(bare, commands)
-            assert (theirs[0][-1:], theirs[1]) == ours
+            # Fairy-Stockfish says `mate 0` in USI too, which ShogiHome shows as a win.
+            assert theirs[1] == ours[1] and (dialect == "usi" or theirs[0][-1:] == ours[0])
 
 
 RECORDINGS = ("go-movetime", "option-multipv", "win-in-one", "win-by-crush", "lost-position", "halfkomi-0")

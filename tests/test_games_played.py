@@ -109,6 +109,8 @@ def test_xiangqi_in_each_direction(engine, host):
     fairy, start = program("fairy-stockfish"), rules_named(XIANGQI).start
     # A UCI host that names no variant means chess, unless that is not on offer.
     flags = [f'--set=rules=["{XIANGQI}"]'] if host == "uci 0-9" else []
+    if (engine, host) == ("ucci", "uci 1-10"):  # xiangqi is then the default, so naming it shows nothing
+        flags = ["--set=host_ranks=1-10"]
     command = bridge(engine, *(bridge("uci", fairy) if engine == "sei" else [fairy]), flags=flags)
     dialect, _, ranks = host.partition(" ")
     with SeiHost(command) if host == "sei" else Peer(command) as peer:
@@ -150,7 +152,7 @@ def test_the_built_in_engine_plays_other_reserves():
         gui.send("setoption name Flats value 2", "setoption name Caps value 0")
         assert gui.move([rules.start, one := rules.start.play("a1"), one.play("e5")], {"depth": 3})
         gui.send("position startpos moves a1 e5 c3", "go depth 1")
-        assert gui.until("bestmove")[-1] == "bestmove --"
+        assert gui.until("bestmove")[-1] == "bestmove -- 0a1+"
 
 
 @pytest.fixture

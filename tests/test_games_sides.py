@@ -69,7 +69,7 @@ def test_reserves_that_an_engine_cannot_be_told_are_refused_by_name(greeting, op
     ninja_game(rig, option)
     rig.host(f"position {position}", "go movetime 100")
     replies = rig.replies()
-    assert cause in replies[-2] and replies[-1] == "bestmove --"
+    assert cause in replies[-2] and replies[-1] == "bestmove -- 0a1+"
     assert not [line for line in rig.sent() if line.startswith("go")]
 
 
@@ -228,7 +228,7 @@ def test_pikafish_plays_xiangqi_alone():
     ("lines", "settings", "best"),
     [
         (["position startpos"], {}, "h0g2"),
-        (["setoption name UCI_Variant value xiangqi", "position startpos"], {}, "h1g3"),
+        (["setoption name UCI_Variant value xiangqi", "position startpos"], {}, "h0g2"),
         (["position startpos moves h3e3 h10g8", "position startpos"], {}, "h1g3"),
         (["setoption name UCI_Variant value xiangqi", "position startpos moves h2e2 h9g7"], {}, "h0g2"),
         (["position startpos"], {"host_ranks": "1-10"}, "h1g3"),

@@ -267,9 +267,9 @@ def test_resign_and_win_are_no_fallbacks(move):
     [
         ("uci", "startpos moves f2f3 e7e5 g2g4 d8h4", ["info depth 0 score mate 0", "bestmove (none)"]),
         ("uci", "fen 7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", ["info depth 0 score cp 0", "bestmove (none)"]),
-        ("usi", "sfen 4k4/4G4/4P4/9/9/9/9/9/4K4 w - 1", ["info depth 0 score mate 0", "bestmove resign"]),
-        ("tei", f"startpos moves {TAK_RACE} e1", ["info depth 0 score solved loss 0", "bestmove --"]),
-        ("tei", "tps x5/x5/x5/x5/1,1,1,1,1 1 9", ["info depth 0 score solved win 0", "bestmove --"]),
+        ("usi", "sfen 4k4/4G4/4P4/9/9/9/9/9/4K4 w - 1", ["info depth 0 score mate -0", "bestmove resign"]),
+        ("tei", f"startpos moves {TAK_RACE} e1", ["info depth 0 score solved loss 0", "bestmove -- 0a1+"]),
+        ("tei", "tps x5/x5/x5/x5/1,1,1,1,1 1 9", ["info depth 0 score solved win 0", "bestmove -- 0a1+"]),
         ("tinue", f"5 {TAK_RACE} e1", ["ready", "info depth 0 mate 0", "move x"]),
     ],
 )

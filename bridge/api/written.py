@@ -20,7 +20,8 @@ from bridge.log import Log
 from bridge.model import Description
 from bridge.options import Option, snake_case
 from bridge.session import dialect_of, host_side
-from bridge.settings.table import SEI, load_table, protocol_named
+from bridge.settings.table import SEI, protocol_named
+from bridge.settings.validate import load_own_table
 from bridge.timers import Action, Timers
 
 _SWITCH_INTERVAL = 0.0005  # seconds that a busy function keeps `stop` from being read; Python's own is 0.005
@@ -72,7 +73,7 @@ class _Server:
 
     def run(self, protocol: str | None) -> None:
         if protocol:
-            table = None if protocol == SEI else load_table(protocol)
+            table = None if protocol == SEI else load_own_table(protocol, {}, protocol)
             self._host = host_side(table, self._backend, self._link, self._timers)
         threading.Thread(target=self._read, name="stdin", daemon=True).start()
         try:

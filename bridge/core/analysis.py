@@ -41,8 +41,8 @@ class Analysis:
         self.changed = True
         if report.nodes is not None and report.nodes >= 0:
             self.nodes = report.nodes
-        if report.hashfull is not None and 0 <= report.hashfull <= 1000:
-            self._hashfull = report.hashfull
+        if report.hashfull is not None:
+            self._hashfull = report.hashfull if 0 <= report.hashfull <= 1000 else None
         if report.pv and report.score and 0 < rank <= _MAX_RANK:
             self._ranked[rank] = report
         if rank != 1:
@@ -56,10 +56,10 @@ class Analysis:
 
     def _add_depth(self, report: Report) -> None:
         depth = report.depth or 0
-        if report.score and report.score.bound and not report.depth_completed:
-            depth -= 1  # a bound comes from an iteration that is not complete
         if depth > 0:
-            self.depth = depth
+            # A bound comes from an iteration that is not complete.
+            is_partial = bool(report.score and report.score.bound and not report.depth_completed)
+            self.depth = depth - is_partial or None
         if report.seldepth and report.seldepth > 0:
             self._seldepth = report.seldepth
 

@@ -228,6 +228,10 @@ class Rules(ABC):
         """The name that selects these rules in dialects with several games."""
         return self.game.name
 
+    def fits_wdl(self, modelled: Sequence[str] | None) -> bool:
+        """Whether an engine's `wdl` holds here. Unless its variants are known, it is of the plain game."""
+        return self.variant in map(str.lower, [self.game.name] if modelled is None else modelled)
+
     def fields(self) -> Mapping[str, Value]:
         """The parameters that a dialect's commands may hold."""
         return {"size": self.size}

@@ -63,7 +63,7 @@ class AnswerWriter:
         if first_wins is None:
             score = Score(cp=0, draw_in=0)
         else:
-            score = Score(mate=0, winner=int(first_wins == position.first))
+            score = Score(mate=0, winner=1 if first_wins == position.first else -1)
         return self.info.write(Line(Report(depth=0), [], score))
 
 

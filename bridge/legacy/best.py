@@ -21,7 +21,7 @@ def read_best(
         return Answer(None, claim="win")
     if move.lower() == replies.null_move:
         return Answer(None, claim="pass", fallback="the engine answered with a null move")
-    answer = Answer("" if move == replies.no_move else move, fields.get("ponder"))
+    answer = Answer("" if move == replies.no_move.partition(" ")[0] else move, fields.get("ponder"))
     answer.advice = fields["advice"].lower() if "advice" in fields else None
     if score := fields.get("score"):
         as_written = settings.score_scale is None and settings.score_view == "mover"

@@ -54,7 +54,8 @@ class GameChoice:
 
     @property
     def is_named(self) -> bool:
-        return VARIANT in self._lasting
+        """Whether the host has chosen the variant. Some GUIs send back every default that they are shown."""
+        return self._lasting.get(VARIANT, self._default).lower() != self._default
 
     def game(self) -> Game:
         return self._repertoire().played[0].game

@@ -16,7 +16,8 @@ _COUNTS = ("depth", "seldepth", "rank", "nodes", "nps", "hashfull", "elapsed")
 # Each field that the hub has a name for, and how many values follow its word.
 _ARITY = dict.fromkeys((*_COUNTS, "cp", "mate", "win", "loss", "draw", "currmove"), 1)
 _ARITY |= {"lower": 0, "upper": 0, "wdl": 3}
-_WITHOUT_NUMBERS = bytes.maketrans(b"", b""), b"-0123456789"
+_POSITIVE = re.compile(r"[1-9][0-9]*")  # other numbers are part of a shape, since they may replace nothing
+_MOVES = re.compile(r"\s*(?:[^\s\d]*\d\S*\s*)+")  # as the grammars end a variation
 
 
 def mate_to_plies(mate: int, words: InfoWords) -> int:
@@ -49,13 +50,14 @@ class InfoReader:
         if "cp" in self.reported and settings.decisive_score:
             self.reported.add("mate")
 
-    def shape(self, line: str) -> tuple[bytes, str] | None:
+    def shape(self, line: str) -> tuple[str, str] | None:
         """A line with a variation says all that an earlier one of its shape did. None for other lines."""
-        head, found, _ = line.partition(self._pv) if self._pv else ("", "", "")
+        head, found, tail = line.partition(self._pv) if self._pv else ("", "", "")
         if not found or not head.isascii():
             return None
         rank = line.partition(self._rank)[2].lstrip().partition(" ")[0] if self._rank else ""
-        return head.encode().translate(*_WITHOUT_NUMBERS), rank
+        moves = _MOVES.match(tail)
+        return (_POSITIVE.sub("", head + found + tail[moves.end() :]), rank) if moves else None
 
     def read(self, message: Message, root: Position) -> Report:
         fields = message.fields
@@ -116,7 +118,10 @@ class InfoReader:
             score.bound = "lower" if ("lower" in values) == (sign > 0) else "upper"
         if "wdl" in values:
             parts = [part for part in map(number, values["wdl"].split()) if part is not None]
-            score.wdl = parts[::sign] if len(parts) == 3 else score.wdl
+            if len(parts) == 3 and root.rules.fits_wdl(self._settings.wdl_variants):
+                score.wdl = parts[::sign]
+            elif len(parts) == 3:
+                score.unfit_wdl = parts[::sign]
         return score
 
     def _read_cp(self, word: str, sign: int, root: Position) -> Score:
@@ -175,8 +180,9 @@ class InfoWriter:
         parts = _pairs(self._value(score))
         if parts and score.bound and (bound := getattr(words, score.bound)):
             parts.append(bound)
-        if parts and score.wdl and self.shows_wdl and not (score.solved and self._same_dialect):
-            parts += _pairs((words.wdl, " ".join(map(str, score.wdl))))
+        wdl = score.wdl or (score.unfit_wdl if self._same_dialect else None)
+        if parts and wdl and self.shows_wdl and not (score.solved and self._same_dialect):
+            parts += _pairs((words.wdl, " ".join(map(str, wdl))))
         return parts
 
     def _value(self, score: Score) -> tuple[str, object]:
@@ -191,7 +197,7 @@ class InfoWriter:
             return words.cp, score.cp
         if words.mate_score and not (self._same_dialect and score.mate):
             return words.cp, winner * words.mate_score - (score.mate or 0)
-        if words.signed_mate and score.winner and not score.mate:
+        if words.signed_mate and not score.mate and (score.winner or not self._same_dialect):
             return words.mate, ("+" if winner > 0 else "-") + ("" if score.mate is None else "0")
         if score.mate == 0 and winner < 0:
             return words.mate, 0

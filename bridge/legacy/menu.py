@@ -45,7 +45,13 @@ class Menu:
             if not option.parameter:
                 self._add(self._names_of(key, option), Entry(option, key))
             elif option.parameter in parameters:  # ours stands where the engine's did
-                self._add(words.parameters[option.parameter], Entry(parameters.pop(option.parameter), None))
+                names, entry = (
+                    words.parameters[option.parameter],
+                    Entry(parameters.pop(option.parameter), None),
+                )
+                self._add(names, entry)
+                if option.label in names[1:]:  # playtak-tei sets `Flatstones` only if that name is declared
+                    self._add([option.label], entry)
         for name, entry in self._entries.items():
             for alias in self._standard_names(entry.key or "", entry.option):
                 self._names.setdefault(fold(alias), name)

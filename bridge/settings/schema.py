@@ -125,6 +125,10 @@ class Profile(Struct, forbid_unknown_fields=True):
     score_view: Annotated[
         Literal["mover", "opponent", "first"], doc("Whose advantage a positive score is.")
     ] = "mover"
+    wdl_variants: Annotated[
+        list[str] | None,
+        doc("The variants that its `wdl` model was made for. By default each plain game, such as `chess`."),
+    ] = None
     decisive_score: Annotated[
         int | None,
         doc("A score this large is a forced result: `mate`, if `mate_score` or its line gives the distance."),

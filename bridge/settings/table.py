@@ -69,7 +69,10 @@ class Replies(Section):
 
     hello_done: Annotated[str, line("Ends the handshake.", required=True)]
     best: Annotated[str, line("The `done` of a search.", "move", required=True)]
-    no_move: Annotated[str, line("The move of a search that has none.", required=True)]
+    no_move: Annotated[
+        str,
+        line("The move of a search that has none. An engine need say only its first word.", required=True),
+    ]
     name: Annotated[str, line("The engine's name.", "text")] = ""
     version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
     author: Annotated[str, line("Its author.", "text")] = ""

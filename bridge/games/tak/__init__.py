@@ -35,7 +35,7 @@ class Tak(Game):
     parameters = MappingProxyType(
         {
             "size": "give `sizes`",
-            "halfkomi": "give the komi in flats, as in `komi = [2]`",
+            **dict.fromkeys(("halfkomi", "komi"), "give the komi in flats, as in `komi = [2]`"),
             **dict.fromkeys(RESERVES, "the host chooses the reserves"),
         }
     )

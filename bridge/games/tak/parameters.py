@@ -10,17 +10,29 @@ from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, quoted
 from bridge.games.base import Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak.board import LEVELS, PIECES
-from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of
+from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of, komi_parameter, komi_values
 from bridge.options import Option
 
 _MAX_HALFKOMI = 128
 _MAX_CAPS = 64
+_KOMI_RULES = {
+    "halfkomi": "the half-komi must be a whole number, twice the komi",
+    "komi": "the komi must be a number of whole or half flats",
+}
 _WHOLE = re.compile(r"([-+]?[0-9]{1,20})(?:\.0*)?")
+_FLATS = re.compile(r"[-+]?[0-9]{1,9}(?:\.5?0*)?")
 
 
 def _whole(text: str) -> int | None:
     match = _WHOLE.fullmatch(text.strip())
     return int(match[1]) if match else None
+
+
+def _halves(text: str, parameter: str) -> int | None:
+    """The half-komi that a value of either parameter means."""
+    if parameter == "halfkomi":
+        return _whole(text)
+    return int(float(text) * 2) if _FLATS.fullmatch(text.strip()) else None
 
 
 def _komis(halfkomis: list[int]) -> str:
@@ -29,12 +41,14 @@ def _komis(halfkomis: list[int]) -> str:
 
 def offered_boards(engine: Abilities) -> list[tuple[int, int]]:
     """Each size and half-komi that an engine plays. Its own komi comes first."""
-    listed, option, settings = listed_boards(engine.boards), engine.options.get("halfkomi"), engine.settings
+    parameter = komi_parameter(engine)
+    listed, option, settings = listed_boards(engine.boards), engine.options.get(parameter), engine.settings
     halfkomis, own = [0], 0
     if option:
         every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)
-        halfkomis = [half for half in every if not option.problem(option.read(str(half)))]
-        own = _whole(str(option.default)) or 0
+        texts = {half: str(komi_values(half)[parameter]) for half in every}
+        halfkomis = [half for half, text in texts.items() if not option.problem(option.read(text))]
+        own = _halves(str(option.default), parameter) or 0
     if listed:
         halfkomis = list(dict.fromkeys(half for _, half in listed))
     if settings.komi is not None:
@@ -54,7 +68,8 @@ def listed_boards(lines: Sequence[Mapping[str, str]]) -> list[tuple[int, int]]:
     boards: dict[tuple[int, int], None] = {}
     for fields in lines:
         sizes = sorted({_whole(word) or 0 for word in fields.get("size", "").split()}.intersection(PIECES))
-        halves = dict.fromkeys(_whole(word) or 0 for word in fields.get("halfkomi", "0").split())
+        parameter = "komi" if "komi" in fields else "halfkomi"
+        halves = dict.fromkeys(_halves(word, parameter) or 0 for word in fields.get(parameter, "0").split())
         boards |= {(size, half): None for size in sizes for half in halves if abs(half) <= _MAX_HALFKOMI}
     return list(boards)
 
@@ -75,10 +90,14 @@ class TakRepertoire(Repertoire):
         self._usual_halfkomi = 0 if 0 in self._halfkomis else self._halfkomis[0]
 
     def options(self) -> dict[str, Option]:
-        # Reserves are declared whatever the engine can do: PTN Ninja is silent about any that are not.
+        usual, least, most = self._usual_halfkomi, min(self._halfkomis), max(self._halfkomis)
         options = {
-            "halfkomi": Option("int", self._usual_halfkomi, min(self._halfkomis), max(self._halfkomis))
+            "halfkomi": Option("int", usual, least, most),
+            "komi": Option("string", str(usual / 2))
+            if usual % 2
+            else Option("int", usual // 2, (least + 1) // 2, most // 2),
         }
+        # Reserves are declared whatever the engine can do: PTN Ninja is silent about any that are not.
         for name in RESERVES:
             options[name] = Option("int", OWN_COUNT, OWN_COUNT, _MAX_CAPS if "caps" in name else LEVELS - 2)
         return options
@@ -117,13 +136,17 @@ class TakRepertoire(Repertoire):
         return self._rules(size, halfkomi, _counts(tags) or _counts(values)), remark
 
     def _halfkomi(self, values: Mapping[str, str]) -> int:
-        if "halfkomi" not in values:
-            return self._usual_halfkomi
-        halfkomi = _whole(values["halfkomi"])
-        if halfkomi is None:
-            given = quoted(values["halfkomi"])
-            raise Invalid(f"the half-komi must be a whole number, twice the komi, not {given}")
-        return halfkomi
+        """A host may send back the default of one parameter, and choose with the other."""
+        chosen = set()
+        for parameter in values.keys() & _KOMI_RULES:
+            halfkomi = _halves(values[parameter], parameter)
+            if halfkomi is None:
+                raise Invalid(f"{_KOMI_RULES[parameter]}, not {quoted(values[parameter])}")
+            if halfkomi != self._usual_halfkomi:
+                chosen.add(halfkomi)
+        if len(chosen) > 1:
+            raise Invalid(f"two komis have been set: {_komis(list(chosen))}")
+        return chosen.pop() if chosen else self._usual_halfkomi
 
     def _rules(self, size: int | None, halfkomi: int, counts: Mapping[str, int]) -> Rules:
         if size is None and len(self._sizes) > 1:

@@ -13,6 +13,7 @@ from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, is_whole, without_remarks
 from bridge.games.tak.board import LEVELS, PIECES, TakPosition
 from bridge.games.tak.moves import FILES
+from bridge.options import Value
 
 Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
 
@@ -31,6 +32,16 @@ def allowances_of(size: int, counts: Mapping[str, int]) -> Allowances:
     stones, caps = counts.get("flats", PIECES[size][0]), counts.get("caps", PIECES[size][1])
     white = counts.get("flats1", stones), counts.get("caps1", caps)
     return white, (counts.get("flats2", stones), counts.get("caps2", caps))
+
+
+def komi_values(halfkomi: int) -> dict[str, Value]:
+    """A komi as each of its two parameters says it."""
+    return {"halfkomi": halfkomi, "komi": str(halfkomi / 2) if halfkomi % 2 else halfkomi // 2}
+
+
+def komi_parameter(engine: Abilities) -> str:
+    """The one that an engine is told. If it has both, the finer will do."""
+    return "komi" if "komi" in engine.options and "halfkomi" not in engine.options else "halfkomi"
 
 
 @lru_cache(maxsize=8192)
@@ -82,11 +93,12 @@ class TakRules(Rules):
         counts = " and ".join(f"{name.capitalize()} {count}" for name, count in self.counts().items())
         return Unsupported(f"this engine cannot play with {counts}: {why}")
 
-    def fields(self) -> Mapping[str, int]:
-        return {"size": self.size, "halfkomi": self.halfkomi}
+    def fields(self) -> Mapping[str, Value]:
+        return {"size": self.size, **komi_values(self.halfkomi)}
 
-    def option_values(self, engine: Abilities) -> Mapping[str, int]:
-        values = {} if engine.boards else {"halfkomi": self.halfkomi}
+    def option_values(self, engine: Abilities) -> Mapping[str, Value]:
+        komi = komi_parameter(engine)
+        values = {} if engine.boards else {komi: komi_values(self.halfkomi)[komi]}
         for name, own, white, black in zip(
             ("flats", "caps"), PIECES[self.size], *self.allowances, strict=True
         ):

@@ -64,7 +64,12 @@ async def stop_promptly(engine: LegacyProbe) -> None:
 async def stop_on_clock(engine: LegacyProbe) -> None:
     """stop: it is heard in a search with clocks too."""
     engine.needs_field("first_time")
-    await _interrupt(engine, engine.clocks(quiet(engine.rules), HOUR_MS, HOUR_MS))
+    try:
+        await _interrupt(engine, engine.clocks(quiet(engine.rules), HOUR_MS, HOUR_MS))
+    except Broken as fault:
+        if engine.findings.verdicts.get("stop") == "unknown":  # so it has never been seen to hear one
+            fault.fix = 'hears_stop = "never"'
+        raise
 
 
 @check("must", after="stop")

@@ -170,7 +170,7 @@ def _conclude_stopping(findings: Findings, usual_ms: int, measured: Measured) ->
     if findings.failed("stop"):
         measured.needed["hears_stop"] = "never"
     elif findings.failed("stop-on-clock"):
-        measured.needed["hears_stop"] = "unclocked"
+        measured.needed["hears_stop"] = "unclocked" if findings.passed("stop") else "never"
     elif findings.passed("stop") and findings.passed("stop-on-clock"):
         measured.allowed["hears_stop"] = "always"
     lags = findings.stop_lags if findings.passed("stop") else []
