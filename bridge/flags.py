@@ -8,7 +8,8 @@ from typing import Any
 from bridge.errors import ConfigError, quoted
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.settings.files import fits, merge, read_value
+from bridge.settings.files import merge, read_value
+from bridge.settings.keys import are_settings
 from bridge.settings.schema import Settings
 
 SELF = [sys.executable, "-P", "-m", "bridge"]  # -P: a folder named `bridge` must not stand in for us
@@ -39,7 +40,7 @@ def flags_of(args: argparse.Namespace) -> dict[str, Any]:
     flags: dict[str, Any] = {"options": options} if (options := pairs("option")) else {}
     for key, text in pairs("set").items():
         typed, plain = nested(key, read_value(text)), nested(key, text)
-        flags = merge(flags, plain if not fits(typed, Settings) and fits(plain, Settings) else typed)
+        flags = merge(flags, plain if not are_settings(typed) and are_settings(plain) else typed)
     for key in ("command", "engine", "host", "transcript", "verbose"):
         if value := getattr(args, key, None):
             flags[key] = value

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import inspect
 
 from bridge.core.states import FROM_ANY_STATE, TRANSITIONS, State
+from bridge.games import all_games
 from bridge.settings.files import DATA, docs_of, read_toml
 from bridge.settings.schema import Profile, Settings
 from bridge.settings.table import DIALECTS, Commands, Go, InfoWords, Options, Replies, Table, load_table
@@ -71,6 +72,8 @@ def adapter_reference():
         ]
         for each in profiles
     ]
+    games = [game for game in all_games() if type(game).__module__.startswith("bridge.")]
+    games = [game for game in games if game.adapter_keys.__struct_fields__]
     return [
         "# Adapter settings",
         "Every key can stand in an [adapter file](adapters.md) or after `--set`. Times are in milliseconds.",
@@ -79,6 +82,7 @@ def adapter_reference():
         "What one engine can and cannot be asked. The defaults here give way to the dialect's (on its page), "
         "those to a shipped profile, and that to the adapter.",
         keys(Profile),
+        *(part for game in games for part in (f"### For {game.name.capitalize()}", keys(game.adapter_keys))),
         "## Shipped profiles",
         "A profile applies when its pattern matches the start of the engine's `id name`, in any letter case.",
         table(["Name", "Protocols", "Settings"], shipped),

@@ -9,7 +9,7 @@ import pytest
 
 from bridge.errors import ConfigError
 from bridge.settings.adapter import Adapter, _profiles
-from bridge.settings.files import convert
+from bridge.settings.keys import read_settings
 from bridge.settings.schema import Profile
 from tests.support import BRIDGE, ROOT, SANKI, TAK5, program
 from tests.support.hosts import ENVIRONMENT, LegacyHost, SeiHost, call, play_game, random_mover
@@ -42,7 +42,11 @@ def test_a_tables_game_may_have_any_letter_case(how_to):
 def test_flags_override_the_file_which_overrides_the_profile_which_overrides_the_dialect(tmp_path):
     file = write(tmp_path, 'command = "x"\nengine = "TEI"\nstop_ms = 7\nsizes = [5]\n[options]\nA = 1\nB = 1')
     settings = Adapter(file, {"sizes": [4], "options": {"B": 2}}).settings_for("Tiltak 2")
-    assert (settings.sizes, settings.stop_ms, settings.limits) == ([4], 7, ["nodes", "togo", "infinite"])
+    assert (settings.game_keys["sizes"], settings.stop_ms, settings.limits) == (
+        [4],
+        7,
+        ["nodes", "togo", "infinite"],
+    )
     assert settings.options == {"A": 1, "B": 2} and "depth" in Adapter(file).settings.limits
 
 
@@ -97,7 +101,9 @@ def test_an_adapter_that_sets_the_strength_does_not_offer_it():
 
 def test_a_dialect_keeps_its_profiles_when_extended(tmp_path):
     table = write(tmp_path, 'extends = "tei"', "mine.toml")
-    assert Adapter(None, {"command": "x", "engine": str(table)}).settings_for("Tiltak").sizes == [4, 5, 6]
+    assert Adapter(None, {"command": "x", "engine": str(table)}).settings_for("Tiltak").game_keys[
+        "sizes"
+    ] == [4, 5, 6]
 
 
 def test_a_dialect_that_cannot_say_a_position_is_given_none():
@@ -220,7 +226,7 @@ def test_run_without_a_protocol_points_to_init():
 
 
 def test_shipped_profiles_hold_only_profile_settings():
-    assert len([convert(profile["settings"], Profile, "profiles") for profile in _profiles()]) > 10
+    assert len([read_settings(profile["settings"], Profile, "profiles") for profile in _profiles()]) > 10
 
 
 def test_the_how_to_extends_a_dialect(how_to):

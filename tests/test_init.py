@@ -121,7 +121,7 @@ def test_clocks_are_left_alone_if_no_other_way_helps(init):
 def test_a_tinue_engine_may_ignore_every_parameter(init, thinks):
     ignores = ["time1", "time2", "control", "depth", "movetime"]
     result = init(dialect="tinue", ignores=ignores, thinks=thinks, reports=False)
-    assert result.settings.sizes == [3, 4, 5, 6, 7, 8] and result.settings.hears_stop != "never"
+    assert result.settings.game_keys["sizes"] == [3, 4, 5, 6, 7, 8] and result.settings.hears_stop != "never"
     assert "depth: works" not in result.stderr and "togo: works" not in result.stderr
 
 
@@ -154,11 +154,11 @@ def test_an_engine_that_is_silent_for_long_at_the_start_is_told_the_fix(capfd, i
     ids=["plays another", "dies", "hangs"],
 )
 def test_sizes_are_measured(init, traits):
-    assert init(dialect="tei", **traits).settings.sizes == [4, 6]
+    assert init(dialect="tei", **traits).settings.game_keys["sizes"] == [4, 6]
 
 
 def test_measured_sizes_go_before_a_shipped_profile(init):
-    assert init(dialect="tei", name="Topaz", sizes=(5,)).settings.sizes == [5]
+    assert init(dialect="tei", name="Topaz", sizes=(5,)).settings.game_keys["sizes"] == [5]
 
 
 def test_a_shipped_profile_keeps_a_fault_that_was_not_seen(init):

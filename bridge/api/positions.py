@@ -8,7 +8,6 @@ from bridge.games.base import Ending, Game, Played, Position, Rules
 from bridge.games.legacy import Abilities
 from bridge.games.notation import parse_feen
 from bridge.options import Option
-from bridge.settings.schema import Settings
 
 Choice = str | int | float
 
@@ -17,7 +16,7 @@ Choice = str | int | float
 def _every_way_to_play(game: Game) -> list[Rules]:
     """What an engine would play that could be told every parameter. The plain game comes first."""
     options = {name: Option("int", 0) for name in game.parameters}
-    offered = game.offer(Abilities(options, [], Settings(sizes=list(game.sizes))))
+    offered = game.offer(Abilities(options, [], {"sizes": list(game.sizes)}))
     return sorted(offered, key=lambda rules: (rules.draws, rules.unusualness))
 
 

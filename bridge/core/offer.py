@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from bridge.errors import ConfigError, nearest
 from bridge.model import Description
 from bridge.options import MAX_INTEGER, Option, Value, checked, find, named, snake_case
-from bridge.settings.files import misplaced
+from bridge.settings.files import is_a_key, misplaced
 from bridge.settings.schema import Settings
 
 
@@ -16,7 +16,7 @@ class Offer:
 
     def __init__(self, engine: Description, settings: Settings) -> None:
         for name in settings.options:
-            if name in settings.__struct_fields__ and not find(engine.options, name):
+            if not find(engine.options, name) and is_a_key(name, Settings):
                 raise ConfigError(f"options: the engine has no option {name!r}; {misplaced(name)}")
         self.presets = checked(engine.options, settings.options, "options")
         self._keys: dict[str, str] = {}  # each option's name for hosts, to the engine side's

@@ -1,6 +1,6 @@
 """The registry of games. Each is imported only when it is used; docs/games.md says how to add one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
@@ -17,6 +17,8 @@ _SHIPPED = {
     "shogi": ("sei-bridge.shogi/",),
     "xiangqi": ("sei-bridge.xiangqi/",),
 }
+# The fields of their `adapter_keys`, so that a key is checked without importing the other games.
+_SHIPPED_KEYS = {"tak": ("sizes", "komi", "reserves_in_positions"), "xiangqi": ("ranks", "host_ranks")}
 
 
 @cache
@@ -48,6 +50,14 @@ def game_named(name: str) -> Game:
 
 def all_games() -> list[Game]:
     return [*map(game_named, _SHIPPED), *(game for game in _plug_ins().values() if isinstance(game, Game))]
+
+
+def games_with_key(key: str) -> Iterator[Game]:
+    """The games that read a key of an adapter. Plug-ins are loaded only if the caller goes on to them."""
+    yield from (game_named(name) for name, keys in _SHIPPED_KEYS.items() if key in keys)
+    for game in _plug_ins().values():
+        if isinstance(game, Game) and key in game.adapter_keys.__struct_fields__:
+            yield game
 
 
 @lru_cache(maxsize=4096)

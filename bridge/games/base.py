@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, field
+from msgspec import Struct, ValidationError, convert, field
 
-from bridge.errors import Illegal, Unsupported, printable, quoted
+from bridge.errors import ConfigError, Illegal, Unsupported, printable, quoted
 from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.notation import Feen
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from random import Random
 
     from bridge.options import Value
-    from bridge.settings.schema import Settings
 
 
 class Ending(Struct, frozen=True):
@@ -280,7 +279,7 @@ class Game(ABC):
     # For legacy protocols: each parameter, with what to do in place of setting its option in an adapter.
     parameters: Mapping[str, str] = MappingProxyType({})
     for_one_game: Sequence[str] = ()  # those that a host resets by starting another game
-    settings: Sequence[str] = ()  # the adapter's keys that only this game reads
+    adapter_keys: type[Struct] = Struct  # its fields are the adapter's keys that this game reads
     advice: Mapping[str, str] = MappingProxyType({})  # what `serve` suggests for a refusal with these words
 
     notation = "Move"  # the name of the legacy spelling
@@ -295,11 +294,18 @@ class Game(ABC):
     def offer(self, engine: Abilities) -> list[Rules]:
         """What a legacy engine plays, if it has the `variant` of each. Legacy hosts get the first fit."""
 
+    def read_keys(self, keys: Mapping[str, Any]) -> Any:
+        """This game's `adapter_keys`, out of those that an adapter gives for any game."""
+        try:
+            return convert(keys, self.adapter_keys)
+        except ValidationError as error:  # the value is right for another game's key of that name
+            raise ConfigError(f"a setting does not suit {self.name}: {error}") from None
+
     def settings_from(self, boards: Sequence[Mapping[str, str]]) -> dict[str, object]:
         """The profile settings that follow from the lines in which an engine has listed its boards."""
         return {}
 
-    def allows(self, rules: Rules, settings: Settings) -> bool:
+    def allows(self, rules: Rules, keys: Mapping[str, Any]) -> bool:
         """Whether an adapter lets an SEI engine play these rules."""
         return True
 
@@ -312,6 +318,14 @@ class Game(ABC):
         `named` is whether the game was chosen by its variant name.
         """
         return ()
+
+    def engine_spelling(self, keys: Mapping[str, Any]) -> str | None:
+        """The name of the engine's spelling, if an adapter gives it."""
+        return None
+
+    def host_spelling(self, keys: Mapping[str, Any]) -> str | None:
+        """The same for the host."""
+        return None
 
     def own_engine(self, wanted: Mapping[str, str]) -> list[str] | None:
         """The arguments of `sei-bridge` that run its own engine for this game, with a user's choices."""

@@ -7,14 +7,13 @@ names its parameters, and a dialect's table says which options and fields carry 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
     from bridge.games.base import Record, Rules
     from bridge.options import Option
-    from bridge.settings.schema import Settings
 
 
 class Abilities(Struct, frozen=True):
@@ -22,7 +21,7 @@ class Abilities(Struct, frozen=True):
 
     options: Mapping[str, Option]  # its options, by the parameter that each carries
     boards: Sequence[Mapping[str, str]]  # the fields of the lines in which it listed its boards
-    settings: Settings
+    keys: Mapping[str, Any]  # the games' own keys in its adapter and profile, for `Game.read_keys`
 
 
 class Spelling(Struct, frozen=True):

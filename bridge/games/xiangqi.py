@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Game, Played, Rules
@@ -121,6 +124,19 @@ class XiangqiRules(FamilyRules):
         return ["h2e2", "a9a8", "e2e6", "a8a9", "b2b4", "a9a8", "b4e4"]
 
 
+class XiangqiKeys(Struct):
+    """Xiangqi's adapter keys."""
+
+    ranks: Annotated[
+        Literal["0-9", "1-10"] | None,
+        Meta(description="How the engine numbers the ranks. If unknown, a test position finds out."),
+    ] = None
+    host_ranks: Annotated[
+        Literal["0-9", "1-10"] | None,
+        Meta(description="How the host numbers the ranks. By default its first moves decide."),
+    ] = None
+
+
 class Xiangqi(Game):
     """Chinese chess."""
 
@@ -131,7 +147,7 @@ class Xiangqi(Game):
     choices = MappingProxyType({"variant": "xiangqi"})
     notation, suffix = "ICCS", ".pgn"
     perpetual_check_loses = True
-    settings = ("ranks", "host_ranks")
+    adapter_keys = XiangqiKeys
 
     def __init__(self) -> None:
         self._rules = XiangqiRules(self)
@@ -145,6 +161,12 @@ class Xiangqi(Game):
     def spellings(self, named: bool) -> Sequence[Spelling]:
         # Those who choose the game by name follow Fairy-Stockfish.
         return (_FROM_1, _FROM_0) if named else (_FROM_0, _FROM_1)
+
+    def engine_spelling(self, keys: Mapping[str, Any]) -> str | None:
+        return keys.get("ranks")
+
+    def host_spelling(self, keys: Mapping[str, Any]) -> str | None:
+        return keys.get("host_ranks")
 
     def write_record(self, game: Played) -> str:
         """PGN as xiangqi programs have it, with moves in ICCS coordinates."""

@@ -30,6 +30,7 @@ class Handshake:
     """Collects the engine's answer to the first command, and has any trials made."""
 
     abilities: Abilities  # once it is concluded
+    _new_game: str  # its own command for that, if it has one
 
     def __init__(self, adapter: Adapter, experience: Experience, send: Callable[..., None]) -> None:
         assert adapter.engine_table
@@ -129,7 +130,7 @@ class Handshake:
 
     def _abilities_under(self, settings: Settings) -> Abilities:
         options = {parameter: self.options[key] for parameter, key in self._parameters.items()}
-        return Abilities(options, self.boards, settings)
+        return Abilities(options, self.boards, settings.game_keys)
 
     def offered(self, settings: Settings) -> list[Rules]:
         names, variants, engine = self.table.games, self.variants(), self._abilities_under(settings)
@@ -161,7 +162,7 @@ class Handshake:
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
         self._told |= dict.fromkeys(filter(None, (find(options, name) for name in settings.always_set)))
-        self.abilities = self._abilities_under(settings)
+        self.abilities, self._new_game = self._abilities_under(settings), settings.new_game
         has_switch = any(find(options, label) for label in table.options.milliseconds)
         unit = settings.time_unit or ("s" if table.options.milliseconds and not has_switch else None)
         if unit:
@@ -253,7 +254,7 @@ class Handshake:
         return lines
 
     def new_game(self, rules: Rules) -> str:
-        commands, own = self.table.commands, self.abilities.settings.new_game
+        commands, own = self.table.commands, self._new_game
         template = (self.boards and commands.new_game_sized) or commands.new_game
         return own or fill(template, **rules.fields())
 

@@ -157,9 +157,9 @@ class LegacyHost(HostSide):
         if not played:
             self._mismatch(sorted({rules.game.name for rules in offered}))
             return False
-        same_dialect, spelled = engine.dialect == table.commands.hello, self.backend.settings.host_ranks
+        same_dialect, keys = engine.dialect == table.commands.hello, self.backend.settings.game_keys
         self._choice = GameChoice(table, played, engine)
-        self._positions = PositionReader(self._choice, self._check_start, spelled, self.link.log)
+        self._positions = PositionReader(self._choice, self._check_start, keys, self.link.log)
         self._menu = Menu(engine, table.options, same_dialect, self._choice)
         self._reader = GoReader(table, self.backend.settings)
         self._writer = AnswerWriter(table, same_dialect)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Any
 
 from bridge.core.host_side import MOVES_AT_ONCE
 from bridge.errors import Illegal, Refusal
@@ -35,10 +36,11 @@ class PositionReader:
     """Reads a host's `position`, in the game that it has chosen."""
 
     def __init__(
-        self, choice: GameChoice, check_start: Callable[[Position], None], spelled: str | None, log: Log
+        self, choice: GameChoice, check_start: Callable[[Position], None], keys: Mapping[str, Any], log: Log
     ) -> None:
-        """`spelled` names the host's spelling, if an adapter does."""
-        self._choice, self._check_start, self._spelled, self._log = choice, check_start, spelled, log
+        """`keys` are the games' own keys in the adapter, which may name the host's spelling."""
+        self._choice, self._check_start, self._keys, self._log = choice, check_start, keys, log
+        self._spelled: str | None = None
         self._replay = Replay(lambda position, word: position.rules.game.play_word(position, word))
         self._start: tuple[str, Position] | None = None
         self._guessed: Spelling | None = None
@@ -79,6 +81,7 @@ class PositionReader:
         spellings = start.rules.game.spellings(self._choice.is_named)
         if not spellings:
             return None
+        self._spelled = self._spelled or start.rules.game.host_spelling(self._keys)
         if not self._spelled:
             fitting = [spelling for spelling in spellings if _can_play(start, words, spelling)]
             self._spelled = fitting[0].name if len(fitting) == 1 else None

@@ -45,9 +45,9 @@ class Trials:
         for rules in self._handshake.offered(settings):
             if not (spellings := rules.game.spellings(named=False)):
                 continue
-            if not settings.ranks:
+            if not (known := rules.game.engine_spelling(settings.game_keys)):
                 yield from self._try(rules, rules.variant, list(spellings))
-            name = settings.ranks or self._results[rules.variant]
+            name = known or self._results[rules.variant]
             if spelling := next((spelling for spelling in spellings if spelling.name == name), None):
                 self.spellings[rules.variant] = spelling
             else:

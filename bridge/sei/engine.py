@@ -188,7 +188,9 @@ class SeiEngine(EngineSide):
             self.events.append(Failure("does not announce `roots`, which the setting `send_roots` needs"))
         else:
             played = with_stand_ins(known_rules(description.rules))
-            description.rules = announcement(each for each in played if each.game.allows(each, self.settings))
+            description.rules = announcement(
+                each for each in played if each.game.allows(each, self.settings.game_keys)
+            )
             self.events.append(Opened(description))
 
     # Writing.

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from bridge.errors import ConfigError, EngineError, quoted
-from bridge.games import known_rules
-from bridge.settings.files import DATA, convert, merge, read_toml, resolve
-from bridge.settings.schema import GAME_SETTINGS, Settings
+from bridge.games import games_with_key, known_rules
+from bridge.settings.files import DATA, merge, read_toml, resolve
+from bridge.settings.keys import read_settings
+from bridge.settings.schema import Settings
 from bridge.settings.table import DIALECTS, SEI, Table, load_table, protocol_named
 
 _INIT = "or let `sei-bridge init -- COMMAND...` write an adapter"
@@ -32,7 +33,7 @@ class Adapter:
             folder = file.absolute().parent
             self.given = _located({"cwd": str(folder), **read_toml(file)}, folder, self.source)
         self.given = merge(self.given, _located(flags or {}, Path.cwd(), origin))
-        self.settings = settings = convert(self.given, Settings, self.source)
+        self.settings = settings = read_settings(self.given, Settings, self.source)
         self.command = list(settings.command)
         if not self.command or not self.command[0]:
             raise ConfigError(
@@ -54,7 +55,7 @@ class Adapter:
         unsayable = {"positions": False} if table and not table.commands.position else {}
         for layer in (declared or {}, self.shipped_profile(name) if name else {}, self.given, unsayable):
             values = merge(values, layer)
-        return convert(values, Settings, self.source)
+        return read_settings(values, Settings, self.source)
 
     def shipped_profile(self, name: str) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -69,9 +70,11 @@ class Adapter:
         remarks = []
         if self.given.get("send_roots") and self.engine_table:
             remarks.append("`send_roots` does nothing here: it is for an engine that speaks SEI")
-        for key in filter(self.given.__contains__, GAME_SETTINGS):
-            if not any(key in rules.game.settings for rules in known_rules(announced)):
-                remarks.append(f"`{key}` does nothing here: it is for a {GAME_SETTINGS[key]} engine")
+        for key in filter(self.given.__contains__, self.settings.game_keys):
+            if not any(key in rules.game.adapter_keys.__struct_fields__ for rules in known_rules(announced)):
+                remarks.append(
+                    f"`{key}` does nothing here: it is for a {next(games_with_key(key)).name} engine"
+                )
         return remarks
 
     def find_program(self) -> str:
@@ -109,7 +112,7 @@ def _profiles() -> list[dict[str, Any]]:
 
 def _located(values: dict[str, Any], folder: Path, source: str) -> dict[str, Any]:
     """Check one layer of settings, and make its paths mean the same from any folder."""
-    settings = convert(values, Settings, source)
+    settings = read_settings(values, Settings, source)
     values = dict(values)
     for key in ("cwd", "log_file", "transcript", "variants"):
         if values.get(key):

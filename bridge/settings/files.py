@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from bridge.errors import ConfigError, nearest, quoted
+from bridge.games import games_with_key
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -28,7 +29,7 @@ def doc(text: str, **constraints: Any) -> msgspec.Meta:
 
 def docs_of(kind: type) -> dict[str, msgspec.Meta]:
     """What `doc` says of each field that this class itself declares."""
-    hints = kind.__annotations__.items()
+    hints = getattr(kind, "__annotations__", {}).items()
     return {key: hint.__metadata__[-1] for key, hint in hints if hasattr(hint, "__metadata__")}
 
 
@@ -115,7 +116,11 @@ def _name_entry(message: str, values: Mapping[str, Any], kind: type[T]) -> str:
     ):
         return message.replace("[...]", "")
     key = next(key for key, entry in entries.items() if not fits({**values, title: {key: entry}}, kind))
-    return f"{title}.{key}{rest}" + (f"; {misplaced(key)}" if key in kind.__struct_fields__ else "")
+    return f"{title}.{key}{rest}" + (f"; {misplaced(key)}" if is_a_key(key, kind) else "")
+
+
+def is_a_key(name: str, kind: type[T]) -> bool:
+    return name in kind.__struct_fields__ or any(games_with_key(name))
 
 
 def misplaced(key: str) -> str:

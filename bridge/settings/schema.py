@@ -1,4 +1,4 @@
-"""Every adapter setting. docs/adapter-reference.md is generated from these definitions."""
+"""Every adapter setting but the games' own. docs/adapter-reference.md is generated from these definitions."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -8,32 +8,14 @@ from msgspec import Meta, Struct, field
 from bridge.settings.files import doc
 
 _DAY = 86_400_000
-Size = Annotated[int, Meta(ge=3, le=8)]
-Komi = Annotated[float, Meta(ge=-64, le=64, multiple_of=0.5)]
 Ms = Annotated[int, Meta(ge=0, le=_DAY)]
 OptionValues = dict[str, bool | int | float | str]
-Ranks = Literal["0-9", "1-10"]
-
-# The settings that only one game reads.
-GAME_SETTINGS = {
-    **dict.fromkeys(("sizes", "komi", "reserves_in_positions"), "Tak"),
-    **dict.fromkeys(("ranks", "host_ranks"), "xiangqi"),
-}
 
 
 class Profile(Struct, forbid_unknown_fields=True):
     """What one engine can and cannot be asked."""
 
-    sizes: Annotated[
-        list[Size] | None, doc("Tak board sizes. An engine's own `size` lines replace the dialect's default.")
-    ] = None
-    komi: Annotated[
-        list[Komi] | None,
-        doc("Komis, in flats. By default those that the engine declares, else 0."),
-    ] = None
-    reserves_in_positions: Annotated[
-        bool, doc("Whether a Tak engine's `Flats` and `Caps` also hold for a position given as TPS.")
-    ] = True
+    game_keys: dict[str, Any] = field(default_factory=dict)  # those that games add; see `read_settings`
     game: Annotated[
         str | None,
         doc("Which of its dialect's games it plays, if it has no option for that. By default the first."),
@@ -41,9 +23,6 @@ class Profile(Struct, forbid_unknown_fields=True):
     variants: Annotated[
         str, doc("A file of variants for it to load at every start. Those that it then plays are announced.")
     ] = ""
-    ranks: Annotated[
-        Ranks | None, doc("How it numbers the ranks in xiangqi. If unknown, a test position finds out.")
-    ] = None
     remark: Annotated[str, doc("Something that its users should know, which is logged at the start.")] = ""
     positions: Annotated[bool, doc("Whether a game may start from a given position.")] = True
     limits: Annotated[
@@ -80,7 +59,7 @@ class Profile(Struct, forbid_unknown_fields=True):
         doc("Put `isready` or `ping` between two searches, and take no move until that is answered."),
     ] = True
     restart_to_change: Annotated[
-        bool, doc("Whether options, size and komi are fixed once the first game has begun.")
+        bool, doc("Whether options and the game's parameters are fixed once the first game has begun.")
     ] = False
     new_game_on_jump: Annotated[
         bool, doc("Whether a move list that does not extend the last one needs a new game first.")
@@ -184,9 +163,6 @@ class Settings(Profile):
     host_dialect: Annotated[dict[str, Any], doc("Changes to the translation table of `host`.")] = field(
         default_factory=dict
     )
-    host_ranks: Annotated[
-        Ranks | None, doc("How the host numbers the ranks in xiangqi. By default its first moves decide.")
-    ] = None
     name: Annotated[str | None, doc("The name to show instead of the engine's own.")] = None
     rules: Annotated[list[str] | None, doc("Announce only these rules identifiers.")] = None
     options: Annotated[

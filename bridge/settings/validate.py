@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from bridge.errors import ConfigError, nearest
-from bridge.games import game_named
+from bridge.games import game_named, unusualness
 from bridge.games.base import Position
 from bridge.games.legacy import Abilities
-from bridge.settings.files import convert, docs_of
+from bridge.settings.files import docs_of
 from bridge.settings.grammar import grammar_of
-from bridge.settings.schema import Profile, Settings
+from bridge.settings.keys import read_settings
+from bridge.settings.schema import Profile
 from bridge.settings.table import (
     PLACEHOLDER,
     VARIANT,
@@ -48,7 +49,7 @@ _REPLIES = {
 def load_own_table(protocol: str, changes: dict[str, Any], source: str) -> Table:
     """`protocol` is a shipped dialect's name or a table's path, and `changes` come from an adapter."""
     table = load_table(protocol, changes, source)
-    convert(table.profile, Profile, f"{source}: profile")
+    read_settings(table.profile, Profile, f"{source}: profile")
     _check_games(table, source)
     words, table.words = table.words, {}
     _check_words(table, words, source)
@@ -92,8 +93,9 @@ def _check_words(table: Table, words: dict[str, str], source: str) -> None:
 
 
 def sample_position(table: Table) -> Position:
-    engine = Abilities({}, [], Settings(sizes=[5]))
-    return game_named(table.games[0]).offer(engine)[0].start
+    game = game_named(table.games[0])
+    offered = game.offer(Abilities({}, [], {"sizes": list(game.sizes)}))
+    return min(offered, key=unusualness).start
 
 
 def _check_lines(table: Table, source: str) -> None:

@@ -11,8 +11,7 @@ from bridge.errors import ConfigError, printable
 from bridge.flags import log_of
 from bridge.options import Option
 from bridge.settings.adapter import Adapter
-from bridge.settings.files import docs_of
-from bridge.settings.schema import Profile, Settings
+from bridge.settings.keys import description_of
 from bridge.shell.relay import run_tool
 from bridge.tools.check.examine import Examination, adapter_detected
 from bridge.tools.check.measure import Measured, Survey
@@ -63,7 +62,7 @@ def _setting_lines(adapter: Adapter, measured: Measured) -> dict[str, str]:
     values["command"] = _command(adapter)
     lines = {key: f"{key} = {_toml(value)}" for key, value in values.items()}
     for key, value in (measured.needed | measured.allowed | measured.guessed).items():
-        if key in lines or value == getattr(usual, key):
+        if key in lines or value == getattr(usual, key, usual.game_keys.get(key)):
             continue
         line = f"{key} = {_toml(value)}"
         if key in measured.guessed:
@@ -76,10 +75,9 @@ def _setting_lines(adapter: Adapter, measured: Measured) -> dict[str, str]:
 
 def _adapter_text(adapter: Adapter, measured: Measured) -> str:
     engine = measured.description
-    docs = docs_of(Profile) | docs_of(Settings)
     lines = [printable(f"# An adapter for {engine.name}. Run it with: sei-bridge run THIS-FILE.toml")]
     for key, line in _setting_lines(adapter, measured).items():
-        comment = [f"# {part}" for part in textwrap.wrap(docs[key].description or "", 100)]
+        comment = [f"# {part}" for part in textwrap.wrap(description_of(key), 100)]
         lines += ["", *comment, line]
     lines += [
         "",

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from bridge.games.base import Ending, Game, Played, Position, Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
+from bridge.games.tak.keys import TakKeys
 from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_boards
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
-
-if TYPE_CHECKING:
-    from bridge.settings.schema import Settings
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -40,7 +38,7 @@ class Tak(Game):
         }
     )
     for_one_game = RESERVES  # PTN Ninja sets them after `teinewgame`, and never sets them back
-    settings = ("sizes", "komi", "reserves_in_positions")
+    adapter_keys = TakKeys
     advice = MappingProxyType(
         {
             "play komi": "Change the komi in the page, or if the engine does play it, add it to `komi`.",
@@ -64,13 +62,14 @@ class Tak(Game):
 
     def offer(self, engine: Abilities) -> list[Rules]:
         kinds = (False, True) if engine.options.keys() & RESERVES else (False,)
-        boards = offered_boards(engine)
+        boards = offered_boards(engine, self.read_keys(engine.keys))
         return [
             self.board(size, halfkomi, any_reserves) for any_reserves in kinds for size, halfkomi in boards
         ]
 
-    def allows(self, rules: Rules, settings: "Settings") -> bool:
+    def allows(self, rules: Rules, keys: Mapping[str, Any]) -> bool:
         assert isinstance(rules, TakRules)
+        settings: TakKeys = self.read_keys(keys)
         size_fits = settings.sizes is None or rules.size in settings.sizes
         return size_fits and (settings.komi is None or rules.halfkomi / 2 in settings.komi)
 

@@ -10,6 +10,7 @@ from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, quoted
 from bridge.games.base import Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak.board import LEVELS, PIECES
+from bridge.games.tak.keys import TakKeys
 from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of, komi_parameter, komi_values
 from bridge.options import Option
 
@@ -39,10 +40,10 @@ def _komis(halfkomis: list[int]) -> str:
     return ", ".join(f"{half / 2:g}" for half in sorted(halfkomis))
 
 
-def offered_boards(engine: Abilities) -> list[tuple[int, int]]:
+def offered_boards(engine: Abilities, settings: TakKeys) -> list[tuple[int, int]]:
     """Each size and half-komi that an engine plays. Its own komi comes first."""
     parameter = komi_parameter(engine)
-    listed, option, settings = listed_boards(engine.boards), engine.options.get(parameter), engine.settings
+    listed, option = listed_boards(engine.boards), engine.options.get(parameter)
     halfkomis, own = [0], 0
     if option:
         every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)

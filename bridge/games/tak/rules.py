@@ -121,7 +121,7 @@ class TakRules(Rules):
     def check_start(self, start: Position, engine: Abilities) -> None:
         if not self.standard:
             self.option_values(engine)
-            if start is not self.start and not engine.settings.reserves_in_positions:
+            if start is not self.start and not self.game.read_keys(engine.keys).reserves_in_positions:
                 raise self.refusal("it takes the standard reserves for any position but the start")
 
     def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
