@@ -41,7 +41,7 @@ def test_a_tables_game_may_have_any_letter_case(how_to):
 
 def test_flags_override_the_file_which_overrides_the_profile_which_overrides_the_dialect(tmp_path):
     file = write(tmp_path, 'command = "x"\nengine = "TEI"\nstop_ms = 7\nsizes = [5]\n[options]\nA = 1\nB = 1')
-    settings = Adapter(file, {"sizes": [4], "options": {"B": 2}}).settings_for("Tiltak 2")
+    settings = Adapter(file, {"sizes": [4], "options": {"B": 2}}).settings_for("Tiltak")
     assert (settings.game_keys["sizes"], settings.stop_ms, settings.limits) == (
         [4],
         7,

@@ -49,7 +49,7 @@ EXPECTED = {
         "japanese": ("movetime 4870",),
         "canadian": ("wtime A btime B movestogo 10", TIMES),
         "classical": ("wtime A btime B winc A binc B movestogo 10", TIMES, INCS),
-        "overtime": ("movetime 6896",),
+        "overtime": ("wtime A btime B winc A binc B", (64900, 49900), (4900, 4900)),
     },
     "tei": {
         "fischer": ("wtime A btime B winc A binc B", TIMES, INCS),
@@ -59,7 +59,7 @@ EXPECTED = {
         "japanese": ("movetime 4870",),
         "canadian": ("wtime A btime B movestogo 10", TIMES),
         "classical": ("wtime A btime B winc A binc B movestogo 10", TIMES, INCS),
-        "overtime": ("movetime 6896",),
+        "overtime": ("wtime A btime B winc A binc B", (64900, 49900), (4900, 4900)),
     },
     "tinue": {
         "fischer": ("time1 A time2 B inc1 A inc2 B", TIMES, INCS),
@@ -69,7 +69,7 @@ EXPECTED = {
         "japanese": ("movetime 4870",),
         "canadian": ("time1 A time2 B control 11", TIMES),
         "classical": ("time1 A time2 B inc1 A inc2 B control 11", TIMES, INCS),
-        "overtime": ("movetime 6896",),
+        "overtime": ("time1 A time2 B inc1 A inc2 B", (64900, 49900), (4900, 4900)),
     },
     "usi": {
         "fischer": ("btime A wtime B binc A winc B", (58900, 42900), INCS),

@@ -10,7 +10,7 @@ from math import inf
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bridge.model import Clock, Search
+from bridge.model import Clock, Search, Side
 from bridge.settings.schema import Settings
 
 _MOVES_AHEAD = 30
@@ -63,7 +63,8 @@ class TimePolicy:
 def time_to_flag(clock: Clock) -> int:
     own = clock.own
     deadline = own.deadline or 0
-    if own.togo:  # a period with a quota cannot be overspent, even if the host's deadline is later
+    # A period with a quota cannot be overspent, even if the host's deadline is later.
+    if own.togo and (own.remaining or own.inc):
         deadline = min(deadline, own.remaining + own.inc)
     return deadline - clock.overhead
 
@@ -83,14 +84,46 @@ def clock_at(search: Search, now: float) -> Clock | None:
     return replace(clock, own=left)
 
 
+def pooled(side: Side) -> Side:
+    """The side with the banks that follow it added to its own, since an overspend is charged to them."""
+    while side.next and not side.togo and not side.next[0].moves:
+        side = replace(side, remaining=side.remaining + _spare(side, side.next[0].time), next=side.next[1:])
+    return side
+
+
+def one_period(side: Side) -> Side:
+    """The closest clock with no further periods. Time that is lost if unused becomes a time per move."""
+    side = pooled(side)
+    if side.next and not side.togo:
+        side = _with_overtime(side)
+    if not side.remaining and not side.inc and side.deadline:  # the host gave nothing else to plan by
+        side = replace(side, remaining=side.deadline)
+    if side.togo == 1 and side.carry is False:
+        return replace(side, remaining=0, inc=side.remaining + side.inc, next=())
+    return replace(side, next=()) if side.next else side
+
+
+def _with_overtime(side: Side) -> Side:
+    """Main time and then a quota of moves: each move can count on its share of the overtime."""
+    overtime = side.next[0]
+    share = overtime.time // (overtime.moves or 1) + overtime.inc
+    if side.remaining > share:
+        remaining = side.remaining + _spare(side, share)
+        return Side(remaining, side.deadline and min(side.deadline, remaining), max(side.inc, share))
+    # This move will use up the main time, so the overtime has as good as begun.
+    remaining = side.remaining + _spare(side, overtime.time)
+    return Side(remaining, side.deadline, overtime.inc, overtime.moves, carry=overtime.carry)
+
+
+def _spare(side: Side, ms: int) -> int:
+    """As much of this time as fits between the side's budget and its deadline."""
+    return ms if side.deadline is None else max(min(ms, side.deadline - side.remaining), 0)
+
+
 def planned_share(clock: Clock) -> float:
-    """The time for one move, for an engine that cannot be told the clock."""
-    own = clock.own
-    each_move = float(own.inc)
+    """The time for one move, if it cannot be saved or the engine cannot be told the clock."""
+    own = one_period(clock.own)
     if own.togo:
         share = own.remaining / own.togo
-        return max(share + each_move - clock.overhead, share / 2)
-    if own.next:
-        following = own.next[0]
-        each_move += following.time / (following.moves or _MOVES_AHEAD) + following.inc
-    return max(own.remaining - clock.overhead, 0) / _MOVES_AHEAD + max(each_move - clock.overhead, 0)
+        return max(share + own.inc - clock.overhead, share / 2)
+    return max(own.remaining - clock.overhead, 0) / _MOVES_AHEAD + max(own.inc - clock.overhead, 0)

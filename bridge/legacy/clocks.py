@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bridge.core.time_policy import one_period, pooled
 from bridge.games.base import Position
 from bridge.model import Clock, Period, Search, Side
 from bridge.settings.schema import Profile
@@ -10,6 +11,7 @@ from bridge.settings.table import Go
 LONGEST = 2**31 - 1  # engines overflow beyond it, and some search for ever on 0
 UNIT_MS = {"ms": 1, "cs": 10, "s": 1000}
 TIMES = ("first_time", "second_time", "first_inc", "second_inc", "byoyomi", "movetime")
+NO_INC = "no_inc"  # in a search's `given`: the host left out an increment that its dialect needs
 _KEYS = {"first": ("first_time", "first_inc"), "second": ("second_time", "second_inc")}
 
 
@@ -30,66 +32,88 @@ def clamp(ms: float, least: int = 1) -> int:
     return least if ms < least else LONGEST if ms > LONGEST else int(ms)
 
 
+def has_fixed_time(go: Go) -> bool:
+    """Whether the dialect has a usual way to give the time for one move."""
+    return bool(go.movetime or go.byoyomi or (go.by_mover and go.togo))
+
+
 def fixed_time(ms: float, go: Go) -> dict[str, int]:
+    """The time for one move. Where there is no word for it, a clock that has no more than that."""
     if go.byoyomi:
         return {"first_time": 0, "second_time": 0, "byoyomi": clamp(ms)}
-    if go.by_mover and go.togo and not go.movetime:
-        return {"first_time": clamp(ms), "togo": 1}
-    return {"movetime": clamp(ms)}
+    if go.movetime:
+        return {"movetime": clamp(ms)}
+    times = ("first_time",) if go.by_mover else ("first_time", "second_time")
+    return dict.fromkeys(times, clamp(ms)) | ({"togo": 1} if go.togo else {})
 
 
-def time_left(clock: Clock, side: Side) -> int:
+def time_left(own: Side, side: Side) -> int:
     """With the increment, if the mover's deadline shows that it is granted before the move."""
-    own = clock.own
     delay = (own.deadline or 0) - own.remaining
-    if delay <= 0 or own.next or not own.inc:
+    if delay <= 0 or not own.inc:
         return side.remaining
     return side.remaining + (min(delay, own.inc) if side is own else side.inc)
 
 
 def to_legacy(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[str, int] | None:
     """The closest true picture that the dialect can give, or None if the bridge must plan the move."""
-    own, overhead, position = clock.own, clock.overhead, search.history.tip
-    fields = _periods(clock, search, go, settings)
-    if fields is None or not (go.first_time and go.second_time):
+    if not (go.first_time and go.second_time):
         return None
-    if "byoyomi" in search.given and go.byoyomi:
-        fields.setdefault("byoyomi", 0)
-
-    opp = own if settings.clocks == "mirrored" else clock.opp or own
+    overhead, position = clock.overhead, search.history.tip
+    overtime = _byoyomi(clock.own, search, settings) if go.byoyomi else None
+    simplify = pooled if overtime else one_period
+    own = simplify(clock.own)
+    opp = own if settings.clocks == "mirrored" or not clock.opp else simplify(clock.opp)
     mover, other = seats(position.first != (settings.clocks == "swapped"), go)
-    in_byoyomi = fields.get("byoyomi")
+    if overtime:
+        main_time, byoyomi = overtime
+        return {
+            f"{mover}_time": clamp(main_time - overhead, least=0),
+            f"{other}_time": clamp((main_time if opp is own else opp.remaining) - overhead, least=0),
+            "byoyomi": clamp(byoyomi - overhead),
+        }
+
+    fields = _quota(own, position, go, settings)
+    if fields is None:
+        return None
     has_inc = own.inc > overhead or opp.inc > overhead
+    needs_inc = go.needs_inc and not own.togo and NO_INC not in search.given
     for seat, side in ((mover, own), (other, opp)):
         time, inc = _KEYS[seat]
-        if in_byoyomi:
-            fields[time] = clamp(side.remaining - overhead, least=0)
-            continue
         advance = side.inc if go.inc_in_advance and has_inc else 0
-        fields[time] = clamp(time_left(clock, side) - advance - overhead)
-        if has_inc or inc in search.given:
+        fields[time] = clamp(time_left(own, side) - advance - overhead)
+        if has_inc or needs_inc or inc in search.given:
             fields[inc] = clamp(side.inc - overhead, least=0)
+    if "byoyomi" in search.given and go.byoyomi:
+        fields["byoyomi"] = 0
     return fields
 
 
-def _periods(clock: Clock, search: Search, go: Go, settings: Profile) -> dict[str, int] | None:
-    """The fields that say what follows the time left, or None if the dialect has no such fields."""
-    own, position = clock.own, search.history.tip
-    if own.togo == 1 and not own.remaining:
-        # Engines keep more in hand under `byoyomi`, so it is sent only if the host did, or for want of more.
-        as_byoyomi = go.byoyomi and (search.given or not settings.movetime)
-        return {"byoyomi": clamp(min(own.inc, own.deadline or 0) - clock.overhead)} if as_byoyomi else None
-    if own.togo:
-        if "togo" not in settings.limits or not (go.togo or go.control):
-            return None
-        return {"togo": clamp(own.togo)} if go.togo else {"control": clamp(position.number + own.togo - 1)}
-    if not own.next:
+def _is_per_move(side: Side) -> bool:
+    return side.togo == 1 and not side.remaining
+
+
+def _byoyomi(own: Side, search: Search, settings: Profile) -> tuple[int, int] | None:
+    """The main time and the time for each move after it, if the clock is best told that way."""
+    own = pooled(own)
+    if own.next and not own.togo and not own.inc and own.next[0].moves == 1:
+        return own.remaining, min(own.next[0].time + own.next[0].inc, (own.deadline or 0) - own.remaining)
+    own = one_period(own)
+    # Engines keep more in hand under `byoyomi`, so it is sent only if the host did, or for want of more.
+    if _is_per_move(own) and (search.given or not settings.movetime):
+        return 0, min(own.inc, own.deadline or 0)
+    return None
+
+
+def _quota(own: Side, position: Position, go: Go, settings: Profile) -> dict[str, int] | None:
+    """The field that says how many moves the time is for, or None if the move gets a fixed time."""
+    if not own.togo:
         return {}
-    overtime = own.next[0]
-    if not go.byoyomi or overtime.moves != 1 or own.inc:
+    if _is_per_move(own) or "togo" not in settings.limits:
         return None
-    time = min(overtime.time + overtime.inc, (own.deadline or 0) - own.remaining)
-    return {"byoyomi": clamp(time - clock.overhead)}
+    if go.togo:
+        return {"togo": own.togo}
+    return {"control": position.number + own.togo - 1} if go.control else None
 
 
 class ClockReader:

@@ -86,6 +86,8 @@ class GoReader:
         search.ponder = "ponder" in fields
         search.given = given = fields.keys() - {"ponder", *go.others}
         search.clock = None if _has_no_clock(fields) else self.clocks.read(fields, search.history.tip)
+        if go.needs_inc and search.clock and given.isdisjoint(("first_inc", "second_inc", "togo")):
+            given.add(clocks.NO_INC)
         if search.clock and given <= _PLAIN_CLOCKS and len(given) == len(fields):
             search.others = None
             return  # as for nearly every move of a game
@@ -93,11 +95,13 @@ class GoReader:
         search.others |= {word: fields[word] for word in go.others if word in fields}
         if "infinite" in fields:
             return
-        limits = {name: max(fields[name], 1) for name in COUNTED if name in fields}
+        limits = {name: fields[name] for name in ("movetime", *COUNTED) if name in fields}
+        # Some hosts write 0 for each limit that they do not set.
+        if search.clock or any(value > 0 for value in limits.values()):
+            limits = {name: value for name, value in limits.items() if value}
+        limits = {name: max(value, 0 if name == "movetime" else 1) for name, value in limits.items()}
         if "mate" in limits:
             limits["mate"] = mate_to_plies(limits["mate"], self._table.info)
-        if "movetime" in fields:
-            limits["movetime"] = max(fields["movetime"], 0)
         # A host that gave some time field is waiting for a move, and may never send `stop`.
         if not limits and not search.clock and (given or go.bare == "think"):
             limits["movetime"], search.default_movetime = self._settings.think_ms, True

@@ -3,7 +3,7 @@
 from math import inf
 
 from bridge.core.engine_side import Experience, Plan, Turn
-from bridge.core.time_policy import clock_at, overrun, planned_share
+from bridge.core.time_policy import clock_at, one_period, overrun, planned_share
 from bridge.legacy import clocks
 from bridge.legacy.go import COUNTED
 from bridge.legacy.info import mate_from_plies
@@ -75,10 +75,16 @@ class LimitChooser:
         if clock:
             told = self._clocks(turn, clock, movetime, plan, now)
             fields |= told
+            if told and not self._takes_movetime_with_clocks(search):
+                plan.stop_at = now + movetime
+                return fields, plan
             if not told:
                 movetime = min(movetime, turn.began - now + planned_share(clock), turn.stop_at - now)
         if not fields and (movetime == inf or (self._deaf and plan.watched)):
             return self._open_ended(turn, plan, movetime, now)
+        if movetime < inf and not clocks.has_fixed_time(self._go) and not self._deaf:
+            plan.stop_at = now + movetime
+            return (fields, plan) if fields else self._open_ended(turn, plan, movetime, now)
         if movetime < inf:
             return self._with_movetime(search, fields, movetime, plan, now)
         return fields, plan
@@ -105,7 +111,7 @@ class LimitChooser:
         return ["nodes"] if soon else []
 
     def _count(self, name: str, value: int) -> int:
-        return min(mate_from_plies(value, self._info) if name == "mate" else value, clocks.LONGEST)
+        return mate_from_plies(value, self._info) if name == "mate" else value
 
     def _watch(self, turn: Turn, unsent: dict[str, int], any_sent: bool, plan: Plan, now: float) -> float:
         """Plan for the limits that are not sent. Gives the time that stands for any unwatchable one."""
@@ -131,11 +137,15 @@ class LimitChooser:
     def _clocks(self, turn: Turn, clock: Clock, movetime: float, plan: Plan, now: float) -> Fields:
         """The clock's fields, or none if the bridge must plan the move."""
         settings, search = self._settings, turn.search
-        if movetime < inf and (settings.one_limit or not self._knows_movetime(search)):
-            return {}
-        # Engines overspend raw clocks, so one that will not hear `stop` needs room to spare.
-        is_short = turn.stop_at - now < clocks.time_left(clock, clock.own) / 4 + clock.own.inc
         unstoppable = settings.hears_stop != "always" or self._experience.missed_flags >= _MISSED_FLAGS
+        if movetime < inf and not self._takes_movetime_with_clocks(search):
+            # It is told the tighter of the two, and stopped at the other.
+            is_tighter = movetime <= planned_share(clock) and clocks.has_fixed_time(self._go)
+            if is_tighter or unstoppable:
+                return {}
+        # Engines overspend raw clocks, so one that will not hear `stop` needs room to spare.
+        own = one_period(clock.own)
+        is_short = turn.stop_at - now < clocks.time_left(own, own) / 4 + own.inc
         if unstoppable and (is_short or plan.watched):
             return {}
         plan.short_clock = is_short
@@ -150,6 +160,9 @@ class LimitChooser:
         if self._knows_movetime(search):
             return {**fields, "movetime": clocks.clamp(movetime)}, plan
         return fields | clocks.fixed_time(movetime, self._go), plan
+
+    def _takes_movetime_with_clocks(self, search: Search) -> bool:
+        return not self._settings.one_limit and self._knows_movetime(search)
 
     def _knows_movetime(self, search: Search) -> bool:
         """Where a dialect has `byoyomi`, not every engine has `movetime`."""

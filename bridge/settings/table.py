@@ -133,6 +133,9 @@ class Go(Section):
     inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
         False
     )
+    needs_inc: Annotated[
+        bool, doc("Whether a clock without `togo` must give its increment, even if that is 0.")
+    ] = False
 
 
 class InfoWords(Section):
