@@ -18,6 +18,8 @@ from bridge import Referee
 from bridge.games import rules_named
 
 OVERHEAD = 10
+OPENING = 15  # the moves that are compared, since later even a fixed time ends early at a mate
+LEAST_USED = 1 / 3
 UNEVEN = 1.5  # an engine that manages its time takes at least this much longer over some moves than others
 
 
@@ -130,7 +132,7 @@ def play(programs, rules, control, moves):
 
 def unevenness(spent):
     """How far a move's time strays from the last one's: the ratio that a quarter of the moves exceed."""
-    ratios = [max(a, b) / min(a, b) for times in spent for a, b in pairwise(times)]
+    ratios = [max(a, b) / min(a, b) for times in spent for a, b in pairwise(times[:OPENING])]
     return quantiles(ratios)[-1]
 
 
@@ -158,7 +160,7 @@ def main():
                 spent = [clock.spent for clock in clocks]
                 used = sum(map(sum, spent)) / sum(clock.available() for clock in clocks)
                 uneven = unevenness(spent) if len(spent[1]) > 1 else 0
-                met = not late and (uneven >= UNEVEN or not control.can_save)
+                met = not late and used >= LEAST_USED and (uneven >= UNEVEN or not control.can_save)
                 all_met &= met
                 longest = max(spent[0] + spent[1], default=0)
                 figures = f"{len(spent[0]):5}{used:7.0%}{longest:12.0f}{uneven:12.2f}{fallbacks:11}{late:14}"

@@ -36,6 +36,7 @@ BENCHMARKS = {
     "benchmarks.strength": ("--games 2 --time 0.3", r"thinking time, of the bare engine's +\d"),
     "benchmarks.speed": ("--searches 10", r"delay, against PolyGlot +\d.*resident memory"),
     "benchmarks.resources": ("--floods 2 --searches 100", r"bytes of PTN comments: \d"),
+    "benchmarks.clocks": ("two-banks --moves 4", r"two-banks +4 +\d+%"),
     "benchmarks.soak": ("8", r"^8 games.*^Processes left: 0"),
     "tests.simulation": ("", r"^100 conversations, 0 violations"),
 }
