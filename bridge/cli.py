@@ -90,14 +90,15 @@ def _run(args: "Namespace") -> NoReturn:
     held = hold_signals()  # until there is a session, which can end the engine in good order
     with suppress(EngineError):  # the session tries again, and tells the host in the host's protocol
         started = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
-    from bridge.shell.loop import run_in_loop
+    import trio
+
     from bridge.shell.relay import run_on_stdio
 
     gc.freeze()
     gc.set_threshold(20_000)  # a search makes no cycles, so collecting often would only add pauses
     gc.enable()
     try:
-        status = run_in_loop(lambda: run_on_stdio(adapter, log, started, held))
+        status = trio.run(run_on_stdio, adapter, log, started, held)
     finally:
         exit_on_signals()
         log.close()

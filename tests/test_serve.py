@@ -26,7 +26,6 @@ from websockets.sync import client
 from benchmarks.programs import engines_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.shell.loop import run_in_loop
 from bridge.shell.websocket import Server, listen_locally
 from tests.support import BRIDGE, TAK_ENGINE, program
 from tests.support.hosts import PATIENCE, Peer, all_gone, call, tampered
@@ -365,7 +364,7 @@ def leaves_no_task(data, hang_up):
             nursery.cancel_scope.cancel()
         return not waiting.cancelled_caught
 
-    return run_in_loop(main)
+    return trio.run(main)
 
 
 @pytest.mark.parametrize("origin", [b"ptn.ninja", b"foreign.test"])

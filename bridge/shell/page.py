@@ -1,4 +1,4 @@
-"""One WebSocket connection, on the library's protocol without I/O, so that a frame switches no tasks."""
+"""One WebSocket connection, on the library's protocol without I/O, so that a frame is written at once."""
 
 import logging
 import os
@@ -14,8 +14,7 @@ from websockets.protocol import SEND_EOF, Event, State
 from websockets.server import ServerProtocol
 
 from bridge.core.host_side import MAX_BACKLOG
-from bridge.shell.loop import call_when_readable
-from bridge.shell.pipes import Outlet
+from bridge.shell.pipes import Outlet, call_when_readable
 
 _CHUNK = 4 << 10  # small enough that a flood of tiny frames cannot hold up another page
 _PING_INTERVAL = 20  # seconds, which is also the time for the answer

@@ -14,8 +14,6 @@ from typing import TypeVar
 
 import trio
 
-from bridge.shell.loop import call_when_readable
-
 T = TypeVar("T")
 
 _CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
@@ -43,6 +41,13 @@ def _read(fd: int) -> bytes | None:
         return None
     except OSError:
         return b""
+
+
+async def call_when_readable(fd: int, read: Callable[[], bool]) -> None:
+    """Call `read` whenever there is something to read, until it gives False."""
+    await trio.lowlevel.wait_readable(fd)
+    while read():
+        await trio.lowlevel.wait_readable(fd)
 
 
 async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:

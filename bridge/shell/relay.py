@@ -10,8 +10,8 @@ from bridge.link import Pipe
 from bridge.log import Log
 from bridge.session import Session
 from bridge.settings.adapter import Adapter
+from bridge.shell.alarm import Alarm
 from bridge.shell.child import Child
-from bridge.shell.loop import Alarm
 from bridge.shell.pipes import Outlet, read_all
 from bridge.shell.signals import endings, status_after
 from bridge.shell.spawn import Tree, spawn
@@ -72,7 +72,7 @@ class Relay:
         if self.session.status is not None:
             self.finish(self.session.status)
         else:
-            self._alarm.set(self.session.deadline / 1000)
+            self._alarm.ring_by(self.session.deadline / 1000)
 
     def finish(self, status: int) -> None:
         if self.status is None:
@@ -150,7 +150,7 @@ async def _watch_signals(
             on_signal(status_after(number))
 
 
-def run_tool(main: Callable[[], Awaitable[int]], run: Callable[..., None] = trio.run) -> int:
+def run_tool(main: Callable[[], Awaitable[int]]) -> int:
     """Run a command that starts engines, so that a signal cancels it and they are reaped."""
     statuses = []
     work = trio.CancelScope()
@@ -166,7 +166,7 @@ def run_tool(main: Callable[[], Awaitable[int]], run: Callable[..., None] = trio
                 statuses.append(await main())
             nursery.cancel_scope.cancel()
 
-    run(guarded)
+    trio.run(guarded)
     return statuses[0]
 
 

@@ -13,7 +13,6 @@ from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.settings.table import load_table
-from bridge.shell.loop import run_in_loop
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
 
@@ -50,7 +49,7 @@ def main(args: argparse.Namespace) -> int:
             await Server(adapter, log, terminal, origins, args.max_connections, show_errors).run(listeners)
         return 0
 
-    return run_tool(serve, run_in_loop)
+    return run_tool(serve)
 
 
 def _origin(given: str) -> str:

@@ -1,4 +1,4 @@
-"""The calls of `shell/loop.py` are the same whether its selector makes them or a trio task does."""
+"""Waiting for a descriptor, and for a deadline."""
 
 import os
 from math import inf
@@ -7,21 +7,17 @@ import pytest
 import trio
 import trio.testing
 
-from bridge.shell.loop import Alarm, call_when_readable, run_in_loop
-from bridge.shell.pipes import read_all
+from bridge.shell.alarm import Alarm
+from bridge.shell.pipes import call_when_readable, read_all
 from tests.support.hosts import PATIENCE
 
 
-@pytest.fixture(params=[trio.run, run_in_loop], ids=["trio", "selector"])
-def run(request):
-    def run_patiently(main):
-        async def patiently():
-            with trio.fail_after(PATIENCE):
-                return await main()
+def run(main):
+    async def patiently():
+        with trio.fail_after(PATIENCE):
+            return await main()
 
-        return request.param(patiently)
-
-    return run_patiently
+    return trio.run(patiently)
 
 
 @pytest.fixture
@@ -31,7 +27,7 @@ def pipe():
         yield reader, writer
 
 
-def test_all_is_read_until_the_end(run, pipe):
+def test_all_is_read_until_the_end(pipe):
     reader, writer = pipe
     heard = []
 
@@ -49,7 +45,7 @@ def test_all_is_read_until_the_end(run, pipe):
     assert run(main) == [b"go", b"stop"]
 
 
-def test_nothing_is_read_for_a_task_that_has_had_enough_or_was_cancelled(run, pipe):
+def test_nothing_is_read_for_a_task_that_has_had_enough_or_was_cancelled(pipe):
     reader, writer = pipe
     heard = []
 
@@ -68,7 +64,7 @@ def test_nothing_is_read_for_a_task_that_has_had_enough_or_was_cancelled(run, pi
     assert heard == [b"a", b"b"]
 
 
-def test_an_exception_comes_out_of_the_task_that_waits(run, pipe):
+def test_an_exception_comes_out_of_the_task_that_waits(pipe):
     reader, writer = pipe
     writer.write(b"go")
 
@@ -82,7 +78,7 @@ def test_an_exception_comes_out_of_the_task_that_waits(run, pipe):
 
 
 @pytest.mark.parametrize("far", [inf, 1e18])
-def test_an_alarm_can_be_brought_forward_by_what_is_read(run, pipe, far):
+def test_an_alarm_can_be_brought_forward_by_what_is_read(pipe, far):
     reader, writer = pipe
     happened = []
 
@@ -90,14 +86,14 @@ def test_an_alarm_can_be_brought_forward_by_what_is_read(run, pipe, far):
         def ring():
             happened.append("ring")
             if len(happened) == 1:
-                alarm.set(trio.current_time() + far)
+                alarm.ring_by(trio.current_time() + far)
                 writer.write(b"go")
             else:
                 nursery.cancel_scope.cancel()
 
         def hear(data):
             happened.append(data)
-            alarm.set(trio.current_time())
+            alarm.ring_by(trio.current_time())
 
         alarm = Alarm(ring)
         async with trio.open_nursery() as nursery:
@@ -108,7 +104,7 @@ def test_an_alarm_can_be_brought_forward_by_what_is_read(run, pipe, far):
     assert happened == ["ring", b"go", "ring"]
 
 
-def test_what_came_before_an_alarm_is_read_first_and_a_flood_does_not_keep_it_waiting(run, pipe):
+def test_what_came_before_an_alarm_is_read_first_and_a_flood_does_not_keep_it_waiting(pipe):
     reader, writer = pipe
     happened = []
 
@@ -120,7 +116,7 @@ def test_what_came_before_an_alarm_is_read_first_and_a_flood_does_not_keep_it_wa
 
         def hear(data):
             if not happened:
-                alarm.set(-inf)
+                alarm.ring_by(-inf)
             happened.append(data)
             writer.write(b"bestmove" if data == b"info" else b"more")
 
