@@ -1,7 +1,8 @@
 """SEI's lines: strict I-JSON, one object each (sections 5, 6.3 and 6.5)."""
 
 import json
-from typing import Any
+import re
+from typing import Any, NoReturn
 
 import msgspec
 
@@ -10,9 +11,9 @@ from bridge.options import MAX_INTEGER
 
 MAX_DEPTH = 64
 
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
-_DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
-_LONG_NUMBER = b"0" * len(str(MAX_INTEGER))
+_encode = msgspec.json.Encoder().encode
+# An escaped backslash, a surrogate pair, or in the group, half of a pair.
+_ESCAPES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))", re.IGNORECASE)
 
 
 def encode(value: object) -> bytes:
@@ -60,18 +61,13 @@ def _fraction(text: str) -> float:
     return number
 
 
-_decode_with_checks = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction
+def _constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no number")
+
+
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction, parse_constant=_constant
 ).decode
-
-
-def _needs_checks(line: bytes, request: object) -> bool:
-    """Whether the line could hold what msgspec lets through: `null`, a huge number, or a repeated key."""
-    shape = line.translate(_DIGITS_ALIKE)
-    if b"null" in shape or _LONG_NUMBER in shape or b"0e" in shape:
-        return True
-    # A key that was dropped took its colon with it. An escape could make up for that one.
-    return b"\\u" in shape or _encode(request).count(b":") != line.count(b":")
 
 
 def read_request(line: bytes) -> dict[str, Any]:
@@ -79,11 +75,11 @@ def read_request(line: bytes) -> dict[str, Any]:
     try:
         text = line.decode()
         request = _decode(text)
-        if _needs_checks(line, request):
-            request = _decode_with_checks(text)
+        if any(_ESCAPES.findall(text)):
+            raise ValueError("it has half of a surrogate pair")
     except UnicodeDecodeError:
         raise Invalid("the line is not UTF-8") from None
-    except (ValueError, msgspec.DecodeError) as error:
+    except ValueError as error:
         raise Invalid(f"the line is not JSON ({error}): {quoted(text)}") from None
     except RecursionError:
         raise _too_deep() from None
