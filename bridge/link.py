@@ -29,7 +29,7 @@ class Process(Pipe, Protocol):
     def cpu_ms(self) -> float:
         """The CPU time that it and its descendants have used. Only its changes mean anything."""
 
-    def end(self, grace_ms: float) -> None:
+    def end(self, grace_ms: float, busy_ms: float = 0) -> None:
         """Close its input, give it so long to exit, and kill it. Nothing more is heard from it."""
 
 

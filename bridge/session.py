@@ -1,7 +1,8 @@
 """One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from bridge.core.backend import Core
 from bridge.core.engine_side import EngineSide, Experience, Failure
@@ -22,8 +23,18 @@ class Session:
     """After each call, `deadline` says when `tick` is due, and `status` whether the session is over."""
 
     def __init__(
-        self, adapter: Adapter, host: Pipe, spawn: Callable[[], Process], log: Log, now: float
+        self,
+        adapter: Adapter,
+        host: Pipe,
+        spawn: Callable[[], Process],
+        log: Log,
+        now: float,
+        host_can_wait: bool = False,
+        may_run_alone: bool = False,
     ) -> None:
+        self._can_wait, self._alone = host_can_wait, may_run_alone
+        self._printed = bytearray()
+        self._stalled, self._lost, self._last = False, 0.0, now
         self._adapter, self._spawn, self._log = adapter, spawn, log
         self._timers = Timers(now)
         self._link = Link("host", host, log)
@@ -37,10 +48,37 @@ class Session:
 
     @property
     def deadline(self) -> float:
-        return self._timers.deadline
+        return self._timers.deadline + self._lost if self.wants_engine_data else float("inf")
+
+    @property
+    def _waits(self) -> bool:
+        return self._can_wait and self._host is not None and not isinstance(self._host, SeiHost)
+
+    @property
+    def wants_host_data(self) -> bool:
+        return not (self._waits and self._host and len(self._host._queue) > 1000)
+
+    @property
+    def wants_engine_data(self) -> bool:
+        self._stalled = self._waits and self._link.pipe.backlog > 256 << 10
+        return not self._stalled
+
+    def _advance(self, now: float) -> float:
+        if self._stalled:
+            self._lost += now - self._last
+        self._last = now
+        return now - self._lost
+
+    @property
+    def shows_stderr(self) -> bool | None:
+        return self._waits if self._host else self._alone or None
+
+    def resume(self, now: float, paused_ms: float) -> None:
+        if hasattr(self, "_engine"):
+            self._engine.link.heard_at = now
 
     def tick(self, now: float) -> None:
-        self._timers.now = now
+        self._timers.now = now = self._advance(now)
         while self.status is None and self._timers.run_next():
             self._settle()
 
@@ -53,12 +91,12 @@ class Session:
 
     def host_call(self, now: float, method: Callable[..., None], *arguments: object) -> None:
         """Call a method of the attached host."""
-        self._timers.now = now
+        self._timers.now = now = self._advance(now)
         method(*arguments)
         self._settle()
 
     def host_data(self, now: float, data: bytes) -> None:
-        self._timers.now = now
+        self._timers.now = now = self._advance(now)
         too_long, whole = self._link.read(data)
         if not self._host and (too_long or whole.strip()):
             self._speak(dialect_of(whole, self._adapter.engine_table))
@@ -68,14 +106,16 @@ class Session:
 
     def host_closed(self, now: float) -> None:
         self.host_data(now, b"\n" if self._link.lines.partial else b"")  # a last line may lack its LF
-        if self.status is None:
+        if self.status is None and (self._host or not self._alone):
             (self._host or self._speak(None)).close()
             self._settle()
 
     def engine_data(self, now: float, data: bytes) -> None:
-        self._timers.now = now
+        self._timers.now = now = self._advance(now)
         link = self._engine.link
         link.heard_at = now
+        if self._alone and not self._core.description:
+            self._printed += data
         too_long, whole = link.read(data)
         if too_long:
             self._log.warning(f"skipped a line of over {MAX_LINE >> 20} MiB from the engine")
@@ -85,12 +125,16 @@ class Session:
                 self._settle()
 
     def engine_stderr(self, now: float, data: bytes) -> None:
-        self._engine.link.heard_at = now
+        self._engine.link.heard_at = self._advance(now)
         self._engine.link.read_stderr(data)
 
     def engine_ended(self, now: float, status: int | None) -> None:
         """It has exited with this status, or with None, only closed its output."""
         engine = self._engine
+        if self._alone and not self._core.description:
+            self._link.write(bytes(self._printed))
+            self.status = status
+            return
         engine.link.status = status
         self.engine_data(now, b"\n" if engine.link.lines.partial else b"")
         if engine is self._engine and self.status is None:
@@ -98,6 +142,11 @@ class Session:
             self._settle()
 
     def close(self) -> None:
+        if self._host and not isinstance(self._host, SeiHost) and self.status == 0:
+            process: Any = self._engine.link.process
+            process.end = partial(process.end, busy_ms=self._core.settings.ready_ms)
+            self._core.close(self._host.quit_ms)
+            del process.end
         self._core.close(self._host.quit_ms if self._host else QUIT_MS)
 
     def _settle(self) -> None:
@@ -112,6 +161,8 @@ class Session:
 
     def _launch(self, experience: Experience) -> EngineSide:
         link = EngineLink(self._spawn(), self._log)
+        if self._alone:
+            self._log.skipped = lambda source, line: None  # type: ignore[method-assign]
         # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
         if self._adapter.engine_table:
             from bridge.legacy.engine import LegacyEngine
@@ -132,6 +183,7 @@ class Session:
         self._timers.cancel(self._assume_sei)
         engine = self._adapter.engine_table
         self._host = host_side(table, self._core, self._link, self._timers, engine)
+        self._host.can_wait = self._can_wait
         return self._host
 
 

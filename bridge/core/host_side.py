@@ -79,6 +79,8 @@ class Backend(Protocol):
 class HostSide(ABC):
     """Reads a host's requests, has the backend serve them one by one, and writes what comes of them."""
 
+    can_wait = False
+
     def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
         self.backend, self.link, self.timers = backend, link, timers
         self.status: int | None = None  # the exit status, once the session is over

@@ -227,6 +227,9 @@ class SeiHost(HostSide):
             self.backend.stop(self.timers.now)
             self.timers.after(1, self._on_overdue)
             return
+        if self.can_wait and not self._served and not self.backend.description:
+            self.timers.after(100, self._on_overdue)
+            return
         if not self._served:
             self.backend.give_up_opening()
         self.status = 0
