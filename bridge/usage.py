@@ -67,7 +67,7 @@ def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"sei-bridge {__version__}")
     commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
 
-    with_engine(
+    run = with_engine(
         command(
             "run",
             "the bridge, on stdin and stdout",
@@ -77,6 +77,8 @@ def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
             "run my-engine.toml",
         )
     )
+    # For launchers: so many words after -- are their own, and the rest is added to the engine's command.
+    run.add_argument("--own-words", type=int, help=argparse.SUPPRESS)
 
     play = with_settings(
         command(
@@ -121,7 +123,7 @@ def build_parser(with_games: bool = True) -> argparse.ArgumentParser:
     launcher = with_engine(
         command(
             "launcher",
-            "write an executable that runs the bridge with no arguments",
+            "write an executable that a host can start in the engine's place",
             f"-o FILE {_ENGINE_USAGE}",
             "launcher -o my-engine-sei my-engine.toml",
             "launcher -o stockfish-sei --engine uci -- stockfish",

@@ -1,42 +1,28 @@
 """The one owner of an engine process: it feeds it, drains it, and reaps it on every path."""
 
-import threading
 from collections.abc import Callable
-from contextlib import suppress
+from math import inf
 
 import trio
 
-from bridge.shell.pipes import Outlet, read_all
+from bridge.shell.activity import CpuMeter, WorkMeter
+from bridge.shell.errand import Errand
+from bridge.shell.pipes import Outlet, Valve, is_readable, read_all
 from bridge.shell.spawn import Tree
 
-_LAST_WORDS = 0.05  # seconds between its exit and the end of its output, whichever comes first
+_EXITING = 0.25  # seconds from the end of its output to its exit status
+_LAST_WORDS = 0.05  # seconds from its exit to the end of its output, which a helper may hold open
+_LAST_ROUNDS = 10  # of that wait; each reads a chunk at least, and a helper may print without end
 _REAPING = 1.0  # seconds; a process that we may not kill, such as one behind `sudo`, must not hang us
-
-
-class _Errand:
-    """A blocking call in a thread that ends with it. trio's own threads would linger for ten seconds."""
-
-    def __init__(self, call: Callable[[], object]) -> None:
-        self._done = trio.Event()
-        self._thread = threading.Thread(
-            target=self._run, args=(call, trio.lowlevel.current_trio_token()), daemon=True
-        )
-        self._thread.start()
-
-    def _run(self, call: Callable[[], object], token: trio.lowlevel.TrioToken) -> None:
-        try:
-            call()
-        finally:
-            with suppress(trio.RunFinishedError):
-                token.run_sync_soon(self._done.set)
-
-    async def wait(self) -> None:
-        await self._done.wait()
-        self._thread.join()
+_LOOK_MS = 250  # between two looks at an engine that should exit
+_LONGEST_REST_MS = 10_000  # one that sleeps, or waits for a server, shows no sign of work for a while
 
 
 class Child:
-    """A started engine. `on_end` hears of an end that nobody asked for, with the exit status if any."""
+    """A started engine. `on_end` hears of an end that nobody asked for, with the exit status if any.
+
+    After `end`, only `on_stderr` is still called.
+    """
 
     def __init__(
         self,
@@ -46,14 +32,18 @@ class Child:
         on_end: Callable[[int | None], None],
     ) -> None:
         self.ended = False  # whether `end` has been called
-        self.exited = trio.Event()
+        self.exited = trio.Event()  # by itself
+        self.waited_ms = 0.0  # for its exit, since `end`
+        self.killed: list[str] = []  # the names of the processes that were still there in the end
         self._tree = tree
         self._on_stdout, self._on_stderr, self._on_end = on_stdout, on_stderr, on_end
         self._input = Outlet(tree.stdin.fileno())
         self._input_over = trio.Event()
+        self._stdout_valve = Valve()
         self._stdout_closed, self._stderr_closed = trio.Event(), trio.Event()
         self._over = trio.Event()
-        self._life = trio.CancelScope()
+        self._cpu = CpuMeter(tree)
+        self._grace_ms = self._busy_ms = inf
 
     @property
     def backlog(self) -> int:
@@ -67,83 +57,112 @@ class Child:
         """What has been written still goes first."""
         self._input_over.set()
 
+    def set_reading(self, wanted: bool) -> None:
+        """Whether its stdout is read. That of an ended engine always is, so that it can exit."""
+        self._stdout_valve.set(wanted or self.ended)
+
     def cpu_ms(self) -> float:
-        import psutil  # only a silent engine needs it
+        return self._cpu.read_ms()
 
-        seconds = 0.0
-        for process in self._tree.members():
-            with suppress(psutil.Error):
-                times = process.cpu_times()
-                seconds += times.user + times.system + times.children_user + times.children_system
-        return seconds * 1000
-
-    def end(self, grace_ms: float) -> None:
-        """A second call can shorten the grace, but not lengthen it."""
+    def end(self, grace_ms: float, busy_ms: float = 0) -> None:
+        """It has `grace_ms` to exit, and up to `busy_ms` while it works. A second call only shortens."""
         self.ended = True
+        self._grace_ms = min(self._grace_ms, self.waited_ms + grace_ms)
+        self._busy_ms = min(self._busy_ms, self.waited_ms + max(grace_ms, busy_ms))
         self.close_input()
+        self.set_reading(True)
         self._over.set()
-        self._life.deadline = min(self._life.deadline, trio.current_time() + grace_ms / 1000)
 
     @trio.lowlevel.enable_ki_protection
     async def run(self) -> None:
         """Returns once the whole tree is gone. Cancelling it kills the engine with no grace."""
         process = self._tree.process
         assert process.stdout and process.stderr
-        reaping = _Errand(process.wait)
+        reaping = Errand(process.wait)
         try:
-            with self._life:
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(self._feed)
-                    nursery.start_soon(self._read_stdout, process.stdout.fileno())
-                    nursery.start_soon(self._read_stderr, process.stderr.fileno())
-                    nursery.start_soon(self._watch, reaping)
-                    await self._wait_for_the_end()
-                    nursery.cancel_scope.cancel()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._feed)
+                nursery.start_soon(self._read_stdout, process.stdout.fileno())
+                nursery.start_soon(self._read_stderr, process.stderr.fileno())
+                nursery.start_soon(self._watch, reaping)
+                nursery.start_soon(self._cpu.run)
+                await self._over.wait()
+                await self._hear_last_words(process.stdout.fileno())
+                if not self.ended:
+                    self._on_end(process.returncode)
+                if self.ended:
+                    await self._wait_for_exit()
+                if self.exited.is_set():
+                    await _read_the_rest(process.stderr.fileno(), self._stderr_closed)
+                nursery.cancel_scope.cancel()
         finally:
             self.close_input()
-            with trio.CancelScope(shield=True):
-                await _Errand(self._tree.kill).wait()
-                with trio.move_on_after(_REAPING):
-                    await reaping.wait()
+            await Errand(self._kill).finish()
+            with trio.move_on_after(_REAPING, shield=True):
+                await reaping.wait()
             for pipe in (self._tree.stdin, process.stdout, process.stderr):
                 pipe.close()
 
-    async def _wait_for_the_end(self) -> None:
-        await self._over.wait()
-        if not self.ended:
-            with trio.move_on_after(_LAST_WORDS):
-                for event in (self.exited, self._stdout_closed, self._stderr_closed):
-                    await event.wait()
-        if not self.ended:
-            self._on_end(self._tree.process.returncode)
+    async def _hear_last_words(self, stdout: int) -> None:
+        """An end that nobody asked for is reported after all that the engine has printed."""
         if self.ended:
-            await self.exited.wait()  # the grace is the deadline of `_life`
+            return
+        with trio.move_on_after(_EXITING):
+            await self.exited.wait()
+        await _read_the_rest(stdout, self._stdout_closed, self._stdout_valve)
+        with trio.move_on_after(_LAST_WORDS):
+            await self._stderr_closed.wait()
+
+    async def _wait_for_exit(self) -> None:
+        meter, worked_at = WorkMeter(self._tree), 0.0
+        while not self.exited.is_set():
+            allowed = min(max(self._grace_ms, worked_at + _LONGEST_REST_MS), self._busy_ms)
+            if self.waited_ms >= allowed:
+                return
+            began = trio.current_time()
+            with trio.move_on_after(min(allowed - self.waited_ms, _LOOK_MS) / 1000):
+                await self.exited.wait()
+                return
+            if self._busy_ms > self._grace_ms and await meter.has_worked():
+                worked_at = self.waited_ms + _LOOK_MS
+            # If a look took much longer, we were suspended, and so was the engine.
+            self.waited_ms += min((trio.current_time() - began) * 1000, 2 * _LOOK_MS)
+
+    def _kill(self) -> None:
+        self.killed = self._tree.kill()
 
     async def _feed(self) -> None:
         await self._input.run_until(self._input_over)
         self._tree.stdin.close()
 
     async def _read_stdout(self, fd: int) -> None:
-        await read_all(fd, self._heard_stdout)
+        await read_all(fd, self._heard_stdout, self._stdout_valve)
         self._stdout_closed.set()
         self._over.set()
 
     async def _read_stderr(self, fd: int) -> None:
-        await read_all(fd, self._heard_stderr)
+        await read_all(fd, self._on_stderr)
         self._stderr_closed.set()
 
     def _heard_stdout(self, data: bytes) -> None:
         if not self.ended:
             self._on_stdout(data)
 
-    def _heard_stderr(self, data: bytes) -> None:
-        if not self.ended:
-            self._on_stderr(data)
-
-    async def _watch(self, reaping: _Errand) -> None:
+    async def _watch(self, reaping: Errand) -> None:
         await reaping.wait()
         # A wrapper such as `setsid --fork` exits at once, and leaves the pipes to the engine.
         if self._tree.process.returncode == 0 and not self._tree.stdin.closed and self._input.is_read():
             await self._stdout_closed.wait()
         self.exited.set()
         self._over.set()
+
+
+async def _read_the_rest(fd: int, closed: trio.Event, valve: Valve | None = None) -> None:
+    """Wait until the task that reads this pipe has come to its end, or has had all that is in it."""
+    for _ in range(_LAST_ROUNDS):
+        if valve:
+            await valve.wait()
+        with trio.move_on_after(_LAST_WORDS):
+            await closed.wait()
+        if closed.is_set() or not (is_readable(fd) or (valve and not valve.is_open)):
+            return

@@ -101,9 +101,12 @@ class Tree:
                 found.append(psutil.Process(pid))
         return found
 
-    def kill(self) -> None:
-        """Blocks until every process is dead. Call it once."""
-        members = self.members()
+    def kill(self) -> list[str]:
+        """Blocks until every process is dead, and gives the names of those that it killed. Call it once."""
+        members, names = self.members(), []
+        for member in members:
+            with suppress(psutil.Error):
+                names.append(member.name())
         job, self._job = self._job, wintypes.HANDLE()
         _kernel.TerminateJobObject(job, 1)
         _kernel.CloseHandle(job)
@@ -111,3 +114,4 @@ class Tree:
             self.process.kill()
         with suppress(psutil.Error):
             psutil.wait_procs(members, _PATIENCE)
+        return [name for name in names if name.lower() != "conhost.exe"]  # Windows' own, for the console

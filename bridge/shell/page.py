@@ -14,7 +14,7 @@ from websockets.protocol import SEND_EOF, Event, State
 from websockets.server import ServerProtocol
 
 from bridge.core.host_side import MAX_BACKLOG
-from bridge.shell.pipes import Outlet, call_when_readable
+from bridge.shell.pipes import Outlet
 
 _CHUNK = 4 << 10  # small enough that a flood of tiny frames cannot hold up another page
 _PING_INTERVAL = 20  # seconds, which is also the time for the answer
@@ -46,7 +46,7 @@ class Page:
             self._receive()
             return not self._events and not self._output_over.is_set()
 
-        await call_when_readable(self._socket.fileno(), read)
+        await self._keep_reading(read)
         if self._output_over.is_set():
             return None
         request = self._events.pop(0)
@@ -75,7 +75,13 @@ class Page:
             return self._protocol.state is State.OPEN
 
         if read():  # frames may have come with the handshake
-            await call_when_readable(self._socket.fileno(), read)
+            await self._keep_reading(read)
+
+    async def _keep_reading(self, read: Callable[[], bool]) -> None:
+        """Call `read` whenever there is something to read, until it gives False."""
+        await trio.lowlevel.wait_readable(self._socket)
+        while read():
+            await trio.lowlevel.wait_readable(self._socket)
 
     def _receive(self) -> None:
         try:
@@ -134,6 +140,9 @@ class Page:
     def backlog(self) -> int:
         return self._output.backlog
 
+    def when_drained(self, call: Callable[[], None]) -> None:
+        self._output.on_drained = call
+
     def write(self, data: bytes) -> None:
         if self._protocol.state is State.OPEN:
             # A browser hangs up on a frame that is not UTF-8.
@@ -179,7 +188,7 @@ class Page:
             self._protocol.send_close(code, reason)
             self._flush()
         if self._protocol.state is not State.CLOSED:
-            await call_when_readable(self._socket.fileno(), read)
+            await self._keep_reading(read)
 
 
 @asynccontextmanager

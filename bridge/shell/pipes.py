@@ -43,39 +43,61 @@ def _read(fd: int) -> bytes | None:
         return b""
 
 
-async def call_when_readable(fd: int, read: Callable[[], bool]) -> None:
-    """Call `read` whenever there is something to read, until it gives False."""
-    await trio.lowlevel.wait_readable(fd)
-    while read():
-        await trio.lowlevel.wait_readable(fd)
+def is_readable(fd: int) -> bool:
+    """Whether a pipe is known to hold something."""
+    if sys.platform == "win32":
+        return False
+    poll = select.poll()
+    poll.register(fd, select.POLLIN)
+    return bool(poll.poll(0))
 
 
-async def read_all(fd: int, deliver: Callable[[bytes], None]) -> None:
+class Valve:
+    """While it is closed, a stream is not read. Its writer then waits, as it would for any slow reader."""
+
+    def __init__(self) -> None:
+        self.is_open = True
+        self._waiting = trio.lowlevel.ParkingLot()
+
+    def set(self, is_open: bool) -> None:
+        if is_open and not self.is_open:
+            self._waiting.unpark_all()
+        self.is_open = is_open
+
+    async def wait(self) -> None:
+        while not self.is_open:
+            await self._waiting.park()
+
+
+async def read_all(fd: int, deliver: Callable[[bytes], None], valve: Valve | None = None) -> None:
     """Deliver what can be read, until its end."""
-
-    def read() -> bool:
-        if data := _read(fd):
-            deliver(data)
-        return data != b""
-
-    if _pollable(fd):
-        await call_when_readable(fd, read)
-        return
-    while (data := await _in_thread(_read, fd)) != b"":
+    pollable = _pollable(fd)
+    while True:
+        if pollable:
+            await trio.lowlevel.wait_readable(fd)
+            data = _read(fd)
+        elif (data := await _in_thread(_read, fd)) is None:
+            await trio.sleep(_RETRY)
+        if valve and not valve.is_open:
+            await valve.wait()  # with one chunk in hand, since it may have closed while we waited for that
         if data:
             deliver(data)
-        else:
-            await trio.sleep(_RETRY)
+        elif data is not None:
+            return
 
 
 class Outlet:
     """Writes to a descriptor. After a write fails, `broken` is set and what is written is dropped."""
 
-    def __init__(self, fd: int, send: Callable[[bytes], int] | None = None) -> None:
-        """A socket comes with its `send`, because on Windows it is no file."""
+    def __init__(self, fd: int, send: Callable[[bytes], int] | None = None, is_shared: bool = False) -> None:
+        """A socket comes with its `send`, because on Windows it is no file.
+
+        A shared descriptor is written in a thread, since other programs expect it to stay blocking.
+        """
+        self.on_drained: Callable[[], None] | None = None  # called when all that had to wait is written
         self.broken = trio.Event()
         self.error: OSError | None = None
-        self._fd, self._pollable = fd, bool(send) or _pollable(fd)
+        self._fd, self._pollable = fd, bool(send) or (not is_shared and _pollable(fd))
         self._send = send or partial(os.write, fd)
         self._waiting = bytearray()
         self._wake = trio.Event()
@@ -136,6 +158,8 @@ class Outlet:
                     del self._waiting[:written]
                 self._wake = trio.Event()
                 self._drained.unpark_all()
+                if self.on_drained:
+                    self.on_drained()
         finally:
             if sys.platform != "win32" and self._was_blocking:
                 os.set_blocking(self._fd, True)  # the flag is shared with whoever else holds the pipe

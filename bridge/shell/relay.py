@@ -1,6 +1,5 @@
 """A session in a trio nursery, with its engine processes and its timer."""
 
-import errno
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -12,72 +11,85 @@ from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from bridge.shell.alarm import Alarm
 from bridge.shell.child import Child
-from bridge.shell.pipes import Outlet, read_all
+from bridge.shell.engines import Engines
+from bridge.shell.pauses import PauseFinder, follow_job_control
+from bridge.shell.pipes import Valve
 from bridge.shell.signals import endings, status_after
-from bridge.shell.spawn import Tree, spawn
-
-_LAST_OUTPUT = 5.0  # seconds that the last answers wait for a host that is not reading
-_LAST_INPUT = 0.05  # seconds; a host that leaves in good order may close our output just before our input
-_HOST_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)  # the last is what Windows says
+from bridge.shell.spawn import Tree
+from bridge.shell.stderr import StderrCopy
 
 
 class Relay:
     """The host's end of a session: give it what the host sends, and it writes the answers to `host`."""
 
-    def __init__(self, adapter: Adapter, host: Pipe, log: Log, engines: "_Engines") -> None:
+    def __init__(
+        self,
+        adapter: Adapter,
+        host: Pipe,
+        log: Log,
+        engines: Engines,
+        host_can_wait: bool,
+        may_run_alone: bool,
+    ) -> None:
         self.status: int | None = None
         self.finished = trio.Event()
-        self._alarm = Alarm(self._tick)
+        self.host_valve = Valve()  # open while the session wants what the host sends
+        self._engines = engines
+        self._alarm = Alarm(self.tick)
         self._timekeeping = trio.CancelScope()
         self._seconds = trio.lowlevel.current_clock().current_time
-
-        def start_engine() -> Child:
-            return engines.start(self._engine_data, self._engine_stderr, self._engine_ended)
-
-        self.session = Session(adapter, host, start_engine, log, self._seconds() * 1000)
+        now = self._seconds()
+        self._pauses = PauseFinder(now)
+        self.session = Session(
+            adapter,
+            host,
+            self._start_engine,
+            log,
+            now * 1000,
+            host_can_wait=host_can_wait,
+            may_run_alone=may_run_alone,
+        )
 
     def send(self, data: bytes) -> None:
-        if self.status is None:
-            self.session.host_data(self._seconds() * 1000, data)
-            self.settle()
+        self.call(self.session.host_data, data)
 
     def close(self) -> None:
         """The host's input has ended."""
-        if self.status is None:
-            self.session.host_closed(self._seconds() * 1000)
-            self.settle()
+        self.call(self.session.host_closed)
 
-    def _engine_data(self, data: bytes) -> None:
-        if self.status is None:
-            self.session.engine_data(self._seconds() * 1000, data)
-            self.settle()
+    def tick(self) -> None:
+        """A deadline has come, or the host has taken all its output."""
+        self.call(self.session.tick)
 
-    def _engine_stderr(self, data: bytes) -> None:
-        if self.status is None:
-            self.session.engine_stderr(self._seconds() * 1000, data)
-            self.settle()
-
-    def _engine_ended(self, status: int | None) -> None:
-        if self.status is None:
-            self.session.engine_ended(self._seconds() * 1000, status)
-            self.settle()
-
-    def _tick(self) -> None:
-        if self.status is None:
-            self.session.tick(self._seconds() * 1000)
-            self.settle()
+    def call(self, method: Callable[..., None], *arguments: object) -> None:
+        """Call a method of the session with the time, unless it is over. It hears of any pause first."""
+        if self.status is not None:
+            return
+        now = self._seconds()
+        if paused := self._pauses.find(now):
+            self.session.resume(now * 1000, paused * 1000)
+        method(now * 1000, *arguments)
+        self._settle(now)
 
     def settle(self) -> None:
-        """Follows each call to the session: it may be over, or need its `tick` sooner."""
-        if self.session.status is not None:
-            self.finish(self.session.status)
-        else:
-            self._alarm.ring_by(self.session.deadline / 1000)
+        """Follows a call to the session that was not made through `call`."""
+        self._settle(self._seconds())
+
+    def _settle(self, now: float) -> None:
+        """After each call, the session may be over, want other input, or need its `tick` sooner."""
+        session = self.session
+        self._engines.follow(session.wants_engine_data, session.shows_stderr)
+        if session.status is not None:
+            self.finish(session.status)
+            return
+        self.host_valve.set(session.wants_host_data)
+        self._alarm.ring_by(self._pauses.plan(now, session.deadline / 1000))
 
     def finish(self, status: int) -> None:
         if self.status is None:
             self.status = status
             self.session.close()
+            self.host_valve.set(True)  # a host that is stuck in a write could not read our last answers
             self._timekeeping.cancel()
             self.finished.set()
 
@@ -85,69 +97,52 @@ class Relay:
         with self._timekeeping:
             await self._alarm.run()
 
-
-class _Engines:
-    """A session's processes. Cancellation does not reach them, so each gets the grace that it was given."""
-
-    def __init__(self, adapter: Adapter, nursery: trio.Nursery, started: Tree | None) -> None:
-        self._adapter, self._nursery, self._started = adapter, nursery, started
-        self._running: set[Child] = set()
-
-    def start(
-        self,
-        on_stdout: Callable[[bytes], None],
-        on_stderr: Callable[[bytes], None],
-        on_end: Callable[[int | None], None],
-    ) -> Child:
-        settings = self._adapter.settings
-        tree = self._started or spawn(self._adapter.command, settings.cwd, settings.env)
-        self._started = None
-        child = Child(tree, on_stdout, on_stderr, on_end)
-        self._running.add(child)
-        self._nursery.start_soon(self._run, child)
-        return child
-
-    async def _run(self, child: Child) -> None:
-        with trio.CancelScope(shield=True):
-            await child.run()
-        self._running.remove(child)
-
-    def end_the_rest(self) -> None:
-        for child in self._running:
-            if not child.ended:
-                child.end(grace_ms=0)
+    def _start_engine(self) -> Child:
+        return self._engines.start(
+            lambda data: self.call(self.session.engine_data, data),
+            lambda data: self.call(self.session.engine_stderr, data),
+            lambda status: self.call(self.session.engine_ended, status),
+        )
 
 
 @asynccontextmanager
 async def open_relay(
-    adapter: Adapter, host: Pipe, log: Log, started: Tree | None = None
+    adapter: Adapter,
+    host: Pipe,
+    log: Log,
+    started: Tree | None = None,
+    stderr: StderrCopy | None = None,
+    host_can_wait: bool = False,
+    may_run_alone: bool = False,
 ) -> AsyncIterator[Relay]:
     """On leaving, also by cancellation, the engine has been asked to quit and is gone."""
     async with trio.open_nursery() as nursery:
-        engines = _Engines(adapter, nursery, started)
+        engines = Engines(adapter, log, nursery, started, stderr)
         try:
-            relay = Relay(adapter, host, log, engines)
+            relay = Relay(adapter, host, log, engines, host_can_wait, may_run_alone)
             nursery.start_soon(relay.keep_time)
             try:
                 yield relay
             finally:
                 relay.finish(0)
+            await engines.wait()
         finally:
-            engines.end_the_rest()
+            engines.hurry()
 
 
-async def _watch_signals(
+async def watch_signals(
     on_signal: Callable[[int], None], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
 ) -> None:
-    """Calls back with the exit status."""
-    wanted = endings()
-    if not wanted:
-        task_status.started()
-        return
-    with trio.open_signal_receiver(*wanted) as signals:
-        task_status.started()
-        async for number in signals:
-            on_signal(status_after(number))
+    """For a command, until cancelled. A signal that ends it is called back with the exit status."""
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(follow_job_control)
+        if not (wanted := endings()):
+            task_status.started()
+            return
+        with trio.open_signal_receiver(*wanted) as signals:
+            task_status.started()
+            async for number in signals:
+                on_signal(status_after(number))
 
 
 def run_tool(main: Callable[[], Awaitable[int]]) -> int:
@@ -161,47 +156,10 @@ def run_tool(main: Callable[[], Awaitable[int]]) -> int:
 
     async def guarded() -> None:
         async with trio.open_nursery() as nursery:
-            await nursery.start(_watch_signals, interrupt)
+            await nursery.start(watch_signals, interrupt)
             with work:
                 statuses.append(await main())
             nursery.cancel_scope.cancel()
 
     trio.run(guarded)
     return statuses[0]
-
-
-async def run_on_stdio(adapter: Adapter, log: Log, started: Tree | None, held: list[int]) -> int:
-    """`held` has the exit statuses of the signals that came before we could act on them."""
-    output = Outlet(1)
-    last_output = trio.CancelScope()
-
-    async def listen() -> None:
-        await read_all(0, relay.send)
-        relay.close()
-
-    async def watch_output() -> None:
-        await output.broken.wait()
-        if not output.error:
-            await trio.sleep(_LAST_INPUT)
-        relay.finish(1)
-
-    def interrupt(status: int) -> None:
-        relay.finish(status)
-        last_output.cancel()
-
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(output.run)
-        nursery.start_soon(output.watch_reader)
-        async with open_relay(adapter, output, log, started) as relay:
-            await nursery.start(_watch_signals, interrupt)
-            for status in held:
-                interrupt(status)
-            nursery.start_soon(listen)
-            nursery.start_soon(watch_output)
-            await relay.finished.wait()
-        with last_output, trio.move_on_after(_LAST_OUTPUT):
-            await output.drain()
-        nursery.cancel_scope.cancel()
-    if output.error and output.error.errno not in _HOST_GONE:
-        log.error(f"cannot write the output: {output.error.strerror}")
-    return relay.status or (1 if output.error else 0)

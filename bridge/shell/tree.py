@@ -12,8 +12,10 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,6 +25,9 @@ assert sys.platform != "win32"
 
 _WATCHDOG = 'trap "" HUP INT TERM TTIN TTOU; read _; "$@" $$; kill -s KILL 0'
 _PATIENCE = 2.0  # seconds for killed processes to go; freeing a large hash table takes a while
+
+_living: set["Tree"] = set()
+_starting = threading.RLock()  # a fork waits for this, so that it knows every pipe that it inherits
 
 
 class Family:
@@ -62,12 +67,13 @@ class Family:
             return self._mark in process.environ()
         return False
 
-    def kill(self) -> None:
-        """Returns when all are dead. One may start another as it dies, so it looks until it finds none."""
+    def kill(self) -> list[str]:
+        """Gives their names once all are dead. One may start another as it dies, so it looks again."""
         import psutil
 
         self._strangers.clear()  # a stranger's number may have gone to a member since
         dying: set[psutil.Process] = set()
+        names: dict[int, str] = {}
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
             known, dying = dying.union(self.members()), set()
@@ -75,17 +81,24 @@ class Family:
                 with suppress(psutil.Error):
                     # Linux shows a zombie as soon as the first thread has gone.
                     if process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+                        names[process.pid] = process.name()
                         process.kill()
                         dying.add(process)
             if not dying:
-                return
+                break
             time.sleep(0.002)
+        return list(names.values())
 
 
 class Tree:
     """Starts an engine so that none of its processes can outlive the bridge."""
 
     def __init__(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:
+        with _starting:
+            self._start(command, cwd, env)
+            _living.add(self)
+
+    def _start(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:
         mark = f"SEI_BRIDGE_{os.urandom(8).hex()}"  # a name of its own, since one bridge can run another
         reading, writing = os.pipe()
         self.stdin = open(writing, "wb", buffering=0)  # noqa: SIM115
@@ -123,19 +136,55 @@ class Tree:
     def members(self) -> "list[psutil.Process]":
         return self._family.members()
 
-    def kill(self) -> None:
-        """Blocks until every process is dead. Call it once."""
+    def kill(self) -> list[str]:
+        """Blocks until every process is dead, and gives the names of those that it killed. Call it once."""
         try:
-            self._family.kill()
+            return self._family.kill()
         finally:
             with suppress(OSError):
                 self.process.kill()
             self._dismiss_watchdog()
+            _living.discard(self)
+
+    def disown(self) -> None:
+        """In a forked process: let go of the pipes whose end tells the engine and its watchdog of ours."""
+        with open(os.devnull, "wb") as nowhere:
+            for pipe in (self.stdin, self._watchdog.stdin):
+                if pipe and not pipe.closed:
+                    # Closing would free the number, which the parent's objects here still hold.
+                    os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
 
     def _dismiss_watchdog(self) -> None:
         with self._watchdog, suppress(OSError):
             os.killpg(self._watchdog.pid, signal.SIGKILL)
 
+
+@contextmanager
+def all_suspended() -> Iterator[None]:
+    """Stop every engine for a while. The watchdogs stay awake, in case we are killed meanwhile."""
+    import psutil
+
+    members = [member for tree in list(_living) for member in tree.members()]
+    for member in members:
+        with suppress(psutil.Error):
+            member.suspend()
+    try:
+        yield
+    finally:
+        for member in reversed(members):
+            with suppress(psutil.Error):
+                member.resume()
+
+
+def _after_fork_in_child() -> None:
+    _starting.release()
+    while _living:
+        _living.pop().disown()
+
+
+os.register_at_fork(
+    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_after_fork_in_child
+)
 
 if __name__ == "__main__":
     Family(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])).kill()

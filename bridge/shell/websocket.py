@@ -104,6 +104,7 @@ class Server:
             relay.finish(0)
 
         async with open_relay(self._adapter, page, log) as relay, trio.open_nursery() as nursery:
+            page.when_drained(relay.tick)
             nursery.start_soon(finish_after, partial(page.listen, relay.send))
             nursery.start_soon(finish_after, page.ping_until_silent)
             await relay.finished.wait()

@@ -72,7 +72,7 @@ class Process:
     def at_work(self):
         return self.world.now < self._paused_until
 
-    def end(self, grace_ms):
+    def end(self, grace_ms, busy_ms=0):
         self.ended = True
 
     @property

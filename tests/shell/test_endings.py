@@ -27,18 +27,6 @@ STATES = {
 }
 
 
-@pytest.fixture(autouse=True)
-def signals_are_not_ignored():
-    """A bridge inherits what is ignored, as it is when the tests run in the background."""
-    numbers = [signal.Signals[name] for name in SIGNALS]
-    ignored = [number for number in numbers if signal.getsignal(number) == signal.SIG_IGN]
-    for number in ignored:
-        signal.signal(number, lambda *_: None)
-    yield
-    for number in ignored:
-        signal.signal(number, signal.SIG_IGN)
-
-
 @contextmanager
 def running(command, folder, **streams):
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} | streams
@@ -207,6 +195,21 @@ main(sys.argv[2:])
             assert process.wait(PATIENCE) == status_after(name) and not running_in(folder)
 
     all_at_once(test, [("argparse",), ("msgspec",), ("subprocess",), ("trio",), ("lark",)], tmp_path)
+
+
+@pytest.mark.parametrize("module", ["bridge.errors", "bridge.shell", "bridge.shell.signals"])
+def test_ctrl_c_during_the_very_first_imports(module):
+    script = f"""
+import os, signal, sys
+def hook(event, arguments):
+    if event == "import" and arguments[0] == "{module}":
+        os.kill(os.getpid(), signal.SIGINT)
+sys.addaudithook(hook)
+from bridge.cli import main
+main(["--version"])
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (result.returncode, result.stderr) == (130, b"")
 
 
 @pytest.mark.slow

@@ -135,7 +135,8 @@ def test_the_traffic_can_be_seen(tmp_path):
         r"engine !! bridge  red \x1b[31m" in result.stderr
         and "skipped a line from the engine" in result.stderr
     )
-    assert "\x1b" not in result.stderr + result.stdout
+    # Only the copy of the engine's own stderr is as the engine wrote it.
+    assert "\x1b" not in result.stderr.replace("red \x1b[31m\n", "", 1) + result.stdout
 
 
 def test_text_that_the_code_page_lacks_is_escaped(tmp_path):

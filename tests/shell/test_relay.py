@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 import trio
+import trio.testing
 
 from bridge.errors import EngineError
 from bridge.log import Log
@@ -153,6 +154,58 @@ def test_cpu_time_is_that_of_the_whole_tree(wrapper, tmp_path):
 
     trio.run(run_child, stubborn(tmp_path, "busy", wrapper), use)
     assert not running_in(tmp_path)
+
+
+def test_an_end_is_reported_after_all_that_was_left_unread():
+    heard = []
+
+    async def main():
+        child = Child(
+            spawn(["/bin/sh", "-c", "yes | head -c 60000; exit 3"]), heard.append, print, heard.append
+        )
+        child.set_reading(False)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(child.run)
+            await child.exited.wait()
+            await trio.sleep(0.2)
+            assert not heard
+            child.set_reading(True)
+
+    trio.run(main)
+    assert b"".join(heard[:-1]) == b"y\n" * 30_000 and heard[-1] == 3
+
+
+@pytest.mark.parametrize(("asleep", "pauses"), [(0.5, 0), (60, 1)])
+def test_a_session_hears_of_a_pause_before_anything_else(asleep, pauses):
+    clock, calls = trio.testing.MockClock(), []
+
+    async def main():
+        mute = Adapter(None, {"engine": "uci", "command": ["/bin/sh", "-c", "read x; read x"]})
+        async with open_relay(mute, Host(), Log.silent()) as relay:
+            await trio.testing.wait_all_tasks_blocked()
+            relay.session.resume = lambda now, paused_ms: calls.append(round(paused_ms))
+            relay.session.host_data = lambda now, data: calls.append(data)
+            clock.jump(asleep)
+            relay.send(b"first")
+            relay.send(b"second")
+
+    trio.run(main, clock=clock)
+    assert calls == [60_000] * pauses + [b"first", b"second"]
+
+
+def test_reading_the_cpu_time_leaves_the_search_for_processes_to_a_thread(tmp_path, monkeypatch):
+    searchers, pids = [], psutil.pids
+    monkeypatch.setattr(psutil, "pids", lambda: searchers.append(threading.current_thread()) or pids())
+
+    async def use(child):
+        with trio.fail_after(PATIENCE):
+            while len(searchers) < 2:
+                child.cpu_ms()
+                await trio.sleep(0.02)
+        child.end(grace_ms=0)
+
+    trio.run(run_child, stubborn(tmp_path), use)
+    assert threading.current_thread() not in searchers
 
 
 @pytest.mark.parametrize(("grace_ms", "saved"), [(60_000, True), (0, False)])

@@ -8,7 +8,7 @@ import trio
 import trio.testing
 
 from bridge.shell.alarm import Alarm
-from bridge.shell.pipes import call_when_readable, read_all
+from bridge.shell.pipes import Valve, read_all
 from tests.support.hosts import PATIENCE
 
 
@@ -45,23 +45,24 @@ def test_all_is_read_until_the_end(pipe):
     assert run(main) == [b"go", b"stop"]
 
 
-def test_nothing_is_read_for_a_task_that_has_had_enough_or_was_cancelled(pipe):
+def test_nothing_is_delivered_through_a_closed_valve_and_nothing_is_lost(pipe):
     reader, writer = pipe
-    heard = []
-
-    def read_one():
-        heard.append(reader.read(1))
-        return False
+    heard, valve = [], Valve()
 
     async def main():
-        with trio.move_on_after(0):
-            await read_all(reader.fileno(), heard.append)
-        writer.write(b"abc")
-        for _ in range(2):
-            await call_when_readable(reader.fileno(), read_one)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(read_all, reader.fileno(), heard.append, valve)
+            await trio.testing.wait_all_tasks_blocked()
+            valve.set(False)
+            for data in (b"a", b"b"):
+                writer.write(data)
+                await trio.testing.wait_all_tasks_blocked()
+            writer.close()
+            assert not heard
+            valve.set(True)
 
     run(main)
-    assert heard == [b"a", b"b"]
+    assert b"".join(heard) == b"ab"
 
 
 def test_an_exception_comes_out_of_the_task_that_waits(pipe):

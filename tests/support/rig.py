@@ -73,8 +73,9 @@ class Wire:
         self.cpu_readings += 1
         return self.cpu
 
-    def end(self, grace_ms):
+    def end(self, grace_ms, busy_ms=0):
         self.ended, self.grace_ms = "gently" if grace_ms else "killed", grace_ms
+        self.busy_ms = busy_ms
 
 
 class Rig:
