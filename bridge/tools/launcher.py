@@ -5,31 +5,32 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from bridge.errors import BridgeError
-from bridge.flags import SELF, adapter_of
+from bridge.flags import SELF, adapter_of, flags_of
 from bridge.settings.adapter import Adapter
+from bridge.settings.table import DIALECTS, SEI
 from bridge.shell.files import write_program
 
-_WINDOWS_SCRIPT = """#!python
+WINDOWS_SCRIPT = """#!python
 # Written by sei-bridge launcher.
 import os
+import sys
 from bridge.cli import main
 os.environ["PATH"] = {path!a}
-os.chdir({folder!a})
-main({words!a})
+main({words!a} + sys.argv[1:])
 """
 
 
 def main(args: argparse.Namespace) -> int:
     adapter = adapter_of(args)
     program = adapter.find_program()
-    flags = _flags(args, program)
-    words = ["run", os.path.abspath(args.adapter), *flags] if args.adapter else ["run", *flags]
-    # Whatever the flags or the engine's own #! line mean here, they must mean there.
-    folder = os.getcwd() if flags else None
+    words = _words(args, adapter, program)
+    # The engine's own #! line must mean there what it means here.
     path = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
     output, write = args.output, _shell
     if sys.platform == "win32":
@@ -38,7 +39,7 @@ def main(args: argparse.Namespace) -> int:
         write = _exe if output.lower().endswith(".exe") else _batch
     _refuse_own_name(output, args, adapter, program)
     try:
-        write_program(output, write(words, folder, path), replace=args.force)
+        write_program(output, write(words, path), replace=args.force)
     except FileExistsError:
         raise BridgeError(f"{output} exists already; --force replaces it") from None
     except OSError as error:
@@ -47,19 +48,53 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _flags(args: argparse.Namespace, program: str) -> list[str]:
-    """What `run` needs of this command line, apart from the adapter."""
-    flags = []
+def _words(args: argparse.Namespace, adapter: Adapter, program: str) -> list[str]:
+    """This command line for `run`, meaning the same from any folder. The host's arguments will follow it."""
+    # An engine that has no folder of its own starts in the host's, where it would miss the files named here.
+    anchored = str if adapter.settings.cwd else _with_absolute_path
+    given = flags_of(args)
+    words = ["run", os.path.abspath(args.adapter)] if args.adapter else ["run"]
     for flag in ("engine", "host", "transcript"):
-        if value := getattr(args, flag):
-            flags.append(f"--{flag}={value}")
-    for flag in ("set", "option"):
-        flags += [f"--{flag}={value}" for value in getattr(args, flag)]
+        if getattr(args, flag):
+            words.append(f"--{flag}={adapter.given[flag]}")
+    for setting in args.set:
+        is_for_the_engine = setting.lstrip().startswith(("options.", "env."))
+        words.append(f"--set={anchored(setting) if is_for_the_engine else setting}")
+    words += [f"--set={setting}" for setting in _located(given, adapter.given)]  # the later one counts
+    words += [f"--option={anchored(option)}" for option in args.option]
     if args.verbose:
-        flags.append("--verbose")
-    if args.command:
-        flags += ["--", program, *args.command[1:]]
-    return flags
+        words.append("--verbose")
+    command = [program, *map(anchored, adapter.command[1:])] if "command" in given else []
+    return [*words, f"--own-words={len(command)}", "--", *command]
+
+
+def _located(given: dict[str, Any], located: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """KEY=PATH for each setting that the adapter has made absolute."""
+    for key, value in given.items():
+        path = located.get(key)
+        if isinstance(value, dict) and isinstance(path, dict):
+            yield from _located(value, path, f"{prefix}{key}.")
+        elif isinstance(path, str) and path != value:
+            yield f"{prefix}{key}={path}"
+
+
+def _with_absolute_path(word: str) -> str:
+    """A word, or the value in NAME=VALUE, that names an existing file or folder."""
+    name, _, value = word.partition("=")
+    is_module = re.fullmatch(r"[\w-]+", word) and os.path.isdir(word)  # as in `python -m engine`
+    if _is_a_path(word) and not is_module:
+        return _absolute(word)
+    return f"{name}={_absolute(value.strip())}" if _is_a_path(value.strip()) else word
+
+
+def _is_a_path(text: str) -> bool:
+    """A file may share its name by chance: tiltak's program is `tei`, and so is taktician's argument."""
+    return os.path.exists(text) and text not in (SEI, *DIALECTS) and not text.isdigit()
+
+
+def _absolute(path: str) -> str:
+    """`abspath` would follow `..` out of a link wrongly, and drop the slash that ends a folder."""
+    return os.path.join(os.getcwd(), path.removeprefix("./"))
 
 
 def _refuse_own_name(output: str, args: argparse.Namespace, adapter: Adapter, program: str) -> None:
@@ -79,33 +114,29 @@ def _canonical(path: str) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-def _shell(words: list[str], folder: str | None, path: str) -> bytes:
+def _shell(words: list[str], path: str) -> bytes:
     lines = ["#!/bin/sh", "# Written by sei-bridge launcher.", f"export PATH={shlex.quote(path)}"]
-    if folder:
-        lines.append(f"cd {shlex.quote(folder)} || exit")
-    lines.append(f"exec {shlex.join([*SELF, *words])}")
+    lines.append(f'exec {shlex.join([*SELF, *words])} "$@"')
     return os.fsencode("\n".join(lines) + "\n")
 
 
-def _exe(words: list[str], folder: str | None, path: str) -> bytes:
+def _exe(words: list[str], path: str) -> bytes:
     """The kind of .exe that pip writes: a small program that gives the script inside it to this Python."""
     from distlib.scripts import ScriptMaker
 
-    script = _WINDOWS_SCRIPT.format(words=words, folder=folder or os.curdir, path=path)
+    script = WINDOWS_SCRIPT.format(words=words, path=path)
     with TemporaryDirectory() as scratch:
         Path(scratch, "launcher.py").write_bytes(script.encode())
         (made,) = ScriptMaker(scratch, os.path.join(scratch, "made")).make("launcher.py")
         return Path(made).read_bytes()
 
 
-def _batch(words: list[str], folder: str | None, path: str) -> bytes:
+def _batch(words: list[str], path: str) -> bytes:
     # Without `<nul`, chcp would swallow the host's first line.
     lines = ["@echo off", "chcp 65001 >nul <nul", f"set {_batch_text('PATH=' + path)}"]
-    if folder:
-        lines.append(f"cd /d {_batch_text(folder)}")
     # A program's own parser takes a backslash before a quote as an escape, unless it is doubled.
     arguments = [re.sub(r"(\\+)$", r"\1\1", word) for word in (*SELF, *words)]
-    lines.append(" ".join(map(_batch_text, arguments)))
+    lines.append(" ".join(map(_batch_text, arguments)) + " %*")
     return os.fsencode("\r\n".join(lines) + "\r\n")
 
 
