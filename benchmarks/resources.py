@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import subprocess
+import tempfile
 import time
 from statistics import median
 
@@ -16,6 +18,7 @@ from benchmarks.report import figure, verdict
 from bridge.games import rules_named
 
 FLOOD = 200_000
+READER_BYTES, READER_PAUSE = 4096, 0.01  # slower than the bridge writes
 
 
 def resident(host):
@@ -92,6 +95,36 @@ def long_session(searches):
     host.close()
 
 
+def from_a_file(searches):
+    """The lines that never reached a slow reader, and the bridge's largest size in MB."""
+    lines = [f"info depth {depth} score cp 20 nodes {depth}000 pv e2e4 e7e5" for depth in range(1, 11)]
+    answer = "\n".join([*lines, "bestmove e2e4", ""])
+    command = bridged("uci", Replay("uci", rules_named(CHESS), [[(0, answer)]]).command)
+    with tempfile.TemporaryFile() as batch:
+        batch.write(b"uci\n" + b"position startpos\ngo depth 10\n" * searches)
+        batch.seek(0)
+        with subprocess.Popen(command, stdin=batch, stdout=subprocess.PIPE, bufsize=0) as bridge:
+            heard, largest = bytearray(), 0
+            while chunk := bridge.stdout.read(READER_BYTES):
+                heard += chunk
+                largest = max(largest, resident(bridge))
+                time.sleep(READER_PAUSE)
+    arrived = heard.count(b"info depth ") + heard.count(b"bestmove e2e4")
+    return searches * (len(lines) + 1) - arrived, largest
+
+
+def batches(searches):
+    print(
+        f"Searches from a file, to a reader that takes {READER_BYTES / READER_PAUSE / 1000:.0f} kB a second"
+    )
+    sizes = []
+    for count in (searches // 10, searches):
+        lost, largest = from_a_file(count)
+        sizes.append(largest)
+        verdict(f"{count:,} searches: lines lost", abs(lost), 0, "")
+    verdict(f"growth from the smaller file ({sizes[0]:.1f} MB) to the larger", sizes[1] - sizes[0], 2, "MB")
+
+
 def warm_host(*later):
     """An SEI host that has had its first search, and whose engine is ready for the later ones."""
     first = burst(random_game(CHESS, 0, 0), 0, 1)
@@ -149,13 +182,19 @@ def ten_times():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--floods", type=int, default=20, help="floods of each kind (default: 20)")
-    parser.add_argument("--searches", type=int, default=100_000, help="in the long session (default: 100000)")
+    parser.add_argument(
+        "--searches",
+        type=int,
+        default=100_000,
+        help="in the long session, and the larger file (default: 100000)",
+    )
     args = parser.parse_args()
     if args.floods < 2 or args.searches < 10:
         parser.error("--floods must be at least 2, and --searches at least 10")
     all_at_once()
     floods(args.floods)
     long_session(args.searches)
+    batches(args.searches)
     ten_times()
 
 
