@@ -1,4 +1,4 @@
-"""Engines for trio programs."""
+"""Engines for trio and asyncio programs."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
@@ -6,78 +6,60 @@ from typing import Any
 
 import trio
 
+from bridge.api.call import Call
 from bridge.api.connection import Command, Connection, OptionValue, adapter_for, connect, log_for
-from bridge.api.engine import BaseEngine, check, result_of
-from bridge.api.host import Ticket
-from bridge.api.values import Clock, Limit, Move, Result, Variation
+from bridge.api.engine import BaseEngine
+from bridge.api.thread import EngineThread
+from bridge.api.values import Clock, Limit, Result, Variation
+from bridge.api.waiting import checkpoint, checkpoint_if_cancelled
 from bridge.games.base import Position
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
 
 
-class _Call:
-    """A call to the host that tasks can wait for."""
-
-    def __init__(self, connection: Connection, method: Callable[..., None], *arguments: object) -> None:
-        self.connection, self.waiting = connection, trio.lowlevel.ParkingLot()
-        self.ticket = Ticket(self.waiting.unpark_all)
-        connection.call(method, self.ticket, *arguments)
-
-    async def finish(self) -> Ticket:
-        if self.ticket.is_over:
-            await trio.lowlevel.checkpoint()
-        while not self.ticket.is_over:
-            await self.waiting.park()
-        check(self.ticket)
-        return self.ticket
-
-    def abandon(self) -> None:
-        if not self.ticket.is_over:
-            self.connection.call(self.connection.host.abandon, self.ticket)
-
-
 class AsyncAnalysis:
     """A search under way. `async for` gives each variation as the engine reports it."""
 
-    def __init__(self, call: _Call) -> None:
+    def __init__(self, call: Call) -> None:
         self._call = call
 
     def __aiter__(self) -> "AsyncAnalysis":
         return self
 
     async def __anext__(self) -> Variation:
-        ticket = self._call.ticket
-        await trio.lowlevel.checkpoint()
-        while not (ticket.variations or ticket.is_over):
-            await self._call.waiting.park()
-        if ticket.variations:
-            return ticket.variations.popleft()
-        check(ticket)
+        await checkpoint()
+        await self._call.waiters.wait_until(self._call.has_news)
+        if variation := self._call.next_variation():
+            return variation
         raise StopAsyncIteration
 
     def stop(self) -> None:
         """Ask the engine to finish. Its last variations and its result still come."""
-        connection = self._call.connection
-        connection.call(connection.host.stop, self._call.ticket)
+        self._call.stop()
 
     async def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
-        return result_of(await self._call.finish())
+        await _finish(self._call)
+        return self._call.result()
+
+
+async def _finish(call: Call) -> None:
+    if call.is_over():
+        await checkpoint()
+    await call.waiters.wait_until(call.is_over)
+    call.check()
 
 
 class AsyncEngine(BaseEngine):
     """An open engine. Calls from several tasks are served in turn, and a cancelled one stops its search."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection, self._host = connection, connection.host
-
-    async def _ask(self, method: Callable[..., None], *arguments: object) -> Ticket:
-        await trio.lowlevel.checkpoint_if_cancelled()
-        call = _Call(self._connection, method, *arguments)
-        try:
-            return await call.finish()
-        finally:
-            call.abandon()
+    async def _ask(self, method: Callable[..., None], *arguments: object) -> Call:
+        call = Call(self._connection)
+        await checkpoint_if_cancelled()
+        with call:
+            call.send(method, *arguments)
+            await _finish(call)
+        return call
 
     async def configure(self, options: Mapping[str, OptionValue | None]) -> None:
         """Set options, in this order, and wait until the engine is ready. None presses a button."""
@@ -95,14 +77,14 @@ class AsyncEngine(BaseEngine):
         clock: Clock | None = None,
         lines: int | None = None,
         elo: int | None = None,
-        moves: Iterable[Move | str] | None = None,
+        moves: Iterable[object] | None = None,
     ) -> Result:
         """A legal move, under a limit, a clock or both.
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
         question = self._question(position, limit, clock, lines, elo, moves, streams=False)
-        return result_of(await self._ask(self._host.search, question))
+        return (await self._ask(self._host.search, question)).result()
 
     @asynccontextmanager
     async def analyse(
@@ -111,29 +93,53 @@ class AsyncEngine(BaseEngine):
         limit: Limit | None = None,
         *,
         lines: int | None = None,
-        moves: Iterable[Move | str] | None = None,
+        moves: Iterable[object] | None = None,
     ) -> AsyncIterator[AsyncAnalysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
         question = self._question(position, limit, None, lines, None, moves, streams=True)
-        await trio.lowlevel.checkpoint()
-        call = _Call(self._connection, self._host.search, question)
-        try:
+        await checkpoint()
+        with Call(self._connection) as call:
+            call.send(self._host.search, question)
             yield AsyncAnalysis(call)
-        finally:
-            call.abandon()
+
+
+async def _ready(connection: Connection, options: Mapping[str, OptionValue] | None) -> AsyncEngine:
+    engine = AsyncEngine(connection)
+    await engine._ask(connection.host.open)
+    await engine.configure(options or {})
+    return engine
 
 
 @asynccontextmanager
 async def open_adapter(
     adapter: Adapter, log: Log, options: Mapping[str, OptionValue] | None = None
 ) -> AsyncIterator[AsyncEngine]:
-    """For the bridge's own commands, which have an adapter and a log already."""
-    await trio.lowlevel.checkpoint_if_cancelled()
+    """An engine in the caller's own trio. The bridge's commands, which have a log already, begin here."""
+    await checkpoint_if_cancelled()
     async with connect(adapter, log) as connection:
-        engine = AsyncEngine(connection)
-        await engine._ask(connection.host.open)
-        await engine.configure(options or {})
-        yield engine
+        yield await _ready(connection, options)
+
+
+@asynccontextmanager
+async def _connect_from_asyncio(adapter: Adapter) -> AsyncIterator[Connection]:
+    from asyncio import CancelledError
+
+    thread = EngineThread(adapter)
+    try:
+        thread.start()
+        await thread.waiters.wait_until(thread.has_started)
+        yield thread.connection()
+    finally:
+        thread.ask_to_end()
+        cancelled = None
+        while not thread.has_ended():  # as under trio, a cancellation waits until the engine is gone
+            try:
+                await thread.waiters.wait_until(thread.has_ended)
+            except CancelledError as error:
+                cancelled = error
+        thread.join()
+        if cancelled:
+            raise cancelled
 
 
 @asynccontextmanager
@@ -146,6 +152,10 @@ async def open_async_engine(
 ) -> AsyncIterator[AsyncEngine]:
     """Start an engine, as `open_engine` does. However the block is left, its processes are gone."""
     adapter = adapter_for(command, protocol, settings)
-    with log_for(adapter) as log:
-        async with open_adapter(adapter, log, options) as engine:
-            yield engine
+    if trio.lowlevel.in_trio_task():
+        with log_for(adapter) as log:
+            async with open_adapter(adapter, log, options) as engine:
+                yield engine
+    else:
+        async with _connect_from_asyncio(adapter) as connection:
+            yield await _ready(connection, options)

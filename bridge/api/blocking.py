@@ -1,133 +1,68 @@
-"""Engines for plain programs.
+"""Engines for plain programs."""
 
-Each engine has a thread that runs trio, so it is looked after between calls, whatever loop the caller has.
-A call crosses to that thread once and its answer crosses back once; no task is started for it.
-"""
-
-import sys
 import threading
+import warnings
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Self
 
-import trio
-
-from bridge.api.connection import Command, Connection, OptionValue, adapter_for, connect, log_for
-from bridge.api.engine import BaseEngine, check, result_of
-from bridge.api.host import Ticket
-from bridge.api.values import Clock, Limit, Move, Result, Variation
+from bridge.api.call import Call
+from bridge.api.connection import Command, OptionValue, adapter_for
+from bridge.api.engine import BaseEngine
+from bridge.api.thread import EngineThread
+from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.games.base import Position
 from bridge.settings.adapter import Adapter
-
-_LONGEST_WAIT = 0.1 if sys.platform == "win32" else None  # there, Ctrl-C does not interrupt a lock
-
-
-class _Loop:
-    """The thread of one engine."""
-
-    def __init__(self, adapter: Adapter) -> None:
-        self._started: Future[tuple[Connection, trio.lowlevel.TrioToken]] = Future()
-        self._closing = trio.Event()
-        # A daemon, so that an engine which was never closed cannot keep the program from ending.
-        self._thread = threading.Thread(target=self._run, args=(adapter,), name="sei-bridge", daemon=True)
-
-    def _run(self, adapter: Adapter) -> None:
-        try:
-            trio.run(self._serve, adapter)
-        except BaseException as error:
-            if self._started.done():
-                raise
-            self._started.set_exception(error)
-
-    async def _serve(self, adapter: Adapter) -> None:
-        with log_for(adapter) as log:
-            async with connect(adapter, log) as connection:
-                self._started.set_result((connection, trio.lowlevel.current_trio_token()))
-                await self._closing.wait()
-
-    def start(self) -> None:
-        self._thread.start()
-        self._connection, self._token = self._started.result()
-        self.host = self._connection.host
-
-    def call(self, method: Callable[..., None], *arguments: object) -> None:
-        try:
-            self._token.run_sync_soon(self._connection.call, method, *arguments)
-        except trio.RunFinishedError:
-            method(*arguments)  # it is refused, with the reason
-
-    def close(self) -> None:
-        if not self._thread.ident:
-            return
-        if not self._started.exception():
-            with suppress(trio.RunFinishedError):
-                self._started.result()[1].run_sync_soon(self._closing.set)
-        self._thread.join()
-
-
-class _Call:
-    """A call to the host that threads can wait for."""
-
-    def __init__(self, loop: _Loop) -> None:
-        self.loop, self.changed = loop, threading.Condition()
-        self.ticket = Ticket(self._wake)
-
-    def _wake(self) -> None:
-        with self.changed:
-            self.changed.notify_all()
-
-    def finish(self) -> Ticket:
-        with self.changed:
-            while not self.ticket.is_over:
-                self.changed.wait(_LONGEST_WAIT)
-        check(self.ticket)
-        return self.ticket
-
-    def abandon(self) -> None:
-        if not self.ticket.is_over:
-            self.loop.call(self.loop.host.abandon, self.ticket)
 
 
 class Analysis:
     """A search under way. `for` gives each variation as the engine reports it."""
 
-    def __init__(self, call: _Call) -> None:
+    def __init__(self, engine: "Engine", call: Call) -> None:
+        self._engine = engine  # an engine that nothing refers to is closed
         self._call = call
+        self._reading = threading.Lock()  # or another thread could take the variation that woke this one
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Variation:
-        ticket, changed = self._call.ticket, self._call.changed
-        with changed:
-            while not (ticket.is_over or ticket.variations):
-                changed.wait(_LONGEST_WAIT)
-            if ticket.variations:
-                return ticket.variations.popleft()
-        check(ticket)
+        with self._reading:
+            self._call.waiters.block_until(self._call.has_news)
+            if variation := self._call.next_variation():
+                return variation
         raise StopIteration
 
     def stop(self) -> None:
         """Ask the engine to finish, from any thread. Its last variations and its result still come."""
-        loop = self._call.loop
-        loop.call(loop.host.stop, self._call.ticket)
+        self._call.stop()
 
     def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
-        return result_of(self._call.finish())
+        self._call.waiters.block_until(self._call.is_over)
+        return self._call.result()
+
+
+def _close_forgotten(thread: EngineThread, program: str) -> None:
+    if not thread.has_ended():
+        thread.ask_to_end()
+        warnings.warn(f"the engine {program} was never closed", ResourceWarning, stacklevel=3)
 
 
 class Engine(BaseEngine):
     """An open engine. Calls from several threads are served in turn, and Ctrl-C in one stops its search."""
 
-    def __init__(self, adapter: Adapter, options: Mapping[str, OptionValue]) -> None:
-        self._loop = _Loop(adapter)
+    def __init__(self, adapter: Adapter, options: Mapping[str, OptionValue] | None) -> None:
+        self._thread = thread = EngineThread(adapter)
+        # At the program's end the threads are closed all at once, and with no warning.
+        weakref.finalize(self, _close_forgotten, thread, adapter.command[0]).atexit = False
         try:
-            self._loop.start()
-            self._host = self._loop.host
+            thread.start()
+            thread.waiters.block_until(thread.has_started)
+            super().__init__(thread.connection())
             self._ask(self._host.open)
-            self.configure(options)
+            self.configure(options or {})
         except BaseException:
             self.close()
             raise
@@ -140,15 +75,16 @@ class Engine(BaseEngine):
 
     def close(self) -> None:
         """Ask the engine to quit, and return once its processes and our threads are gone."""
-        self._loop.close()
+        self._thread.ask_to_end()
+        self._thread.waiters.block_until(self._thread.has_ended)
+        self._thread.join()
 
-    def _ask(self, method: Callable[..., None], *arguments: object) -> Ticket:
-        call = _Call(self._loop)
-        try:
-            self._loop.call(method, call.ticket, *arguments)
-            return call.finish()
-        finally:
-            call.abandon()
+    def _ask(self, method: Callable[..., None], *arguments: object) -> Call:
+        with Call(self._connection) as call:
+            call.send(method, *arguments)
+            call.waiters.block_until(call.is_over)
+        call.check()
+        return call
 
     def configure(self, options: Mapping[str, OptionValue | None]) -> None:
         """Set options, in this order, and wait until the engine is ready. None presses a button."""
@@ -166,14 +102,14 @@ class Engine(BaseEngine):
         clock: Clock | None = None,
         lines: int | None = None,
         elo: int | None = None,
-        moves: Iterable[Move | str] | None = None,
+        moves: Iterable[object] | None = None,
     ) -> Result:
         """A legal move, under a limit, a clock or both.
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
         question = self._question(position, limit, clock, lines, elo, moves, streams=False)
-        return result_of(self._ask(self._host.search, question))
+        return self._ask(self._host.search, question).result()
 
     @contextmanager
     def analyse(
@@ -182,16 +118,13 @@ class Engine(BaseEngine):
         limit: Limit | None = None,
         *,
         lines: int | None = None,
-        moves: Iterable[Move | str] | None = None,
+        moves: Iterable[object] | None = None,
     ) -> Iterator[Analysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
         question = self._question(position, limit, None, lines, None, moves, streams=True)
-        call = _Call(self._loop)
-        try:
-            self._loop.call(self._host.search, call.ticket, question)
-            yield Analysis(call)
-        finally:
-            call.abandon()
+        with Call(self._connection) as call:
+            call.send(self._host.search, question)
+            yield Analysis(self, call)
 
 
 def open_engine(
@@ -206,4 +139,4 @@ def open_engine(
     `command` is a program, or a list of a program and its arguments; without a `protocol`, it is an adapter
     file. `options` are the engine's, and `settings` are any of an adapter's.
     """
-    return Engine(adapter_for(command, protocol, settings), options or {})
+    return Engine(adapter_for(command, protocol, settings), options)

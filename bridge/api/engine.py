@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from types import MappingProxyType
+from typing import NoReturn
 
 from bridge.api import convert
-from bridge.api.connection import OptionValue
-from bridge.api.host import ApiHost, Question, Ticket
-from bridge.api.values import Clock, Limit, Move, Result, check_count
+from bridge.api.arguments import check_names, check_position, check_type, moves_in
+from bridge.api.connection import ONE_PROCESS, Connection, OptionValue
+from bridge.api.host import Question
+from bridge.api.values import Clock, Limit, check_count
 from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported
 from bridge.games import known_rules, summary
 from bridge.games.base import Position, Rules
@@ -15,22 +16,14 @@ from bridge.model import NO_LIMITS, Description
 from bridge.options import Change, Option, checked, named
 
 
-def check(ticket: Ticket) -> None:
-    """Raise what a call failed with, if it did."""
-    if ticket.error:
-        raise ticket.error
-
-
-def result_of(ticket: Ticket) -> Result:
-    check(ticket)
-    assert ticket.result
-    return ticket.result
-
-
 class BaseEngine:
     """What an open engine says of itself, and the checks on what it is asked."""
 
-    _host: ApiHost
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._host = connection, connection.host
+
+    def __reduce__(self) -> NoReturn:
+        raise Invalid(f"an engine cannot be pickled or copied: {ONE_PROCESS}")
 
     @cached_property
     def description(self) -> Description:
@@ -57,16 +50,15 @@ class BaseEngine:
         """Every way to play that it knows."""
         return tuple(known_rules(self.description.rules))
 
-    @cached_property
+    @property
     def options(self) -> Mapping[str, Option]:
         """Its options, by its own names. Those that choose the game are set from each position instead."""
         options = self.description.options.items()
-        return MappingProxyType(
-            {option.label or key: option for key, option in options if not option.parameter}
-        )
+        return {option.label or key: option for key, option in options if not option.parameter}
 
     def plays(self, rules: Rules) -> bool:
         """Whether it can be asked about positions of these rules."""
+        check_type("rules", rules, Rules, "rules, as `bridge.rules_of` gives them")
         return (rules.id, rules.pairing) in self._played
 
     @cached_property
@@ -74,8 +66,7 @@ class BaseEngine:
         return {(rules.id, rules.pairing) for rules in self.rules}
 
     def _rules_of(self, position: Position) -> Rules:
-        if not isinstance(position, Position):
-            raise Invalid(f"expected a position, as `bridge.position` gives, not {type(position).__name__}")
+        check_position("position", position)
         rules = position.rules
         if not self.plays(rules):
             asked = f"{rules.id} in the pairing {rules.pairing}" if len(rules.pairings()) > 1 else rules.id
@@ -83,10 +74,11 @@ class BaseEngine:
         return rules
 
     def _changes(self, values: Mapping[str, OptionValue | None]) -> list[Change]:
+        check_names("options", values)
         options, changes = self.description.options, list[Change]()
         for name, value in values.items():
             key = named(options, name, "options")
-            if (options[key].label or key) not in self.options:
+            if options[key].parameter:
                 raise ConfigError(f"options.{name}: it is set from the rules of each position")
             if value is not None:
                 changes += checked(options, {name: value}, "options").items()
@@ -103,7 +95,7 @@ class BaseEngine:
         clock: Clock | None,
         lines: int | None,
         elo: int | None,
-        moves: Iterable[Move | str] | None,
+        moves: Iterable[object] | None,
         streams: bool,
     ) -> Question:
         self._rules_of(position)
@@ -132,8 +124,8 @@ class BaseEngine:
         if type(elo) is not int or not weakest <= elo <= strongest:
             raise Invalid(f"elo: expected {weakest} to {strongest}, not {elo!r}")
 
-    def _roots(self, position: Position, moves: Iterable[Move | str]) -> dict[str, str] | None:
-        played = [position.play(str(move)) for move in (moves.split() if isinstance(moves, str) else moves)]
+    def _roots(self, position: Position, moves: Iterable[object]) -> dict[str, str] | None:
+        played = [position.play(str(move)) for move in moves_in(moves)]
         roots = {after.pmn: after.move for after in played}
         if not roots:
             raise Invalid("moves: expected at least one")

@@ -1,9 +1,12 @@
 """What a program gives an engine and gets from it. Each number's name says its unit."""
 
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
+from bridge.api.arguments import check_position, check_type
 from bridge.errors import Invalid
 from bridge.games.base import Position
 
@@ -67,6 +70,7 @@ class Move(str):
     after: Position  # the position that it leads to
 
     def __new__(cls, after: Position) -> "Move":
+        check_position("after", after)
         move = super().__new__(cls, after.move)
         move.after = after
         return move
@@ -88,8 +92,16 @@ class Move(str):
         return f"<Move {self.text}>"
 
 
+def _check_view(view: object) -> None:
+    if view not in ("first", "second"):
+        raise Invalid(f"a view is 'first' or 'second', not {view!r}")
+
+
 class Score(Struct, frozen=True, repr_omit_defaults=True):
-    """How good a position is for the player named by `view`. Engines give the view of the side to move."""
+    """How good a position is for the player named by `view`. Engines give the view of the side to move.
+
+    Scores of one view compare and sort: the greater is the better for that player.
+    """
 
     view: Seat
     cp: int | None = None  # in hundredths of a pawn, or of a flat
@@ -98,12 +110,17 @@ class Score(Struct, frozen=True, repr_omit_defaults=True):
     bound: Literal["lower", "upper"] | None = None  # the true score is at least, or at most, this one
     wdl: tuple[int, int, int] | None = None  # wins, draws and losses in a thousand games
 
+    def __post_init__(self) -> None:
+        _check_view(self.view)
+        check_type("cp", self.cp, int | float | None, "a number")
+        check_type("mate_plies", self.mate_plies, int | None, "a whole number")
+        if self.mate_plies and self.wins is None:
+            force_setattr(self, "wins", self.mate_plies > 0)
+
     def seen_by(self, view: Seat) -> "Score":
         """The same score from one player's side."""
         if view == self.view:
             return self
-        if view not in ("first", "second"):
-            raise Invalid(f"a view is 'first' or 'second', not {view!r}")
         return Score(
             view,
             self.cp and -self.cp,
@@ -112,6 +129,33 @@ class Score(Struct, frozen=True, repr_omit_defaults=True):
             _OTHER_BOUND.get(self.bound),
             self.wdl[::-1] if self.wdl else None,
         )
+
+    def _worth(self) -> tuple[int, float, float]:
+        """A quick win is best, and a quick loss worst. An unknown distance counts as the longest."""
+        if self.wins is None:
+            return 0, 0, self.cp or 0
+        sign = 1 if self.wins else -1
+        return sign, -sign * abs(self.mate_plies or inf), self.cp or 0
+
+    def _lead(self, other: "Score") -> int:
+        """1 if this is the better score, -1 if the other is, and 0 if they are worth the same."""
+        check_type("score", other, Score, "another `Score` to compare with")
+        if other.view != self.view:
+            raise Invalid("these scores are of different players' views; give them one with `seen_by`")
+        ours, theirs = self._worth(), other._worth()
+        return (ours > theirs) - (ours < theirs)
+
+    def __lt__(self, other: "Score") -> bool:
+        return self._lead(other) < 0
+
+    def __le__(self, other: "Score") -> bool:
+        return self._lead(other) <= 0
+
+    def __gt__(self, other: "Score") -> bool:
+        return self._lead(other) > 0
+
+    def __ge__(self, other: "Score") -> bool:
+        return self._lead(other) >= 0
 
     def __str__(self) -> str:
         if self.wins is None:
