@@ -11,7 +11,7 @@ from bridge.api.host import Question
 from bridge.api.values import Clock, Limit, check_count
 from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported
 from bridge.games import known_rules, summary
-from bridge.games.base import Position, Rules
+from bridge.games.base import Position, Rules, play_given
 from bridge.model import NO_LIMITS, Description
 from bridge.options import Change, Option, checked, named
 
@@ -125,7 +125,7 @@ class BaseEngine:
             raise Invalid(f"elo: expected {weakest} to {strongest}, not {elo!r}")
 
     def _roots(self, position: Position, moves: Iterable[object]) -> dict[str, str] | None:
-        played = [position.play(str(move)) for move in moves_in(moves)]
+        played = [play_given(position.play_move, move) for move in moves_in(moves)]
         roots = {after.pmn: after.move for after in played}
         if not roots:
             raise Invalid("moves: expected at least one")

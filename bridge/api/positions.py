@@ -1,10 +1,12 @@
 """Getting a position of any game, and judging a game as venues do."""
 
+from collections.abc import Iterable
 from functools import cache
 
+from bridge.api.arguments import check_position, check_string, check_type, moves_in
 from bridge.errors import ConfigError, Illegal, Invalid, nearest, quoted
 from bridge.games import game_named, rules_named
-from bridge.games.base import Ending, Game, Played, Position, Rules
+from bridge.games.base import Ending, Game, Played, Position, Rules, play_given
 from bridge.games.legacy import Abilities
 from bridge.games.notation import parse_feen
 from bridge.options import Option
@@ -37,34 +39,46 @@ def _fitting(game: str, choices: tuple[tuple[str, str], ...]) -> list[Rules]:
     return fitting
 
 
-def _check_string(name: str, value: object) -> None:
-    if not isinstance(value, str):
-        raise Invalid(f"{name}: expected a string, not {type(value).__name__}")
-
-
 def rules_of(game: str, /, **choices: Choice) -> list[Rules]:
     """Every way to play a game that fits the choices, the most usual first.
 
     `game` is a game's name or a rules identifier. The choices are the flags of `sei-bridge play`.
     """
-    _check_string("game", game)
+    check_string("game", game)
     return list(_fitting(game, tuple((name, str(value)) for name, value in choices.items())))
 
 
 def position(
-    game: str | Rules, text: str | None = None, /, *, feen: str | None = None, **choices: Choice
+    game: str | Rules,
+    text: str | None = None,
+    /,
+    *,
+    feen: str | None = None,
+    moves: Iterable[object] = (),
+    **choices: Choice,
 ) -> Position:
     """A game's start, or the position that its own notation (FEN, TPS, SFEN) or a FEEN describes.
 
-    The rules are the first of `rules_of(game, **choices)` that have the position's board.
+    The rules are the first of `rules_of(game, **choices)` that have the position's board. Then `moves` are
+    played: a list, or a string with spaces between them.
     """
+    reached = _start(game, text, feen, choices)
+    for number, move in enumerate(moves_in(moves), 1):
+        try:
+            reached = play_given(reached.play, move)
+        except Illegal as error:
+            raise Illegal(f"move {number} of the list: {error}") from None
+    return reached
+
+
+def _start(game: str | Rules, text: str | None, feen: str | None, choices: dict[str, Choice]) -> Position:
     if isinstance(game, Rules) and choices:
         raise ConfigError("give either rules, or a game's name with choices")
     fitting = [game] if isinstance(game, Rules) else rules_of(game, **choices)
     if text is not None and feen is not None:
         raise ConfigError("give either a position's text or its FEEN")
     if text is not None:
-        _check_string("text", text)
+        check_string("text", text)
         rules = _with_size(fitting, fitting[0].game.size_of(text))
         try:
             return rules.shared(rules.read_text(text.strip().removeprefix("\ufeff")))
@@ -74,7 +88,7 @@ def position(
             hint = f"it was read as {rules.pairing}, so give `pairing=` for another"
             raise Illegal(f"{error}; {hint}") from None
     if feen is not None:
-        _check_string("feen", feen)
+        check_string("feen", feen)
         parsed = parse_feen(feen.strip().removeprefix("\ufeff"))
         return _with_size(fitting, parsed.shape[0] if fitting[0].game.sizes else None).read_feen(parsed)
     return fitting[0].start
@@ -89,6 +103,8 @@ class Referee:
     """Follows one game, and ends it by the rules or by what they leave to venues: repetition and length."""
 
     def __init__(self, start: Position, max_plies: int = 1000) -> None:
+        check_position("start", start)
+        check_type("max_plies", max_plies, int | float, "a number")
         self.positions = [start]  # the start, then one after each move
         self.ending: Ending | None = start.ending  # set it to end the game otherwise, as on time
         self._max_plies = max_plies
@@ -99,11 +115,11 @@ class Referee:
         """The current one."""
         return self.positions[-1]
 
-    def play(self, move: str) -> None:
-        """Play a move, or raise `Illegal`."""
+    def play(self, move: object) -> None:
+        """Play a move, or raise `Illegal`. No game has a null move in it."""
         if self.ending:
             raise Illegal(f"the game has ended ({self.ending.reason})")
-        after = self.position.play(move)
+        after = play_given(self.position.play_move, move)
         occurrences = self._seen.setdefault(after.feen(), [])
         occurrences.append(len(self.positions))
         self.positions.append(after)
@@ -124,6 +140,9 @@ class Referee:
         """The finished game in its own file format, such as PGN or PTN, with the players' names."""
         if not self.ending:
             raise Invalid("the game has not ended")
+        check_type("ending", self.ending, Ending, "an `Ending`")
+        check_string("first", first)
+        check_string("second", second)
         return self.position.rules.game.write_record(
             Played((first, second), number, self.positions, self.ending)
         )

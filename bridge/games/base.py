@@ -7,22 +7,25 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, wraps
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct, ValidationError, convert, field
 
-from bridge.errors import ConfigError, Illegal, Unsupported, printable, quoted
+from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable, quoted
 from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.notation import Feen
 
 if TYPE_CHECKING:
     from random import Random
 
+    from bridge.games.pickling import Recipe
     from bridge.options import Value
+
+NULL_MOVE = "0000"  # as UCI writes it
 
 
 class Ending(Struct, frozen=True):
@@ -49,8 +52,40 @@ class Played(Struct):
     ending: Ending
 
 
+def play_given(play: Callable[[str], Position], move: object) -> Position:
+    """Play what a program gave as a move. One of another type, such as a `chess.Move`, is its `str`."""
+    text = str(move)
+    try:
+        return play(text)
+    except Illegal:
+        if not isinstance(move, str) and (type(move).__module__ == "builtins" or len(text.split()) != 1):
+            raise Invalid(f"expected a move as a string, not {type(move).__name__}") from None
+        raise
+
+
+def _for_users(play: Callable[..., Position]) -> Callable[..., Position]:
+    """A game's own `play`, made to take the null move and other types, so that no game need see to them."""
+
+    @wraps(play)
+    def wrapper(self: Position, text: object, *more: object, **named: object) -> Position:
+        if type(text) is not str:
+            return play_given(self.play, text)
+        try:
+            return play(self, text, *more, **named)
+        except Illegal:
+            if text != NULL_MOVE or type(self).play is not wrapper:  # or `super().play` would let it in
+                raise
+        return self.passed()
+
+    return wrapper
+
+
 class Position(ABC):
-    """One moment of a game, with the way back to its start."""
+    """One moment of a game, with the way back to its start.
+
+    A user needs `play`, `play_pmn`, `legal`, `ending`, `in_check`, `text`, `feen`, `cells`, `number` and the
+    fields from `rules` to `halfmove`. The other members are between a plug-in and the bridge.
+    """
 
     __slots__ = ("first", "halfmove", "move", "parent", "ply", "pmn", "rules")
 
@@ -70,7 +105,11 @@ class Position(ABC):
 
     @abstractmethod
     def play(self, text: str) -> Position:
-        """Check and play a move in any legacy spelling, or raise `Illegal`."""
+        """Check and play a move in any legacy spelling, or raise `Illegal`. `0000` passes the turn."""
+
+    def play_move(self, text: str) -> Position:
+        """The game's own `play`, which takes no null move. What an engine says is checked with this."""
+        return self.play(text)
 
     @abstractmethod
     def legal(self) -> dict[str, str]:
@@ -97,7 +136,9 @@ class Position(ABC):
         raise self.refuse(pmn)
 
     def play_pmn(self, pmn: str) -> Position:
-        after = self.play(self.text_of(pmn))
+        if not isinstance(pmn, str):
+            raise Invalid(f"expected a PMN move as a string, not {type(pmn).__name__}")
+        after = self.play_move(self.text_of(pmn))
         if after.pmn != pmn:
             raise Illegal(f"{quoted(pmn)} is not canonical; that move is written {after.pmn}")
         return after
@@ -105,11 +146,11 @@ class Position(ABC):
     def play_completed(self, text: str) -> Position:
         """Play an engine's move, which may be a promotion that lacks its sign."""
         try:
-            return self.play(text)
+            return self.play_move(text)
         except Illegal:
             if sign := self.usual_promotion():
                 with suppress(Illegal):
-                    return self.play(text + sign)
+                    return self.play_move(text + sign)
             raise
 
     def usual_promotion(self) -> str:
@@ -168,6 +209,28 @@ class Position(ABC):
         if self.ending:
             why = f"the game has ended ({self.ending.reason})"
         return Illegal(f"illegal move {quoted(text)}" + (f": {why}" if why else ""))
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if play := vars(cls).get("play"):
+            cls.play_move, cls.play = play, _for_users(play)  # type: ignore[method-assign]
+
+    def __reduce__(self) -> Recipe:
+        from bridge.games.pickling import position_recipe
+
+        return position_recipe(self)
+
+    def __copy__(self) -> Self:
+        """A new object with the same fields, since a game may make its next position from one."""
+        other = object.__new__(type(self))
+        state: Any = object.__getstate__(self)
+        for fields in state:  # those in a `__dict__`, and those in slots
+            for name, value in (fields or {}).items():
+                object.__setattr__(other, name, value)
+        return other
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes
 
 
 class Rules(ABC):
@@ -257,6 +320,17 @@ class Rules(ABC):
 
     def __repr__(self) -> str:
         return f"<Rules {self.id} {self.pairing}>"
+
+    def __reduce__(self) -> Recipe:
+        from bridge.games.pickling import rules_recipe
+
+        return rules_recipe(self)
+
+    def __copy__(self) -> Self:
+        return self  # the same rules are the same object
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def shared(self, position: Position) -> Position:
         """Give the start position as the one object `start`, so that `is` tells it. A repaired one stays."""
@@ -348,7 +422,7 @@ class Game(ABC):
 
     def play_word(self, position: Position, word: str) -> Position:
         """Play one word of a record. A word that is no move leaves the position as it is."""
-        return position.passed() if word == "0000" else position.play(word)  # UCI's null move
+        return position.passed() if word == NULL_MOVE else position.play_move(word)
 
     def result(self, ending: Ending) -> str:
         return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]
@@ -358,3 +432,8 @@ class Game(ABC):
         heading = f"# {game.names[0]} - {game.names[1]}: {self.result(game.ending)} ({game.ending.reason})"
         moves = " ".join(after.move for after in game.positions[1:])
         return f"{printable(heading)}\nposition startpos moves {moves}\n\n"
+
+    def __reduce__(self) -> Recipe | str:
+        from bridge.games.pickling import game_recipe
+
+        return game_recipe(self)

@@ -22,7 +22,7 @@ class StandIn:
     """Keeps its start position for as long as it can, so that the engine still sees continuations."""
 
     def __init__(self) -> None:
-        self._replay = Replay(lambda position, move: position.play(move))
+        self._replay = Replay(lambda position, move: position.play_move(move))
         self._skipped: History | None = None  # the moves that the engine is not told
         self._start: Position
 

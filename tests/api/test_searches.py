@@ -1,6 +1,7 @@
 """Asking an engine, in each form of the API."""
 
 import json
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -99,3 +100,19 @@ async def test_an_engine_that_keeps_dying_is_an_engine_error(form):
         for _ in range(2):
             with pytest.raises(bridge.EngineError, match="exit status 3"):
                 await engine.play(START, QUICK)
+
+
+async def test_an_engines_null_move_is_no_move(form):
+    """A user may pass the turn, but an engine may not."""
+    passing = tampered(
+        [("out", "^bestmove e2e4", "info depth 1 score cp 1 pv e2e4 0000 d2d4\nbestmove e2e4 ponder 0000")],
+        TINY,
+    )
+    async with form.open(map(str, passing), "uci") as engine:
+        result = await engine.play(START, QUICK)
+    assert (result.variations[0].moves, result.ponder) == (("e2e4",), None)
+    async with form.open(
+        map(str, tampered([("out", "^bestmove e2e4", "bestmove 0000")], TINY)), "uci"
+    ) as engine:
+        with suppress(bridge.EngineError):
+            assert (await engine.play(START, QUICK)).move in START.legal().values()

@@ -37,4 +37,4 @@ def play_word(position: Position, word: str) -> Position:
         word = word[number.end() :]
     if word in ("x", "X"):  # TINUE's null move
         return position.passed()
-    return position if _NO_MOVE.fullmatch(word) else position.play(word)
+    return position if _NO_MOVE.fullmatch(word) else position.play_move(word)

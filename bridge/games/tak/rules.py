@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from bridge.errors import ConfigError, Illegal, Unsupported, quoted
 from bridge.games.base import Game, Position, Rules
@@ -14,6 +16,9 @@ from bridge.games.notation import Feen, is_whole, without_remarks
 from bridge.games.tak.board import LEVELS, PIECES, TakPosition
 from bridge.games.tak.moves import FILES
 from bridge.options import Value
+
+if TYPE_CHECKING:
+    from bridge.games.pickling import Recipe
 
 Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
 
@@ -25,6 +30,7 @@ _TPS = re.compile(r"(\S{1,1000})(?: ([12])(?: ([0-9]{1,16}))?)?")
 _CELL = re.compile(r"X([1-8]?)|[12]+[SC]?")
 _LEVELS = re.compile(r"[Ff]*[SsCc]?")
 _STACK = str.maketrans({"F": "1", "f": "2", "S": "1S", "s": "2S", "C": "1C", "c": "2C"})
+_IN_USE: WeakValueDictionary[object, TakRules] = WeakValueDictionary()  # the cache alone would forget some
 
 
 def allowances_of(size: int, counts: Mapping[str, int]) -> Allowances:
@@ -46,8 +52,9 @@ def komi_parameter(engine: Abilities) -> str:
 
 @lru_cache(maxsize=8192)
 def tak_rules(game: Game, size: int, halfkomi: int, allowances: Allowances | None, draws: bool) -> TakRules:
-    """The same parameters give the same object."""
-    return TakRules(game, size, halfkomi, allowances, draws)
+    """The same parameters give the same object, for as long as anything refers to it."""
+    parameters = game, size, halfkomi, allowances, draws
+    return _IN_USE.setdefault(parameters, TakRules(*parameters))
 
 
 class TakRules(Rules):
@@ -66,6 +73,10 @@ class TakRules(Rules):
         self.unusualness = (abs(size - 5.1), abs(halfkomi), self.any_reserves)  # 5, then 6, then outwards
         komi = f".komi{halfkomi / 2:g}" if halfkomi else ""
         self.id = f"sei-bridge.tak.{size}x{size}{komi}{'.reserves' if self.any_reserves else ''}/1"
+
+    def __reduce__(self) -> Recipe:
+        allowances = self.allowances if self.any_reserves else None
+        return tak_rules, (self.game, self.size, self.halfkomi, allowances, self.draws)
 
     def with_reserves(self, allowances: Allowances) -> TakRules:
         (white_stones, white_caps), (black_stones, black_caps) = allowances
