@@ -114,6 +114,7 @@ class Score(Struct, frozen=True, repr_omit_defaults=True):
         _check_view(self.view)
         check_type("cp", self.cp, int | float | None, "a number")
         check_type("mate_plies", self.mate_plies, int | None, "a whole number")
+        check_type("wdl", self.wdl, tuple | list | None, "wins, draws and losses")
         if self.mate_plies and self.wins is None:
             force_setattr(self, "wins", self.mate_plies > 0)
 

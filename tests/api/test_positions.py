@@ -1,10 +1,14 @@
 """Getting positions, playing moves and judging games."""
 
+import copy
+import runpy
+
 import chess
 import pytest
 
 import bridge
 from tests.api.support import QUICK, START, stockfish
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
@@ -136,3 +140,24 @@ def test_a_referee_names_a_wrong_type():
     ]:
         with pytest.raises(bridge.Invalid, match=words):
             call()
+
+
+def test_a_plug_in_gets_plain_strings_and_may_build_on_a_copy():
+    example = runpy.run_path(str(ROOT / "docs/examples/tictactoe/tictactoe.py"))
+    given = []
+
+    class Passing(example["Grid"]):
+        def play(self, text):
+            given.append(type(text))
+            return super().play(text)
+
+        def passed(self):
+            after = copy.copy(self)
+            after.first = not self.first
+            return after
+
+    start = Passing(example["RULES"], ".........")
+    assert start.play(bridge.Move(start.play("b2"))).move == "b2"
+    assert (start.play(chess.Move.null()).first, start.first) == (False, True) and set(given) == {str}
+    with pytest.raises(bridge.Illegal, match="0000"):
+        start.play_move("0000")

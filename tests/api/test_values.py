@@ -62,6 +62,7 @@ def test_the_sign_of_a_mate_says_who_wins():
         ("a view is", lambda: Score(50)),
         ("a view is", lambda: Score("first", cp=1).seen_by(chess.WHITE)),
         ("cp: .* not str", lambda: Score("first", cp="1")),
+        ("wdl: .* not int", lambda: Score("first", wdl=500)),
         ("not int", lambda: Score("first", cp=1) > 0),
         ("not NoneType", lambda: sorted([Score("first", cp=1), None])),
         ("seen_by", lambda: Score("first", cp=1) < Score("second", cp=1)),
