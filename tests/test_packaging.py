@@ -71,7 +71,9 @@ def check_the_python_examples(venv, folder):
     (folder / "bin/stockfish").symlink_to(program("stockfish"))
     examples = {
         "best": ("", r"^[a-h][12][a-h][34] [-+]\d\.\d\d for first$"),
+        "loop": ("", r"^\w{4} at depth 8$"),
         "analysis": ("", r"^10 2 [-+].*^best: \w{4}$"),
+        "cores": ("", r"^e2e4 [-+]\d\.\d\d for first$"),
         "game": ("", r'Player1 "Deep".*^1\. [a-d][1-4] '),
         "own": (
             "tei\nteinewgame 3\nposition startpos moves a3 a1 b1 b3\ngo movetime 9000\n",

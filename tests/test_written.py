@@ -112,6 +112,10 @@ def test_the_function_is_told_the_limits_and_the_clock():
         ("1 / 0", "ZeroDivisionError"),
         ("return 'e2e5'", "gave 'e2e5', which is no legal move in rnbqkbnr/"),
         ("return None", "gave None"),
+        ("return '0000'", "gave '0000', which is no legal move"),
+        ("turn.report(['e2e4', '0000'])", "move 2 of the reported line"),
+        ("turn.report(5)", "moves: expected a list of moves, not int"),
+        ("turn.report(['e2e4'], cp='1')", "cp: expected a number, not str"),
         ("turn.report(['e2e4', 'e2e4'])", "move 2 of the reported line"),
     ],
 )
@@ -133,3 +137,20 @@ def test_a_bad_declaration_is_refused_before_it_starts():
     with pytest.raises(bridge.ConfigError, match="expected 1 to 2"):
         options = {"width": bridge.Option("int", 0, 1, 2)}
         bridge.run_engine(print, bridge.rules_of("shogi"), name="Mine", options=options)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"think": "e2e4"},
+        {"name": None},
+        {"author": 1},
+        {"protocol": 1},
+        {"options": {"a": 1}},
+        {"options": [1]},
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(wrong):
+    arguments = {"think": print, "rules": bridge.rules_of("chess"), "name": "Mine"} | wrong
+    with pytest.raises(bridge.Invalid, match=f"{next(iter(wrong))}.*: expected"):
+        bridge.run_engine(**arguments)

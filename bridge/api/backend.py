@@ -198,10 +198,10 @@ class FunctionBackend:
 
 def _answer(search: Search, move: str) -> Answer:
     """A function that does not look at `turn.moves` has made no illegal move, so it is not ended for that."""
-    if search.roots and search.history.tip.play(move).pmn not in search.roots:
+    if search.roots and search.history.tip.play_move(move).pmn not in search.roots:
         return Answer(None, fallback="the engine's function chose a move outside `turn.moves`")
     return Answer(move)
 
 
 def _play(position: Position, move: str) -> Position:
-    return position.play(move)
+    return position.play_move(move)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from math import inf
 
 from bridge.api import convert
-from bridge.api.values import Clock, Limit, Move
+from bridge.api.arguments import check_type, moves_in
+from bridge.api.values import Clock, Limit
 from bridge.errors import Illegal
+from bridge.games.base import play_given
 from bridge.model import Report, Score, Search
 from bridge.options import Value
 
@@ -45,7 +47,7 @@ class Turn:
 
     def report(
         self,
-        moves: Iterable[Move | str],
+        moves: Iterable[object],
         *,
         cp: int | None = None,
         mate_plies: int | None = None,
@@ -53,10 +55,13 @@ class Turn:
         nodes: int | None = None,
     ) -> None:
         """Tell the host the best line so far, scored for the side to move. A bad move raises `Illegal`."""
+        for name, number in ("cp", cp), ("mate_plies", mate_plies), ("depth", depth), ("nodes", nodes):
+            if number is not None and not hasattr(number, "__int__"):  # NumPy's numbers will do
+                check_type(name, number, int, "a number")
         position, pv = self._search.history.tip, list[str]()
-        for move in moves.split() if isinstance(moves, str) else moves:
+        for move in moves_in(moves):
             try:
-                position = position.play(str(move))
+                position = play_given(position.play_move, move)
             except Illegal as error:
                 raise Illegal(f"move {len(pv) + 1} of the reported line: {error}") from None
             pv.append(position.move)

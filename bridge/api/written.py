@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from bridge.api.arguments import check_names, check_string, check_type
 from bridge.api.backend import FunctionBackend, Think
 from bridge.api.turn import now_ms
 from bridge.core.host_side import HostSide
@@ -118,7 +119,9 @@ class _Server:
 
 
 def _declared(options: Mapping[str, Option]) -> dict[str, Option]:
+    check_names("options", options)
     for name, option in options.items():
+        check_type(f"options.{name}", option, Option, "an `Option`")
         if name != snake_case(name):
             raise ConfigError(f"options.{name}: SEI wants a name such as {snake_case(name)!r}")
         if option.type not in ("bool", "int", "string"):
@@ -144,7 +147,12 @@ def run_engine(
     are what it plays, as `rules_of` gives them. Unless `protocol` is given, the host's first line decides.
     If the function raises or gives an illegal move, the host is told, and the error is raised here.
     """
-    played = [] if isinstance(rules, str) else list(rules)
+    if not callable(think):
+        raise Invalid(f"think: expected a function, not {type(think).__name__}")
+    check_string("name", name)
+    for argument, text in ("version", version), ("author", author), ("protocol", protocol):
+        check_type(argument, text, str | None, "a string")
+    played = list(rules) if isinstance(rules, Iterable) else []
     if not played or not all(isinstance(each, Rules) for each in played):
         raise ConfigError("rules: expected one or more, as `bridge.rules_of` gives them")
     announced = announcement(played)

@@ -13,11 +13,11 @@ def any_move(search: Search, expected: Sequence[Position] = ()) -> Position:
     """A legal move. If the game has followed the `expected` line, that has one already."""
     root = search.history.tip
     if search.roots:
-        return root.play(next(iter(search.roots.values())))
+        return root.play_move(next(iter(search.roots.values())))
     for after in expected:
         if after.parent is root:
             return after
-    return root.play(root.any_move())
+    return root.play_move(root.any_move())
 
 
 def fallback_move(search: Search, previous_line: list[Position]) -> Position:
@@ -26,7 +26,7 @@ def fallback_move(search: Search, previous_line: list[Position]) -> Position:
     if expected := _continuation(search, previous_line):
         return expected
     moves = list((search.roots or root.legal()).values())[: _MAX_TRIES // 2]
-    candidates = [root.play(move) for move in moves]
+    candidates = [root.play_move(move) for move in moves]
     for after in candidates:
         if _won_by(after, root.first):
             return after
@@ -63,7 +63,7 @@ def _first_safe(candidates: list[Position], tries: int) -> Position:
 
 def _try(position: Position, move: str) -> Position | None:
     try:
-        return position.play(move)
+        return position.play_move(move)
     except Illegal:
         return None
 

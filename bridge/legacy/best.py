@@ -32,7 +32,7 @@ def read_best(
 
 def is_legal(position: Position, move: str) -> bool:
     try:
-        position.play(move)
+        position.play_move(move)
     except Illegal:
         return False
     return True

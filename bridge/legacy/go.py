@@ -135,7 +135,7 @@ def read_roots(text: str, position: Position) -> dict[str, str] | None:
     roots = {}
     for word in dict.fromkeys(text.split()):
         try:
-            pmn = known.get(word) or position.play(word).pmn
+            pmn = known.get(word) or position.play_move(word).pmn
         except Illegal:
             continue
         roots[pmn] = legal[pmn]

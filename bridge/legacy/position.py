@@ -96,7 +96,7 @@ class PositionReader:
 def _can_play(position: Position, words: list[str], spelling: Spelling) -> bool:
     try:
         for word in words[:_TELLING_MOVES]:
-            position = position.play(spelling.read(word))
+            position = position.play_move(spelling.read(word))
     except Illegal:
         return False
     return True

@@ -88,7 +88,7 @@ async def variations(engine: LegacyProbe) -> None:
         position = history.tip
         try:
             for move in report.pv:
-                position = position if position.ending else position.play(move)
+                position = position if position.ending else position.play_move(move)
         except Illegal as error:
             raise Broken(f"in {quoted(' '.join(report.pv))}: {error}") from None
 

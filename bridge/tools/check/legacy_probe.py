@@ -200,7 +200,7 @@ class LegacyProbe(Probe):
         if self._history and not jump and not history.extends(self._history):
             await self.new_game()
         self._history, self._reports, self._inspect = history, [], inspect
-        search = Search(history, 0, roots={history.tip.play(root).pmn: root} if root else None)
+        search = Search(history, 0, roots={history.tip.play_move(root).pmn: root} if root else None)
         asked = within_engines_rules(search) or search
         self.send(self._writer.position(history), *self._writer.go(fields, asked), *then)
         self._preparer.searched(history)
@@ -215,7 +215,7 @@ class LegacyProbe(Probe):
         if answered.move and answered.move.lower() == replies.null_move:
             raise Unknown(f"it answered {quoted(answered.move)}, which is permitted but is no move")
         try:
-            return self._history.tip.play(answered.move)
+            return self._history.tip.play_move(answered.move)
         except Illegal:
             raise Broken(f"it answered {quoted(answered.move)}, which is not a legal move") from None
 
