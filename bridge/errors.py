@@ -57,12 +57,12 @@ def quoted(text: str, limit: int = 120) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name."""
+def nearest(name: str, known: Iterable[str], always: bool = False) -> str:
+    """The end of a message about an unknown name. If none is near it lists them all, unless `always`."""
     import difflib
 
     by_case = {candidate.lower(): candidate for candidate in known}
-    if close := difflib.get_close_matches(name.lower()[:100], by_case, n=1):
+    if close := difflib.get_close_matches(name.lower()[:100], by_case, n=1, cutoff=0 if always else 0.6):
         return f"the nearest valid name is {by_case[close[0]]!r}"
     names = list(by_case.values())
     return (

@@ -1,16 +1,14 @@
-"""The hub: SEI's requests and events, plus what SEI cannot say. Every duration is in milliseconds.
+"""The hub's values: SEI's, plus what SEI cannot say. Every duration is in milliseconds.
 
-`Clock` and `Limits` have the shape and the domains of SEI's own objects, so they are read from and
+`Periods` and `Limits` have the shape and the domains of SEI's own objects, so they are read from and
 written to the wire as they are.
 """
 
-from collections.abc import Collection, Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
 from bridge.games.base import Position
-from bridge.games.history import History
 from bridge.games.legacy import Abilities
 from bridge.options import Option
 
@@ -43,7 +41,7 @@ class Side(Strict, frozen=True):
     next: tuple[Period, ...] = ()
 
 
-class Clock(Strict, frozen=True):
+class Periods(Strict, frozen=True):
     """Both players' clocks; `own` is the mover's."""
 
     own: Side
@@ -63,38 +61,27 @@ class Limits(Strict, frozen=True):
 NO_LIMITS = Limits()
 
 
-class Search(Struct):
-    """A request for a move. With neither a clock nor limits, it lasts until it is stopped."""
+class Times(Struct, frozen=True):
+    """A clock as a legacy `go` gives it, seen from the mover. What the host left out is None."""
 
-    history: History
-    received: float
-    clock: Clock | None = None
-    limits: Limits = NO_LIMITS
-    fresh: bool = False
-    lines: int = 1
-    elo: int | None = None
-    roots: dict[str, str] | None = None  # PMN to text; None for every legal move
-    ponder: bool = False  # the clock and limits count only from `ponderhit`
-    given: Collection[
-        str
-    ] = ()  # the fields that a legacy host wrote, zeros included, by their keys in `[go]`
-    others: Mapping[str, int] | None = None  # its fields that are only passed on, such as `matchscore`
-    default_movetime: bool = False  # the host set no limit, and `movetime` is ours
-    summary: bool = True  # the host wants an `Info` with the move, and not only the lines before it
-
-    @property
-    def infinite(self) -> bool:
-        return self.ponder or (self.clock is None and self.limits == NO_LIMITS)
+    own: int
+    opp: int | None = None
+    own_inc: int | None = None
+    opp_inc: int | None = None
+    byoyomi: int | None = None
+    togo: int | None = None
+    inc_in_advance: bool = False  # the increment may be spent on the move that earns it
+    overhead: int = 0
+    lacks_inc: bool = False  # in a dialect that needs one, so the engine may read more into that
 
 
-class Score(Struct, omit_defaults=True):
+class Evaluation(Struct, omit_defaults=True):
     """For the side to move. It has both `cp` and `mate` where an engine's huge number means a mate."""
 
     cp: int | None = None
     mate: int | None = None  # in half-moves; 0 if the game is over
     bound: str | None = None
     wdl: list[int] | None = None
-    unfit_wdl: list[int] | None = None  # from a model of another game, so only its own dialect hears it
     winner: int = 0  # 1 or -1 for a forced result whose `mate` is unknown, or is 0 and so has no sign
     solved: bool = False  # the engine used TEI's words for a forced result
     draw_in: int | None = None  # half-moves to a forced draw
@@ -104,7 +91,7 @@ class Report(Struct, omit_defaults=True):
     """One `info` line, as the engine gave it. Its moves have not been checked."""
 
     pv: list[str] = field(default_factory=list)
-    score: Score | None = None
+    score: Evaluation | None = None
     rank: int | None = None
     depth: int | None = None
     seldepth: int | None = None
@@ -125,50 +112,26 @@ class Line(Struct):
 
     report: Report
     pv: list[Position]
-    score: Score | None
+    score: Evaluation | None
     currmove: Position | None = None
 
 
-class Variation(Struct):
+class ScoredLine(Struct):
     """A line of play with its score."""
 
     pv: list[Position]  # the position after each move
-    score: Score
+    score: Evaluation
 
 
 class Info(Struct):
     """Where a search stands, as SEI says it: each score is either `cp` or a `mate` other than 0."""
 
-    variations: list[Variation] = field(default_factory=list)
+    variations: list[ScoredLine] = field(default_factory=list)
     depth: int | None = None
     seldepth: int | None = None
     nodes: int | None = None
     hashfull: int | None = None
-    elapsed: int = 0
-
-
-class Done(Struct):
-    """The end of a search."""
-
-    best: Position | None  # the position after the move; None if the game is over
-    info: Info | None = None
-    ponder: Position | None = None
-    line: Line | None = None  # a score that the engine gave with its move, rather than in `info`
-    advice: str | None = None
-    claim: str | None = None  # "win" or "pass": what the engine answered instead of a move
-    fallback: str | None = None  # why the move is not the engine's answer
-    restarts: int = 0  # since the last `Done`, for faults
-
-
-class Note(Struct):
-    """Free text from the engine, in a search or between two."""
-
-    text: str
-    is_error: bool = False
-
-
-class Configured(Struct):
-    """The configuration is in force, and the engine is ready."""
+    elapsed: int | None = 0
 
 
 class Description(Struct):
@@ -186,4 +149,6 @@ class Description(Struct):
     advice: bool = False
     may_have_roots: bool = False  # not known to work, so never announced, but passed on if a host asks
     dialect: str | None = None  # the first command of the dialect that it speaks, such as `uci`
+    # The lines of its handshake, each after its kind of message. An "option" has the option's name instead.
+    greeting: list[tuple[str, str]] = field(default_factory=list)
     abilities: Abilities | None = None  # what a legacy engine can be told about its games

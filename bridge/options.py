@@ -43,6 +43,7 @@ class Option(Struct, omit_defaults=True):
     span: tuple[str, str] | None = None  # the ends of such a number's range, as the engine wrote them
     filename: bool = False  # a string that was declared as a file's name
     blank: bool = False  # its empty default was written as nothing, rather than as `<empty>`
+    line: str | None = None  # the engine's own declaration, for as long as that is true of it
     declared: "Option | None" = None  # set when `default` stands for "the engine's own"
 
     @property
@@ -110,9 +111,14 @@ def named(options: Mapping[str, Option], name: str, setting: str) -> str:
     """The option that an adapter's setting names."""
     key = find(options, name)
     if key is None:
-        known = nearest(name, (option.label or key for key, option in options.items()))
-        raise ConfigError(f"{setting}: the engine has no option {quoted(name)}; {known}")
+        raise ConfigError(
+            f"{setting}: the engine has no option {quoted(name)}; {nearest_option(name, options)}"
+        )
     return key
+
+
+def nearest_option(name: str, options: Mapping[str, Option]) -> str:
+    return nearest(name, (option.label or key for key, option in options.items()), always=True)
 
 
 def checked(

@@ -1,22 +1,30 @@
-"""One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
+"""One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O.
+
+The session keeps a time of its own, which stands still while the bridge does not run or does not read the
+engine. Such time is nobody's silence.
+"""
 
 from collections.abc import Callable
-from functools import partial
+from math import inf
 from typing import Any, TypeVar
 
-from bridge.core.backend import Core
+from bridge.core.core import Core
 from bridge.core.engine_side import EngineSide, Experience, Failure
-from bridge.core.host_side import QUIT_MS, Backend, HostSide
+from bridge.core.host_side import HostSide
+from bridge.core.supervisor import QUIT_MS
+from bridge.legacy.lines.table import DIALECTS, Table, load_table
 from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process, split_lines
 from bridge.log import Log
 from bridge.sei.host import SeiHost
 from bridge.settings.adapter import Adapter
-from bridge.settings.table import DIALECTS, Table, load_table
 from bridge.timers import Timers
 
-H = TypeVar("H", bound=HostSide)
+H = TypeVar("H", bound=HostSide[Any])
+Launch = Callable[[Timers, Experience], EngineSide]
 
 _FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
+_ENGINE_BACKLOG, _RETRY = 1 << 20, 10  # a host that can wait is not read while the engine is this far behind
+_MOST_HELD = 1 << 20
 
 
 class Session:
@@ -31,58 +39,60 @@ class Session:
         now: float,
         host_can_wait: bool = False,
         may_run_alone: bool = False,
+        launch: Launch | None = None,
     ) -> None:
-        self._can_wait, self._alone = host_can_wait, may_run_alone
-        self._printed = bytearray()
-        self._stalled, self._lost, self._last = False, 0.0, now
-        self._adapter, self._spawn, self._log = adapter, spawn, log
+        """An engine that `may_run_alone` has arguments, such as `bench`, that may leave it no need of a host.
+
+        `launch` makes the side of an engine that is no process.
+        """
+        self._adapter, self._spawn, self._log, self._host_can_wait = adapter, spawn, log, host_can_wait
         self._timers = Timers(now)
+        self._lost_ms = 0.0
         self._link = Link("host", host, log)
-        self._engine: EngineSide
-        self._core = Core(adapter, self._launch, self._timers, log)
-        self._host: HostSide | None = None
+        self._host: HostSide[Any] | None = None
+        self._held = bytearray() if may_run_alone else None  # its output, until it shows itself an engine
+        self._input_has_ended = False
         self.status: int | None = None
+        self.wants_host_data = self.wants_engine_data = True
+        own = launch or self._launch
+        self._core = Core(adapter, lambda experience: own(self._timers, experience), self._timers, log)
         if adapter.settings.host:
             self._speak(adapter.host_table)
         self._settle()
 
+    # Time.
+
     @property
     def deadline(self) -> float:
-        return self._timers.deadline + self._lost if self.wants_engine_data else float("inf")
+        return self._timers.deadline + self._lost_ms if self._is_running else inf
 
     @property
-    def _waits(self) -> bool:
-        return self._can_wait and self._host is not None and not isinstance(self._host, SeiHost)
+    def _is_running(self) -> bool:
+        return self.wants_engine_data and self._held is None
 
-    @property
-    def wants_host_data(self) -> bool:
-        return not (self._waits and self._host and len(self._host._queue) > 1000)
-
-    @property
-    def wants_engine_data(self) -> bool:
-        self._stalled = self._waits and self._link.pipe.backlog > 256 << 10
-        return not self._stalled
-
-    def _advance(self, now: float) -> float:
-        if self._stalled:
-            self._lost += now - self._last
-        self._last = now
-        return now - self._lost
-
-    @property
-    def shows_stderr(self) -> bool | None:
-        return self._waits if self._host else self._alone or None
+    def _set_time(self, now: float) -> None:
+        if self._is_running:
+            self._timers.now = now - self._lost_ms
+        else:
+            self._lost_ms = now - self._timers.now
 
     def resume(self, now: float, paused_ms: float) -> None:
-        if hasattr(self, "_engine"):
-            self._engine.link.heard_at = now
+        """The bridge has not run for so long. A clock has, so under one the pause is only a sign of life."""
+        if self._core.has_deadline:
+            self._core.supervisor.engine.link.heard_at = now - self._lost_ms
+        else:
+            self._lost_ms = min(self._lost_ms + paused_ms, now - self._timers.now)
 
     def tick(self, now: float) -> None:
-        self._timers.now = now = self._advance(now)
-        while self.status is None and self._timers.run_next():
+        self._set_time(now)
+        if not self.wants_engine_data:
+            self._settle()
+        while self.status is None and self._is_running and self._timers.run_next():
             self._settle()
 
-    def attach(self, make: Callable[[Backend, Link, Timers], H]) -> H:
+    # The host.
+
+    def attach(self, make: Callable[[Core, Link, Timers], H]) -> H:
         """Serve a host in this process, which makes calls rather than sending bytes."""
         self._timers.cancel(self._assume_sei)
         self._host = host = make(self._core, self._link, self._timers)
@@ -90,122 +100,154 @@ class Session:
         return host
 
     def host_call(self, now: float, method: Callable[..., None], *arguments: object) -> None:
-        """Call a method of the attached host."""
-        self._timers.now = now = self._advance(now)
+        """Call a method of the attached host, or of an engine side in this process."""
+        self._set_time(now)
         method(*arguments)
         self._settle()
 
     def host_data(self, now: float, data: bytes) -> None:
-        self._timers.now = now = self._advance(now)
+        self._set_time(now)
         too_long, whole = self._link.read(data)
-        if not self._host and (too_long or whole.strip()):
-            self._speak(dialect_of(whole, self._adapter.engine_table))
-        if self._host:
-            self._host.receive(too_long, whole)
+        if too_long or whole.strip():
+            self._held = None
+            (self._host or self._speak(dialect_of(whole, self._adapter.engine_table))).receive(
+                too_long, whole
+            )
             self._settle()
 
     def host_closed(self, now: float) -> None:
         self.host_data(now, b"\n" if self._link.lines.partial else b"")  # a last line may lack its LF
-        if self.status is None and (self._host or not self._alone):
+        self._input_has_ended = True
+        if self.status is None and self._held is None:
             (self._host or self._speak(None)).close()
             self._settle()
 
-    def engine_data(self, now: float, data: bytes) -> None:
-        self._timers.now = now = self._advance(now)
-        link = self._engine.link
-        link.heard_at = now
-        if self._alone and not self._core.description:
-            self._printed += data
-        too_long, whole = link.read(data)
-        if too_long:
-            self._log.warning(f"skipped a line of over {MAX_LINE >> 20} MiB from the engine")
-        if whole:
-            self._engine.receive(split_lines(whole))
-            if self._engine.events:
-                self._settle()
-
-    def engine_stderr(self, now: float, data: bytes) -> None:
-        self._engine.link.heard_at = self._advance(now)
-        self._engine.link.read_stderr(data)
-
-    def engine_ended(self, now: float, status: int | None) -> None:
-        """It has exited with this status, or with None, only closed its output."""
-        engine = self._engine
-        if self._alone and not self._core.description:
-            self._link.write(bytes(self._printed))
-            self.status = status
-            return
-        engine.link.status = status
-        self.engine_data(now, b"\n" if engine.link.lines.partial else b"")
-        if engine is self._engine and self.status is None:
-            engine.events.append(Failure("closed its output" if status is None else "exited"))
-            self._settle()
-
-    def close(self) -> None:
-        if self._host and not isinstance(self._host, SeiHost) and self.status == 0:
-            process: Any = self._engine.link.process
-            process.end = partial(process.end, busy_ms=self._core.settings.ready_ms)
-            self._core.close(self._host.quit_ms)
-            del process.end
-        self._core.close(self._host.quit_ms if self._host else QUIT_MS)
-
-    def _settle(self) -> None:
-        if self._host:
-            self._host.step()
-            self.status = self._host.status
-            self._core.tidy_up()
-            return
-        self._core.step()
-        if self._core.failure and not self._timers.is_set(self._assume_sei):
-            self._timers.after(_FIRST_LINE_WAIT, self._assume_sei)
-
-    def _launch(self, experience: Experience) -> EngineSide:
-        link = EngineLink(self._spawn(), self._log)
-        if self._alone:
-            self._log.skipped = lambda source, line: None  # type: ignore[method-assign]
-        # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
-        if self._adapter.engine_table:
-            from bridge.legacy.engine import LegacyEngine
-
-            self._engine = LegacyEngine(
-                self._adapter, link, self._timers, experience, self._adapter.engine_table
-            )
-        else:
-            from bridge.sei.engine import SeiEngine
-
-            self._engine = SeiEngine(self._adapter, link, self._timers, experience)
-        return self._engine
+    @property
+    def shows_stderr(self) -> bool | None:
+        """Whether the engine's stderr is the host's to see. None until the host has spoken."""
+        if self._held is not None:
+            return True
+        return self._host.can_wait if self._host else None
 
     def _assume_sei(self) -> None:
         self._speak(None)
 
-    def _speak(self, table: Table | None) -> HostSide:
+    def _speak(self, table: Table | None) -> HostSide[Any]:
         self._timers.cancel(self._assume_sei)
-        engine = self._adapter.engine_table
-        self._host = host_side(table, self._core, self._link, self._timers, engine)
-        self._host.can_wait = self._can_wait
+        if not table:
+            self._host = SeiHost(self._core, self._link, self._timers)
+            return self._host
+        from bridge.legacy.host.side import LegacyHost
+
+        self._host = LegacyHost(self._core, self._link, self._timers, table, self._adapter)
+        self._host.can_wait = self._host_can_wait
         return self._host
 
+    # The engine.
 
-def dialect_of(lines: bytes, own: Table | None = None) -> Table | None:
-    """The dialect, shipped or `own`, whose handshake these lines begin with. The rest is SEI's to answer."""
-    line = lines.lstrip().partition(b"\n")[0]
-    if line.startswith(b"{"):
+    def engine_data(self, now: float, data: bytes) -> None:
+        self._set_time(now)
+        engine = self._core.supervisor.engine
+        engine.link.heard_at = self._timers.now
+        if self._held is not None:
+            self._hold(data)
+        too_long, whole = engine.link.read(data)
+        if too_long:
+            self._log.warning(f"skipped a line of over {MAX_LINE >> 20} MiB from the engine")
+        if whole:
+            engine.receive(split_lines(whole))
+            if engine.events:
+                self._settle()
+
+    def _hold(self, data: bytes) -> None:
+        assert self._held is not None
+        self._held += data
+        if len(self._held) > _MOST_HELD:  # no handshake is this long
+            self._link.write(bytes(self._held))
+            self._held.clear()
+
+    def engine_stderr(self, now: float, data: bytes) -> None:
+        self._set_time(now)
+        link = self._core.supervisor.engine.link
+        link.heard_at = self._timers.now
+        link.read_stderr(data)
+
+    def engine_ended(self, now: float, status: int | None) -> None:
+        """It has exited with this status, or with None, only closed its output."""
+        engine = self._core.supervisor.engine
+        engine.link.status = status
+        if self._held is not None:
+            self._link.write(bytes(self._held))
+            self.status = 1 if status is None else status if status >= 0 else 128 - status
+            return
+        self.engine_data(now, b"\n" if engine.link.lines.partial else b"")
+        if engine is self._core.supervisor.engine and self.status is None:
+            engine.events.append(Failure("closed its output" if status is None else "exited"))
+            self._settle()
+
+    def _launch(self, timers: Timers, experience: Experience) -> EngineSide:
+        link, adapter = EngineLink(self._spawn(), self._log), self._adapter
+        # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
+        if adapter.engine_table:
+            from bridge.legacy.engine.side import LegacyEngine
+
+            return LegacyEngine(adapter, link, timers, experience, adapter.engine_table)
+        from bridge.sei.engine import SeiEngine
+
+        return SeiEngine(adapter.settings, link, timers, experience)
+
+    # Both.
+
+    def close(self) -> None:
+        self._core.supervisor.close(*(self._host.quit_ms if self._host else (QUIT_MS, 0)))
+
+    def _settle(self) -> None:
+        """Do all that follows from the last call."""
+        core, host = self._core, self._host
+        if self._held is not None:
+            core.step()
+            if not (core.description or core.supervisor.failure):
+                return
+            self._held = None
+            if self._input_has_ended:
+                host = host or self._speak(None)
+                host.close()
+        if not host:
+            core.step()
+            if core.supervisor.failure and not self._timers.is_set(self._assume_sei):
+                self._timers.after(_FIRST_LINE_WAIT, self._assume_sei)
+            return
+        host.step()
+        self.status = host.status
+        core.rest()
+        if host.can_wait and self.status is None:
+            self._keep_pace(host)
+
+    def _keep_pace(self, host: HostSide[Any]) -> None:
+        """As a pipe would, hold back whichever side is ahead."""
+        is_engine_behind = self._core.supervisor.engine.link.pipe.backlog > _ENGINE_BACKLOG
+        if is_engine_behind:
+            self._timers.after(_RETRY, self._on_retry)
+        self.wants_host_data = not (host.is_full or is_engine_behind)
+        self.wants_engine_data = not host.is_behind
+
+    def _on_retry(self) -> None:
+        """The session settles after every timer, which is all that is needed."""
+
+
+def dialect_of(lines: bytes, engine: Table | None) -> Table | None:
+    """The dialect that a host's first line greets, or else the engine's. None is SEI."""
+    line = lines.decode("utf-8-sig", errors="replace").lstrip().partition("\n")[0]
+    if line.startswith(("{", "[", '"')):
         return None
-    words = line.decode("utf-8-sig", errors="replace").lower().split()
-    for table in filter(None, [*map(load_table, DIALECTS), own]):
+    words = line.lower().split()
+    for table in filter(None, [engine, *map(load_table, DIALECTS)]):
         hello = table.commands.hello.lower().split()
-        if words[-len(hello) :] == hello:  # UCI says to skip unknown words before a command
-            return table
-    return None
+        if words[-len(hello) :] == hello and not (table is engine and _has_a_shipped_greeting(table)):
+            return table  # UCI says to skip unknown words before a command
+    return load_table(engine.extends) if engine and _has_a_shipped_greeting(engine) else engine
 
 
-def host_side(
-    table: Table | None, backend: Backend, link: Link, timers: Timers, engine: Table | None = None
-) -> HostSide:
-    """For a host that speaks this dialect, or with None, SEI."""
-    if not table:
-        return SeiHost(backend, link, timers)
-    from bridge.legacy.host import LegacyHost
-
-    return LegacyHost(backend, link, timers, table, engine.games if engine else ())
+def _has_a_shipped_greeting(table: Table) -> bool:
+    """A table that changes a shipped dialect describes the engine. A host speaks that dialect as it is."""
+    return bool(table.extends) and load_table(table.extends).commands.hello == table.commands.hello

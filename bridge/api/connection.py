@@ -67,7 +67,6 @@ class Connection:
     def __init__(self, relay: Relay, for_other_threads: bool) -> None:
         self._relay, self._for_other_threads = relay, for_other_threads
         self._pid = os.getpid()
-        self._seconds = trio.lowlevel.current_clock().current_time
         self.token = trio.lowlevel.current_trio_token()
         self.host = relay.session.attach(ApiHost)
         relay.settle()
@@ -94,8 +93,7 @@ class Connection:
     def _call_now(self, method: Callable[..., None], *arguments: object) -> None:
         relay = self._relay
         if relay.status is None:
-            relay.session.host_call(self._seconds() * 1000, method, *arguments)
-            relay.settle()
+            relay.call(relay.session.host_call, method, *arguments)
         else:
             method(*arguments)  # it is refused, with the reason
 

@@ -5,6 +5,8 @@ from typing import Literal, cast
 
 from bridge import model
 from bridge.api.values import Clock, Limit, Move, Result, Score, Seat, Variation
+from bridge.core.clocks import as_times
+from bridge.core.events import Done
 from bridge.games.base import Position
 
 
@@ -22,42 +24,29 @@ def api_limit(limits: model.Limits) -> Limit:
     return Limit(seconds=seconds, depth=limits.depth, nodes=limits.nodes, mate_plies=limits.mate)
 
 
-def clock_fields(clock: Clock, position: Position) -> dict[str, int]:
-    """The clock as a legacy host would give it, under the keys of a table's `[go]`."""
-    own, opponent = ("first", "second") if position.first else ("second", "first")
-    fields = {}
-    for field, ours, theirs in (
-        ("time", clock.own_seconds, clock.opponent_seconds),
-        ("inc", clock.increment_seconds, clock.opponent_increment_seconds),
-    ):
-        if field == "time" or ours or theirs:
-            fields[f"{own}_{field}"] = _ms(ours)
-            fields[f"{opponent}_{field}"] = _ms(ours if theirs is None else theirs)
-    if clock.byoyomi_seconds:
-        fields["byoyomi"] = _ms(clock.byoyomi_seconds)
-    if clock.moves_to_go:
-        fields["togo"] = clock.moves_to_go
-    return fields
+def hub_times(clock: Clock, overhead_ms: int) -> model.Times:
+    own, inc = _ms(clock.own_seconds), _ms(clock.increment_seconds)
+    opp = own if clock.opponent_seconds is None else _ms(clock.opponent_seconds)
+    opp_inc = inc if clock.opponent_increment_seconds is None else _ms(clock.opponent_increment_seconds)
+    own_inc, opp_inc_given = (inc, opp_inc) if inc or opp_inc else (None, None)
+    byoyomi = _ms(clock.byoyomi_seconds) or None
+    return model.Times(own, opp, own_inc, opp_inc_given, byoyomi, clock.moves_to_go, overhead=overhead_ms)
 
 
-def api_clock(clock: model.Clock) -> Clock:
-    own, opponent = clock.own, clock.opp or clock.own
-    byoyomi = 0
-    if own.togo == 1 and not own.remaining:
-        byoyomi = own.inc
-    elif own.next and own.next[0].moves == 1 and not own.inc:
-        byoyomi = own.next[0].time + own.next[0].inc
+def api_clock(clock: model.Periods | model.Times) -> Clock:
+    times = clock if isinstance(clock, model.Times) else as_times(clock, has_byoyomi=True)
+    has_inc = not times.byoyomi
     return Clock(
-        own_seconds=own.remaining / 1000,
-        opponent_seconds=opponent.remaining / 1000,
-        increment_seconds=0 if byoyomi else own.inc / 1000,
-        opponent_increment_seconds=0 if byoyomi else opponent.inc / 1000,
-        byoyomi_seconds=byoyomi / 1000,
-        moves_to_go=None if byoyomi else own.togo,
+        own_seconds=times.own / 1000,
+        opponent_seconds=(times.own if times.opp is None else times.opp) / 1000,
+        increment_seconds=has_inc * (times.own_inc or 0) / 1000,
+        opponent_increment_seconds=has_inc * (times.opp_inc or 0) / 1000,
+        byoyomi_seconds=(times.byoyomi or 0) / 1000,
+        moves_to_go=times.togo,
     )
 
 
-def _score(score: model.Score | None, first_move: Position) -> Score | None:
+def _score(score: model.Evaluation | None, first_move: Position) -> Score | None:
     if not score:
         return None
     view: Seat = "second" if first_move.first else "first"
@@ -79,10 +68,10 @@ def variation_of(line: model.Line, elapsed_ms: float) -> Variation:
     )
 
 
-def result_of(done: model.Done, notes: Iterable[str]) -> Result:
+def result_of(done: Done, notes: Iterable[str]) -> Result:
     assert done.best
     info = done.info or model.Info()
-    seconds = info.elapsed / 1000
+    seconds = (info.elapsed or 0) / 1000
     variations = []
     for rank, line in enumerate(info.variations, 1):
         moves, score = tuple(map(Move, line.pv)), _score(line.score, done.best)

@@ -28,7 +28,7 @@ class BaseEngine:
     @cached_property
     def description(self) -> Description:
         """All that the engine has declared, in the bridge's internal form."""
-        description = self._host.backend.description
+        description = self._host.core.description
         assert description
         return description
 

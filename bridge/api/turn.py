@@ -7,9 +7,10 @@ from math import inf
 from bridge.api import convert
 from bridge.api.arguments import check_type, moves_in
 from bridge.api.values import Clock, Limit
+from bridge.core.requests import Search
 from bridge.errors import Illegal
-from bridge.games.base import play_given
-from bridge.model import Report, Score, Search
+from bridge.games.base import Position, play_given
+from bridge.model import Evaluation, Report
 from bridge.options import Value
 
 
@@ -21,14 +22,24 @@ class Turn:
     """The limits of one search, the sign to stop, and the way to report progress."""
 
     def __init__(
-        self, search: Search, options: Mapping[str, Value], until_ms: float, send: Callable[[Report], None]
+        self,
+        search: Search,
+        options: Mapping[str, Value],
+        is_new_game: bool,
+        time_ms: float,
+        send: Callable[["Turn", Report], None],
     ) -> None:
         self.limit: Limit = convert.api_limit(search.limits)
         self.clock: Clock | None = convert.api_clock(search.clock) if search.clock else None
         self.options = options  # the value of each declared option
-        self.is_new_game = search.fresh
+        self.is_new_game = is_new_game
         self.is_cancelled = False  # the answer is wanted at once, whatever time is left
-        self._search, self._until_ms, self._send = search, until_ms, send
+        self.is_measured = False  # it has reported something that a limit can be compared with
+        self._search, self._send, self._began_ms = search, send, now_ms()
+        self._until_ms = self._began_ms + time_ms
+
+    def allows(self, after: Position) -> bool:
+        return not self._search.roots or after.pmn in self._search.roots
 
     @property
     def moves(self) -> list[str]:
@@ -67,11 +78,15 @@ class Turn:
             pv.append(position.move)
         score = None
         if mate_plies:
-            score = Score(mate=int(mate_plies))
+            score = Evaluation(mate=int(mate_plies))
         elif cp is not None:
-            score = Score(cp=round(cp))
-        elapsed = int(now_ms() - self._search.received)
-        self._send(Report(pv, score, depth=_whole(depth), nodes=_whole(nodes), elapsed=elapsed))
+            score = Evaluation(cp=round(cp))
+        elapsed = int(now_ms() - self._began_ms)
+        self._send(self, Report(pv, score, depth=_whole(depth), nodes=_whole(nodes), elapsed=elapsed))
+        limit = self.limit
+        self.is_measured |= bool(
+            (limit.depth and depth) or (limit.nodes and nodes) or (limit.mate_plies and score)
+        )
         if self._reaches_a_limit(mate_plies or 0, depth or 0, nodes or 0):
             self._until_ms = -inf
 

@@ -2,52 +2,31 @@
 
 import os
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
-from functools import partial
-from pathlib import Path
-from queue import Empty, SimpleQueue
+
+import trio
 
 from bridge.api.arguments import check_names, check_string, check_type
-from bridge.api.backend import FunctionBackend, Think
-from bridge.api.turn import now_ms
-from bridge.core.host_side import HostSide
+from bridge.api.function import LAG_MS, FunctionEngine, Think
+from bridge.core.engine_side import Experience
 from bridge.errors import ConfigError, Invalid
 from bridge.games import announcement
 from bridge.games.base import Rules
-from bridge.link import Link
 from bridge.log import Log
 from bridge.model import Description
 from bridge.options import Option, snake_case
-from bridge.session import dialect_of, host_side
-from bridge.settings.table import SEI, protocol_named
-from bridge.settings.validate import load_own_table
+from bridge.settings.adapter import Adapter
+from bridge.shell.pipes import Outlet
+from bridge.shell.relay import open_relay
+from bridge.shell.stdio import converse
 from bridge.timers import Action, Timers
 
 _SWITCH_INTERVAL = 0.0005  # seconds that a busy function keeps `stop` from being read; Python's own is 0.005
-_LONGEST_WAIT = 100 if sys.platform == "win32" else 3_600_000  # there, Ctrl-C does not interrupt a lock
-
-
-class _Output:
-    """The real standard output. A host that has left is noticed at the end of the input."""
-
-    backlog = 0
-
-    def __init__(self, fd: int) -> None:
-        self._fd = fd
-        self.error: OSError | None = None
-
-    def write(self, data: bytes) -> None:
-        try:
-            while data:
-                data = data[os.write(self._fd, data) :]
-        except OSError as error:
-            self.error = error
 
 
 @contextmanager
-def _taking_over() -> Iterator[_Output]:
+def _taking_over() -> Iterator[int]:
     """Whatever the function or its libraries print goes to stderr, where it cannot break the protocol."""
     sys.stdout.flush()
     fd, interval = os.dup(1), sys.getswitchinterval()
@@ -55,67 +34,38 @@ def _taking_over() -> Iterator[_Output]:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
         with redirect_stdout(sys.stderr):
-            yield _Output(fd)
+            yield fd
     finally:
         sys.setswitchinterval(interval)
         os.dup2(fd, 1)
         os.close(fd)
 
 
-class _Server:
-    """Joins a host side to the function. Other threads leave it actions, which it runs one by one."""
+async def _serve(think: Think, description: Description, adapter: Adapter, fd: int) -> BaseException | None:
+    """Gives what went wrong, if anything did."""
+    token, output, engines = trio.lowlevel.current_trio_token(), Outlet(fd), []
 
-    def __init__(self, think: Think, description: Description, output: _Output) -> None:
-        self._inbox: SimpleQueue[Action] = SimpleQueue()
-        self._timers, self._output = Timers(now_ms()), output
-        self._link = Link("host", output, Log.silent())
-        self._backend = FunctionBackend(think, description, self._timers, self._inbox.put)
-        self._host: HostSide | None = None
+    def post(action: Action) -> None:
+        with suppress(trio.RunFinishedError):
+            token.run_sync_soon(relay.call, relay.session.host_call, action)
 
-    def run(self, protocol: str | None) -> None:
-        if protocol:
-            table = None if protocol == SEI else load_own_table(protocol, {}, protocol)
-            self._host = host_side(table, self._backend, self._link, self._timers)
-        threading.Thread(target=self._read, name="stdin", daemon=True).start()
-        try:
-            while not self._output.error and (not self._host or self._host.status is None):
-                self._step()
-        finally:
-            self._backend.close()
-        if error := self._backend.error or self._output.error:
-            raise error
-        if self._host and self._host.status:
-            raise Invalid("the host broke its protocol or plays another game, and has been told so")
+    def launch(timers: Timers, experience: Experience) -> FunctionEngine:
+        engines.append(FunctionEngine(think, description, post, adapter.settings, timers, experience))
+        return engines[-1]
 
-    def _read(self) -> None:
-        with suppress(OSError):
-            while data := os.read(0, 1 << 16):
-                self._inbox.put(partial(self._receive, data))
-        self._inbox.put(self._close)
-
-    def _step(self) -> None:
-        wait = min(max(self._timers.deadline - now_ms(), 0), _LONGEST_WAIT)
-        with suppress(Empty):
-            action = self._inbox.get(timeout=wait / 1000)
-            self._timers.now = now_ms()
-            action()
-        self._timers.now = now_ms()
-        if self._host:
-            self._host.step()
-            while self._host.status is None and self._timers.run_next():
-                self._host.step()
-
-    def _receive(self, data: bytes) -> None:
-        too_long, whole = self._link.read(data)
-        if not self._host and (too_long or whole.strip()):
-            self._host = host_side(dialect_of(whole), self._backend, self._link, self._timers)
-        if self._host:
-            self._host.receive(too_long, whole)
-
-    def _close(self) -> None:
-        self._receive(b"\n")  # a last line may lack its LF
-        self._host = self._host or host_side(None, self._backend, self._link, self._timers)
-        self._host.close()
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(output.run)
+        async with open_relay(adapter, output, Log.silent(), host_can_wait=True, launch=launch) as relay:
+            await converse(relay, output, nursery)
+        await output.drain()
+        nursery.cancel_scope.cancel()
+    if error := engines[-1].error or output.error:
+        return error
+    return (
+        Invalid("the host broke its protocol or plays another game, and has been told so")
+        if relay.status
+        else None
+    )
 
 
 def _declared(options: Mapping[str, Option]) -> dict[str, Option]:
@@ -157,6 +107,13 @@ def run_engine(
         raise ConfigError("rules: expected one or more, as `bridge.rules_of` gives them")
     announced = announcement(played)
     description = Description(name, announced, _declared(options or {}), version, author, roots=True)
-    protocol = protocol and protocol_named(protocol, Path.cwd(), "protocol")
-    with _taking_over() as output:
-        _Server(think, description, output).run(protocol)
+    settings = {"command": [name or "think"], "engine": "sei", "stop_ms": LAG_MS, "on_failure": "fatal"}
+    adapter = Adapter(None, settings | ({"host": protocol} if protocol else {}), "protocol")
+    adapter.engine_name = "the engine's function"
+    with _taking_over() as fd:
+        try:
+            error = trio.run(_serve, think, description, adapter, fd)
+        except* KeyboardInterrupt:
+            raise KeyboardInterrupt from None
+    if error:
+        raise error

@@ -1,56 +1,61 @@
-"""What the host has asked of the engine between searches, kept so that a new process can be told it again."""
+"""The one owner of the options: what the host has set, kept so that a new process can be told it again."""
 
-from bridge.core.engine_side import Setup
+from msgspec.structs import replace
+
 from bridge.core.offer import Offer
-from bridge.games.base import Rules
-from bridge.model import Search
+from bridge.core.requests import Configure, NewGame, Open, Queued, SetDebug, SetOption
 from bridge.options import Value
 
 
 class Configuration:
-    """The one writer of the `Setup`, but for the engine side's clearing of requests."""
+    """Follows the requests on their way to the engine."""
 
-    def __init__(self, offer: Offer, debug: bool) -> None:
-        self._offer, self._always_debug = offer, debug
-        self._values: dict[str, Value] = {}  # the host's, under its own names
-        self.setup = Setup(offer.resolve({}), debug)
+    def __init__(self, offer: Offer, always_debug: bool) -> None:
+        self._offer, self._always_debug = offer, always_debug
+        self._configured: dict[str, Value] = {}  # by `Configure`, under the host's names
+        self._standing: dict[object, Queued] = {}  # the last request of each kind that still holds, in order
+        self.options = offer.resolve({})  # under the engine side's names; replaced, never edited
 
-    def set_all(self, values: dict[str, Value]) -> None:
-        """An option that is left out goes back to its default."""
-        self._values = dict(values)
-        self.setup.options = self._offer.resolve(values)
+    def apply(self, request: Queued) -> Queued:
+        """Take in a request whose turn has come, and give it as the engine side is to see it."""
+        match request:
+            case SetOption():
+                return self._set_option(request)
+            case Configure():
+                self._configured = request.values
+                self._resolve()
+            case SetDebug():
+                self._keep(SetDebug, request)
+                return SetDebug(True) if self._always_debug else request
+            case Open() | NewGame(line=str()):  # in translation, the engine side begins a game by itself
+                self._keep(type(request), request)
+        return request
 
-    def set_one(self, name: str, value: Value | None) -> None:
-        """This reaches the engine even if the value is the one that it has: it may load a file again."""
-        key = self._offer.key(name)
-        if value is not None:
-            self._values.pop(name, None)
-            self.set_all({**self._values, name: value})
-        if value is None or key in self.setup.options:
-            self.setup.changes.append((key, value))
+    def _set_option(self, request: SetOption) -> Queued:
+        key = self._offer.key(request.name)
+        if request.value is not None:
+            self._keep(request.name, request)
+            self._resolve()
+            if key and key not in self.options:  # back to the engine's own default, which has no value
+                return Configure(self.options)
+        return replace(request, name=key) if key else request
 
-    def set_debug(self, on: bool) -> None:
-        self.setup.debug = on or self._always_debug
+    def _keep(self, kind: object, request: Queued) -> None:
+        self._standing.pop(kind, None)
+        self._standing[kind] = request
 
-    def new_game(self, rules: Rules) -> None:
-        self.setup.rules, self.setup.fresh, self.setup.history = rules, True, None
+    def _resolve(self) -> None:
+        values = dict(self._configured)
+        for request in self._standing.values():
+            if isinstance(request, SetOption) and request.value is not None:
+                values[request.name] = request.value
+        self.options = self._offer.resolve(values)
 
-    def suits(self, search: Search) -> bool:
-        """Whether the search asks for no new game, and for the same `lines` and strength as the last."""
-        return not search.fresh and search.lines == self.setup.lines and search.elo == self.setup.elo
+    def start_over(self) -> list[Queued]:
+        """The requests that bring a new process to where the last one stood. No button is among them."""
+        standing, self._standing = list(self._standing.values()), {}
+        self._resolve()
+        return sorted(standing, key=lambda request: not isinstance(request, Open))
 
-    def prepare_for(self, search: Search) -> None:
-        setup = self.setup
-        setup.rules, setup.history = search.history.tip.rules, search.history
-        setup.lines, setup.elo = search.lines, search.elo
-        setup.fresh |= search.fresh
-
-    def replay(self) -> None:
-        """A new process hears each value that the host has set, in the same order, and no old button."""
-        setup = self.setup
-        if setup.legacy_host:
-            keys = map(self._offer.key, self._values)
-            buttons = [change for change in setup.changes if change[1] is None]
-            setup.changes = [(key, setup.options[key]) for key in keys if key in setup.options]
-            setup.changes += buttons
-        setup.result = None
+    def unchanged(self) -> Configure:
+        return Configure(self._configured)

@@ -2,73 +2,69 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Mapping
+from enum import Enum, auto
 from math import inf
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct, field
 
+from bridge.core.events import Note
+from bridge.core.reports import Progress
+from bridge.core.requests import Open, PonderHit, Queued, Search
 from bridge.errors import Refusal
-from bridge.games.base import Position, Rules
-from bridge.games.history import History
-from bridge.games.stand_in import StandIn
+from bridge.games.base import Position
 from bridge.link import EngineLink
-from bridge.model import Description, Limits, Note, Report, Search
-from bridge.options import Change, Value
-from bridge.settings.adapter import Adapter
+from bridge.model import Description, Limits, Report
+from bridge.options import Value
+from bridge.settings.schema import Settings
 from bridge.timers import Action, Timers
-
-
-class Setup(Struct):
-    """How the engine must stand before a search. The engine side clears each request that it has sent."""
-
-    options: dict[str, Value] = field(default_factory=dict)  # in the order of setting; replaced, never edited
-    debug: bool = False
-    rules: Rules | None = None
-    history: History | None = None
-    lines: int | None = None
-    elo: int | None = None
-    legacy_host: bool = False  # it sets every option itself, and its deadlines are soft but for the flag
-    # Requests.
-    changes: list[Change] = field(default_factory=list)  # to be sent in this order, new value or not
-    result: str | None = None  # of the game that has ended: `win`, `lose`, `draw`, or empty if unknown
-    fresh: bool = False
-    sync: bool = False  # the host has asked the engine itself whether it is ready
 
 
 class Experience(Struct):
     """What this run has shown about the engine. It outlives the engine's restarts."""
 
     precautions: dict[str, Any] = field(default_factory=dict)  # profile settings, for want of a profile
-    answered: set[Collection[str]] = field(default_factory=set)  # the kinds of `go` that have worked
+    taken_up: set[frozenset[str]] = field(default_factory=set)  # the kinds of `go` that it has worked on
     has_stopped: bool = False  # it has obeyed a `stop`
     ignored_stops: int = 0
-    missed_flags: int = 0  # in a row, of those on a short clock
     repeats_answers: bool = False
     works_quietly: bool = False  # a `stop` has shown it at work when it seemed to have ignored its `go`
+    processes: int = 0  # started so far
     trials: dict[str, str] = field(default_factory=dict)  # what test positions have shown of its games
     remarks: set[str] = field(default_factory=set)  # that have been logged
 
 
-class Turn(Struct):
+class Readiness(Enum):
+    """What must happen before the engine has taken in a request."""
+
+    READY = auto()  # nothing
+    WAIT = auto()  # `Ready` will follow soon
+    LOAD = auto()  # `Ready` will follow, and a restart would only begin the loading again
+    RUN = auto()  # `Ready` will follow a command that we do not know, which may take any time
+    EXIT = auto()  # the engine will finish such a command, and exit
+    RESTART = auto()  # only a new process can take it
+
+
+class Attempt(Struct):
     """One `go` of a search. A search has several after a restart, or if the engine cannot be stopped."""
 
     search: Search
     began: float  # when this try began
     stop_at: float  # when a hard deadline will have the engine stopped
-    hard_movetime: bool
+    answer_by: float  # and when the host must have its move
     step: int  # how many partial searches came before
 
 
 class Plan(Struct):
     """What the engine was asked, as far as the core must enforce the rest."""
 
-    stop_at: float = inf
+    stop_at: float = inf  # for a time that the engine was not told
+    movetime_ends: float = inf  # for one that it was
     watched: Limits | None = None  # not sent, and reached when the engine's reports say so
     measured_by: float = inf  # if by then it has reported none of them, it never will
     partial: bool = False  # its answer is only a step, and it is to be asked again
     ponders: bool = False  # `ponderhit` can continue it
-    short_clock: bool = False  # the engine has the clock, and could overspend it in one move
 
 
 class Opened(Struct):
@@ -78,11 +74,7 @@ class Opened(Struct):
 
 
 class Ready(Struct):
-    """The engine has taken in its set-up."""
-
-
-class Progress(Struct):
-    """`take_reports` has something new."""
+    """The wait that `prepare` asked for is over."""
 
 
 class Answer(Struct):
@@ -94,6 +86,7 @@ class Answer(Struct):
     advice: str | None = None
     claim: str | None = None
     fallback: str | None = None
+    line: str | None = None
 
 
 class Failure(Struct):
@@ -103,9 +96,7 @@ class Failure(Struct):
     is_misconfigured: bool = False
 
 
-Event = Opened | Ready | Progress | Report | Note | Answer | Refusal | Failure
-# "ready": a search may start. "load" and "wait": `Ready` will follow, slowly or not.
-Preparation = Literal["ready", "load", "wait", "restart"]
+EngineEvent = Opened | Ready | Progress | Note | Answer | Refusal | Failure
 
 
 class EngineSide(ABC):
@@ -113,39 +104,52 @@ class EngineSide(ABC):
 
     silence_ms = inf  # the longest that its protocol lets it leave a probe unanswered
 
-    def __init__(self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience) -> None:
-        self.adapter, self.link, self.timers, self.experience = adapter, link, timers, experience
-        self.settings = adapter.settings  # with the engine's profile, once it is `Opened`
-        self.events: deque[Event] = deque()
-        self.every_report = False  # if not, a report may wait unread, and be replaced by a newer one
-        self._stand_in = StandIn()
-        self._actions: tuple[Action, ...] = ()
+    def __init__(self, settings: Settings, link: EngineLink, timers: Timers, experience: Experience) -> None:
+        self.link, self.timers, self.experience = link, timers, experience
+        self.settings = settings  # with the engine's profile, once it is `Opened`
+        self.host = Open()  # the core sets it, when it serves that request
+        self.events: deque[EngineEvent] = deque()
+        self._actions: tuple[Action, ...] = ()  # its timers, which end with it
+
+    def receive(self, lines: list[str]) -> None:
+        """Take in what its process has printed."""
 
     @abstractmethod
-    def receive(self, lines: list[str]) -> None: ...
+    def prepare(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
+        """Tell the idle engine a request; of a search, all but its `go`. `options` are all that are set.
+
+        After a wait, this is called again with the same request. It may raise `Refusal` for a search.
+        """
 
     @abstractmethod
-    def prepare(self, setup: Setup, needed: bool) -> Preparation:
-        """Take the idle engine a step towards `setup`. Unless it is `needed` now, nothing is awaited."""
-
-    @abstractmethod
-    def go(self, turn: Turn) -> Plan:
+    def go(self, attempt: Attempt) -> Plan:
         """Start a search. One `Answer` or `Refusal` ends it."""
 
     @abstractmethod
     def stop(self) -> None: ...
 
     @abstractmethod
-    def probe(self) -> None:
-        """Ask a silent, idle engine for a sign of life, if that does it no harm."""
-
-    @abstractmethod
     def play(self, position: Position, move: str) -> Position:
         """Play a move as this protocol spells it."""
 
-    @abstractmethod
-    def take_reports(self) -> list[Report]:
-        """The reports that have waited unread, oldest first."""
+    def probe(self) -> None:
+        """Ask a silent, idle engine for a sign of life, if that does it no harm."""
+
+    def ponderhit(self, attempt: Attempt, hit: PonderHit) -> Plan | None:
+        """Let a pondering engine go on under the search's clock. None if that takes a new search."""
+        return None
+
+    def interject(self, line: str) -> None:
+        """Pass on an unknown command while the engine searches."""
+
+    def rest(self) -> None:
+        """Do what could wait until the host had its answer."""
+
+    def close(self, grace_ms: float, busy_ms: float = 0) -> None:
+        self.timers.cancel(*self._actions)
+        self.link.process.end(grace_ms, busy_ms)
+
+    # What the supervisor asks, to tell a slow engine from a failed one.
 
     @property
     def hears_probes(self) -> bool:
@@ -167,38 +171,28 @@ class EngineSide(ABC):
         """Whether it may not have reached its search yet, because options came just before."""
         return False
 
-    def set_position(self, history: History) -> None:
-        """Tell the idle engine the game ahead of its `go`, if the protocol has a way and it is safe."""
-
-    def ponderhit(self, turn: Turn) -> Plan | None:
-        """Let a pondering engine go on under the search's clock. None if that takes a new search."""
+    @property
+    def last_error(self) -> str | None:
+        """The error that it has reported in this search, if it has done nothing since."""
         return None
+
+    @property
+    def has_unknown_commands(self) -> bool:
+        """Whether it may still be at work on a command that we do not know."""
+        return False
+
+    @property
+    def unknown_go(self) -> str | None:
+        """A `go` that we could not read, whose move the host may still be waiting for."""
+        return None
+
+    def last_words(self) -> str:
+        return self.link.postmortem()
 
     def may_have_ignored_go(self) -> bool:
         """Whether it reads its input, but has shown no sign of taking up a `go` that may be beyond it."""
         return False
 
-    def complaint(self) -> str | None:
-        """The error that it has reported in this search."""
-        return None
-
     def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
-        """The last `position` or `go` went wrong. Gives the settings that change for the next process."""
+        """The last `go` went wrong. Gives the settings that change for the next process."""
         return {}
-
-    def tidy_up(self) -> None:
-        """Do what could wait until the host had its answer."""
-
-    def close(self, grace_ms: float) -> None:
-        self.timers.cancel(*self._actions)
-        self.link.process.end(grace_ms)
-
-    def _restate(self, history: History, past_draws: bool) -> History | None:
-        """A game as the engine can be told it. With None, the search has been answered already."""
-        if past_draws:
-            return history
-        history = self._stand_in.restate(history)
-        if history.tip.ending:
-            self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
-            return None
-        return history

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from bridge.core.requests import Search
 from bridge.errors import Illegal
 from bridge.games.base import Position
-from bridge.model import Search
 
 _MAX_TRIES = 3000  # moves played in looking; a deadline is near
 

@@ -1,200 +1,207 @@
-"""What is the same for every protocol that a host may speak: requests wait their turn, and it all ends."""
+"""What is the same for every kind of host: its commands wait their turn, and the session has an end.
+
+Invariants:
+
+- Commands are served in the order of receipt. One that must wait holds up all behind it.
+- The phase says what the host is waiting for. Only the core's answer ends SEARCHING, STOPPING or
+  CONFIGURING, so the core never has two searches.
+- The search itself belongs to the core. A side that needs to know about it reads `core.search`.
+"""
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
+from enum import Enum, auto
 from math import inf
-from typing import Protocol
+from typing import Generic, TypeVar
 
-from bridge.errors import Invalid, Refusal, Unsupported
-from bridge.games.base import Position, Rules
-from bridge.games.history import History
+from bridge.core.core import Core
+from bridge.core.events import Closed, Configured, Done, Event, Refused
+from bridge.core.requests import Search, Stop, Sync
+from bridge.core.supervisor import QUIT_MS
+from bridge.errors import Unsupported
+from bridge.games.base import Position
+from bridge.games.history import MoreToCheck
 from bridge.link import Link
-from bridge.model import Configured, Description, Done, Info, Line, Note, Search
-from bridge.options import Value
-from bridge.settings.schema import Settings
+from bridge.model import Description
 from bridge.timers import Timers
+
+C = TypeVar("C")
 
 MAX_QUEUED, MAX_QUEUED_BYTES = 10_000, 16 << 20
 MAX_BACKLOG = 16 << 20
 INFO_BACKLOG = 1 << 20
-QUIT_MS = 3000  # an engine may save its book or its hash before it exits
-MOVES_AT_ONCE = 400  # of a long history, so that a `ping` does not wait for the whole of it
-
-Outcome = Info | Line | Note | Done | Refusal | Configured
-Request = Callable[[], bool]  # gives False to be tried again, once what it waits for has happened
+# A host that can wait is not read beyond these, and the engine is not read beyond the last.
+_FULL, _FULL_BYTES, _FULL_BACKLOG = 1000, 1 << 20, 256 << 10
 
 
-class Backend(Protocol):
-    """What stands behind a host side: the core, or an engine in this process."""
+class HostPhase(Enum):
+    """What the host is waiting for."""
 
-    description: Description | None
-    settings: Settings
-    events: deque[Outcome]
-    failure: str | None
-    is_misconfigured: bool  # the failure is a mistake in the adapter
-    every_line: bool  # a host that wants only the move clears it, and variations are then thinned
-
-    def serve_legacy_host(self) -> None:
-        """Give each `Line` rather than an `Info`, and treat no deadline as hard but a clock's."""
-
-    def set_options(self, values: dict[str, Value]) -> None:
-        """The whole configuration. It holds from the next `sync` or `search`."""
-
-    def set_option(self, name: str, value: Value | None) -> None:
-        """One option, at once. With None, it is a button."""
-
-    def set_debug(self, on: bool) -> None: ...
-
-    def new_game(self, rules: Rules) -> None: ...
-
-    def game_over(self, result: str) -> None:
-        """`win`, `lose` or `draw` for the engine, or empty."""
-
-    def sync(self) -> None:
-        """Get the engine ready now, rather than on the clock. `Configured` follows."""
-
-    def set_position(self, history: History) -> None:
-        """The next search is likely to be of this game, so the engine may begin to read it."""
-
-    def search(self, search: Search) -> None:
-        """One `Done` or `Refusal` follows."""
-
-    def ponderhit(self, search: Search) -> None:
-        """The search that was pondering goes on as this one."""
-
-    def stop(self, by: float = inf) -> None:
-        """End the search with the best result that can be had by then."""
-
-    def make_way(self) -> None:
-        """Stop the search, for which the host's next one is waiting."""
-
-    def step(self) -> None:
-        """Turn what the engine has done into `events`."""
-
-    def give_up_opening(self) -> None:
-        """The input has ended before the engine was ready."""
+    OPENING = auto()  # the engine's handshake
+    IDLE = auto()  # nothing
+    CONFIGURING = auto()  # `Configured`
+    SEARCHING = auto()  # a move; commands are still served
+    STOPPING = auto()  # a move that it has asked for now; commands wait for that
+    HOLDING = auto()  # its own `stop` or `ponderhit`, before it may be told that there is no move
+    LEAVING = auto()  # `Closed`
+    OVER = auto()
 
 
-class HostSide(ABC):
-    """Reads a host's requests, has the backend serve them one by one, and writes what comes of them."""
+# A fatal error leads to OVER from any phase.
+HOST_TRANSITIONS = {
+    HostPhase.OPENING: {HostPhase.IDLE, HostPhase.LEAVING},
+    HostPhase.IDLE: {HostPhase.CONFIGURING, HostPhase.SEARCHING, HostPhase.HOLDING, HostPhase.LEAVING},
+    HostPhase.CONFIGURING: {HostPhase.IDLE},
+    HostPhase.SEARCHING: {HostPhase.IDLE, HostPhase.STOPPING, HostPhase.HOLDING},
+    HostPhase.STOPPING: {HostPhase.IDLE},
+    HostPhase.HOLDING: {HostPhase.IDLE},
+    HostPhase.LEAVING: set(),
+    HostPhase.OVER: set(),
+}
+IN_SEARCH = (HostPhase.SEARCHING, HostPhase.STOPPING)
 
-    can_wait = False
 
-    def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
-        self.backend, self.link, self.timers = backend, link, timers
+class HostSide(ABC, Generic[C]):
+    """Turns a host's commands, of the type `C`, into requests, and the core's events into its answers."""
+
+    can_wait = False  # a host that is not read, or does not read, is slowed down rather than refused
+
+    def __init__(self, core: Core, link: Link, timers: Timers) -> None:
+        self.core, self.link, self.timers = core, link, timers
+        self.phase = HostPhase.OPENING
         self.status: int | None = None  # the exit status, once the session is over
-        self._search: Search | None = None
-        self._blocked = False  # until the backend's next `Done` or `Configured`
-        self._closed = False
-        self._queue: deque[tuple[Request, int]] = deque()
+        self._queue: deque[tuple[C, int]] = deque()  # each with its size
         self._queued_bytes = 0
-        self._put_off: deque[Callable[[], None]] = deque()
         self._output: list[bytes] = []
 
     @abstractmethod
-    def receive(self, too_long: bool, whole: bytes) -> None: ...
+    def _open(self, engine: Description) -> None:
+        """The engine is known. Submit `Open`, or end the session if the two have no game in common."""
 
     @abstractmethod
-    def close(self) -> None:
-        """The input has ended."""
+    def _make_way_for(self, command: C) -> bool:
+        """End whatever this command ends. True if it is its turn."""
 
     @abstractmethod
-    def _report(self, outcome: Outcome) -> None: ...
+    def _serve(self, command: C) -> None:
+        """If this raises `MoreToCheck`, it is called again after the shell has read what has come."""
+
+    @abstractmethod
+    def _report(self, event: Event) -> None: ...
 
     @abstractmethod
     def _say_fatal(self, message: str, code: str) -> None: ...
 
+    def receive(self, too_long: bool, whole: bytes) -> None:
+        """Take in whole lines. `too_long` says that one before them was thrown away."""
+
+    def close(self) -> None:
+        """The input has ended."""
+
     @property
-    def quit_ms(self) -> float:
-        """How long the engine may take to exit."""
-        return QUIT_MS
+    def quit_ms(self) -> tuple[float, float]:
+        """How long the engine may take to exit, and how long if it is still at work then."""
+        return QUIT_MS, 0
+
+    # Serving.
 
     def step(self) -> None:
-        """Do all that can be done now."""
-        self._serve()
+        """Do all that can be done now. What the host is to hear goes out in one write."""
+        core = self.core
+        while self.status is None:
+            core.step()
+            if core.events:
+                while core.events and self.status is None:
+                    self._deliver(core.events.popleft())
+            elif core.supervisor.failure:
+                self.fatal(core.supervisor.failure)
+            elif self.phase is HostPhase.OPENING and core.description:
+                self._enter(HostPhase.IDLE)
+                self._open(core.description)
+            elif self.link.pipe.backlog > MAX_BACKLOG:
+                self.fatal(f"the host has left over {MAX_BACKLOG >> 20} MiB of answers unread")
+            elif not (self._queue and self._serve_next()):
+                break
         self._flush()
 
+    def _serve_next(self) -> bool:
+        command, size = self._queue[0]
+        if self.is_behind or not self._make_way_for(command):
+            self.core.step()  # making way may have ended the search already
+            return bool(self.core.events)
+        try:
+            self._serve(command)
+        except MoreToCheck:
+            self.timers.after(0.001, self._on_continue)
+            return False
+        self._queue.popleft()
+        self._queued_bytes -= size
+        return True
+
+    def _on_continue(self) -> None:
+        """A step follows every timer, which is all that is needed."""
+
+    def _deliver(self, event: Event) -> None:
+        if isinstance(event, (Done, Refused, Configured, Closed)):
+            self._report(event)
+            if self.phase in ((HostPhase.CONFIGURING,) if isinstance(event, Configured) else IN_SEARCH):
+                self._enter(HostPhase.IDLE)
+        elif self.link.pipe.backlog < INFO_BACKLOG:  # which only a running clock lets a waiting host reach
+            self._report(event)
+
     def _flush(self) -> None:
-        """What the host is to hear goes out in one write. An answer's does not wait for the step to end."""
         if self._output:
             whole, self._output = b"".join(self._output), []
             self.link.write(whole)
 
-    def _serve(self) -> None:
-        backend = self.backend
-        while self.status is None:
-            backend.step()
-            if backend.events:
-                while backend.events:
-                    self._deliver(backend.events.popleft())
-            elif backend.failure:
-                self.fatal(backend.failure)
-            elif self.link.pipe.backlog > MAX_BACKLOG:
-                self.fatal(f"the host has left over {MAX_BACKLOG >> 20} MiB of answers unread")
-            elif self._blocked or not self._queue:
-                return
-            else:
-                request, size = self._queue[0]
-                if request():
-                    self._queue.popleft()
-                    self._queued_bytes -= size
-                elif not self._blocked:
-                    return
+    def _enqueue(self, command: C, size: int = 0) -> None:
+        self._queue.append((command, size))
+        self._queued_bytes += size
+        is_over = len(self._queue) > MAX_QUEUED or self._queued_bytes > MAX_QUEUED_BYTES
+        if is_over and not self.can_wait and self.status is None:
+            self.fatal(f"over {MAX_QUEUED} requests or {MAX_QUEUED_BYTES >> 20} MiB are waiting", "invalid")
 
-    def _deliver(self, outcome: Outcome) -> None:
-        if isinstance(outcome, (Line, Info, Note)):
-            if self.link.pipe.backlog < INFO_BACKLOG:
-                self._report(outcome)
-        else:
-            self._report(outcome)
-            self._search, self._blocked = None, False
-            while self._put_off:
-                self._put_off.popleft()()
+    # Keeping pace with a host that can wait.
 
-    def _after_the_search(self, action: Callable[[], None]) -> None:
-        """Do this now, unless it could change the search under way."""
-        if not self._search:
-            action()
-        elif len(self._put_off) < MAX_QUEUED:
-            self._put_off.append(action)
-        else:
-            raise Invalid(f"over {MAX_QUEUED} commands are waiting for the search to end")
+    @property
+    def is_full(self) -> bool:
+        """Whether to leave the host's input unread."""
+        return self.can_wait and (len(self._queue) > _FULL or self._queued_bytes > _FULL_BYTES)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the host has so much to read that the engine and its own commands should wait."""
+        return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.has_deadline
+
+    # For the sides.
+
+    def _enter(self, phase: HostPhase) -> None:
+        assert phase in HOST_TRANSITIONS[self.phase], (self.phase, phase)
+        self.phase = phase
+
+    def _begin(self, search: Search) -> None:
+        self._enter(HostPhase.SEARCHING)
+        self.core.submit(search)
+
+    def _sync(self, always_asks: bool = True) -> None:
+        self._enter(HostPhase.CONFIGURING)
+        self.core.submit(Sync(always_asks))
+
+    def _stop(self, by: float = inf, next_is_waiting: bool = False) -> None:
+        if self.phase is HostPhase.SEARCHING:
+            self._enter(HostPhase.STOPPING)
+        self.core.submit(Stop(by, next_is_waiting))
+
+    def _end(self, status: int) -> None:
+        self.phase, self.status = HostPhase.OVER, status
 
     def fatal(self, message: str, code: str = "internal") -> None:
         self._say_fatal(message, code)
         self.link.log.error(message)
-        self.status = 1
-
-    def _enqueue(self, request: Request, size: int = 0) -> None:
-        if self._closed:
-            return
-        self._queue.append((request, size))
-        self._queued_bytes += size
-        if len(self._queue) > MAX_QUEUED or self._queued_bytes > MAX_QUEUED_BYTES:
-            self._closed = True
-            self.fatal(f"over {MAX_QUEUED} requests or {MAX_QUEUED_BYTES >> 20} MiB are waiting", "invalid")
-
-    def _interrupt(self, by: float = inf) -> bool:
-        """End the active search. True if there is one, and the request that asks must wait for it."""
-        if self._search:
-            self._blocked = True
-            self.backend.stop(by)
-        return self._blocked
-
-    def _begin(self, search: Search) -> None:
-        self._search = search
-        self.backend.search(search)
+        self._end(1)
 
     def _check_start(self, start: Position) -> None:
-        if start is not start.rules.start and not self.backend.settings.positions:
+        if start is not start.rules.start and not self.core.settings.positions:
             raise Unsupported("the engine plays only from the start position")
-        if (engine := self.backend.description) and engine.abilities:
+        if (engine := self.core.description) and engine.abilities:
             start.rules.check_start(start, engine.abilities)
-
-    def _continue_soon(self) -> None:
-        """Let the shell read what has come, and then try the waiting request again."""
-        self.timers.after(0.001, self._on_continue)
-
-    def _on_continue(self) -> None:
-        """A step follows every timer, which is all that is needed."""

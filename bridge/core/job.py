@@ -1,53 +1,79 @@
 """One search of the host's, through however many tries and steps the engine needs for it."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from math import inf
 
 from msgspec.structs import replace
 
-from bridge.core.analysis import Analysis
-from bridge.core.engine_side import Answer, Plan, Turn
+from bridge.core.clocks import time_to_flag
+from bridge.core.engine_side import Answer, Attempt, Plan
+from bridge.core.events import Done, InfoLine, Note
 from bridge.core.fallback import any_move, fallback_move
-from bridge.core.time_policy import Deadlines, time_to_flag
+from bridge.core.reports import Progress, Reports
+from bridge.core.requests import Open, PonderHit, Search
+from bridge.core.time_policy import NO_DEADLINES
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
-from bridge.model import Done, Info, Line, Note, Report, Score, Search
+from bridge.model import NO_LIMITS, Evaluation, Info
 
 INFO_INTERVAL = 100
 _ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
 _FIRST_ITERATION = 1000  # with less time, even a sound engine may find no move
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
+_FIRST_READING = 5.0  # ms into a search; each later reading comes when that time has doubled
+_MOST_HELD = 256
 
-News = Info | Line | Note
+
+class JobPhase(Enum):
+    """What the search is waiting for. Any phase can end with the answer."""
+
+    WANTED = auto()  # the engine's answer
+    DOUBTED = auto()  # the same, but we have sent `stop` to learn whether a silent engine is at work
+    CANCELLED = auto()  # the same, and the host wants it now
+    HELD = auto()  # the host's `stop` or `ponderhit`: the engine has answered a search that has no end
+
+
+JOB_TRANSITIONS = {
+    JobPhase.WANTED: {JobPhase.DOUBTED, JobPhase.CANCELLED, JobPhase.HELD},
+    JobPhase.DOUBTED: {JobPhase.WANTED, JobPhase.CANCELLED, JobPhase.HELD},
+    JobPhase.CANCELLED: set(),
+    JobPhase.HELD: {JobPhase.WANTED, JobPhase.CANCELLED},
+}
 
 
 class Job:
-    """Turns the engine's reports and answers into what the host hears."""
+    """The one owner of the search. It turns the engine's reports and answers into what the host hears."""
 
     def __init__(
-        self,
-        search: Search,
-        deadlines: Deadlines,
-        play: Callable[[Position, str], Position],
-        previous_line: list[Position],
-        legacy_host: bool,
+        self, search: Search, host: Open, play: Callable[[Position, str], Position], previous: Reports | None
     ) -> None:
-        self.search, self.deadlines = search, deadlines
-        self.analysis = Analysis(search, play)
+        self.search, self.deadlines = search, NO_DEADLINES
+        self.phase = JobPhase.WANTED
+        self.is_checked = search.history.tip.rules.is_checked
+        self.reports = Reports(search, play)
         self.plan: Plan | None = None  # None until the engine has been asked
-        # The best step of a series, or an answer that an infinite search holds.
-        self.result: Done | None = None
-        self.finished = False  # the engine has nothing more to do for it
-        self.cancelled = False
-        self.stopped_on_a_guess = False  # in this try, only because the engine showed no sign of work
-        self.had_illegal_answer = False
+        self.result: Done | None = None  # the best step of a series, or the answer that is held
+        self.illegal_answers = 0
+        # Its reports are needed ten times a second for summaries, or to see a limit ignored.
+        limits = search.limits
+        self.is_read_regularly = not host.every_line or bool(limits.depth or limits.nodes or limits.mate)
         self.next_info = search.received + INFO_INTERVAL
-        self._play, self._previous_line, self._legacy_host = play, previous_line, legacy_host
+        self._host, self._play, self._previous = host, play, previous
         self._began = inf
         self._step = 0
+        self._read_after = _FIRST_READING
         self._fallback_move: Position | None = None
         self._unreported: Info | None = None  # of the result
-        self._step_lines: list[Line] = []  # held back until the step turns out to be an advance
+        self._step_lines: list[InfoLine] = []  # held back until the step turns out to be an advance
+
+    def enter(self, phase: JobPhase) -> None:
+        assert phase is self.phase or phase in JOB_TRANSITIONS[self.phase], (self.phase, phase)
+        self.phase = phase
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.phase is JobPhase.CANCELLED
 
     @property
     def clock_ms(self) -> float:
@@ -57,148 +83,177 @@ class Job:
     @property
     def gave_enough_time(self) -> bool:
         """Whether the engine can be blamed for giving nothing."""
-        return not self.cancelled and self.deadlines.answer - self._began >= _ENOUGH_TO_BLAME
-
-    @property
-    def awaits_a_limit(self) -> bool:
-        """Whether the engine has a move, and goes on only because it was not told a limit."""
-        return bool(self.plan and self.plan.watched and self.analysis.has_thought)
+        return not self.is_cancelled and self.deadlines.answer - self._began >= _ENOUGH_TO_BLAME
 
     @property
     def has_odd_position(self) -> bool:
         """Whether no game could reach it, so that a sound engine may die of it."""
         return not self.search.history.tip.is_reachable()
 
-    def next_turn(self, now: float) -> Turn:
+    @property
+    def may_be_at_fault(self) -> bool:
+        """Whether an engine that fails twice here may only be unable to play this one position."""
+        return bool(self.illegal_answers) or not self.is_checked or self.has_odd_position
+
+    @property
+    def awaits_a_limit(self) -> bool:
+        """Whether the engine has a move, and goes on only because it was not told a limit."""
+        return bool(self.plan and self.plan.watched and self.reports.has_thought)
+
+    # Tries.
+
+    def next_attempt(self, now: float) -> Attempt:
         self._began = min(self._began, now)
         if self._step:
-            self.analysis, self._step_lines = Analysis(self.search, self._play), []
-        return Turn(self.search, self._began, self.deadlines.stop, not self._legacy_host, self._step)
+            self.reports, self._step_lines = Reports(self.search, self._play), []
+        return Attempt(self.search, self._began, self.deadlines.stop, self.deadlines.answer, self._step)
 
     def try_again(self) -> None:
-        """The next process starts from nothing, so it gets a whole share of the time."""
-        self._began, self.plan, self.stopped_on_a_guess = inf, None, False
+        """The next try starts from nothing, so it gets a whole share of the time."""
+        self._began, self.plan = inf, None
+        if self.phase is not JobPhase.CANCELLED:
+            self.enter(JobPhase.WANTED)
+
+    def forget_the_moves(self) -> bool:
+        """Leave the history out of the next try. False if there is none to leave out."""
+        history = self.search.history
+        self.search = replace(self.search, history=history.since(history.tip))
+        return history.plies > 0
+
+    def ponderhit(self, hit: PonderHit) -> None:
+        search = self.search
+        limits = search.limits if hit.limits == NO_LIMITS else hit.limits
+        clock = hit.clock or search.clock
+        self.search = replace(
+            search, received=hit.received, clock=clock, limits=limits, ponder=False, go_lines=()
+        )
 
     # Reports.
 
-    def add(self, report: Report) -> list[News]:
-        """Take in a report, and give what the host should hear of it now."""
-        if report.nodes == 0 and self.plan and self.plan.partial and report.score == Score(cp=0):
-            report.score = None  # asked twice about one position, an engine may answer from its table
-        self.analysis.add(report)
-        if not self._legacy_host:
-            return [Note(report.text)] if report.text else []
-        line = None if report.safety_net else self.analysis.check(report)
-        if line and self.result:
-            self._step_lines = [*self._step_lines[-255:], line]
-            return []
-        return [line] if line else []
+    def add(self, progress: Progress, now: float) -> InfoLine | Note | None:
+        """Take in an `info`, and give what the host should hear of it now."""
+        if self.plan and self.plan.partial:
+            for report in progress.read(self.search.history.tip):
+                # Asked twice about one position, Taktician answers from its table with a score of 0.
+                if report.nodes == 0 and report.score == Evaluation(cp=0):
+                    report.score = None
+        self.reports.add(progress)
+        if self._host.summary and now - self._began >= self._read_after:
+            # What is checked while the engine thinks leaves less for its answer, which is on the clock.
+            self._read_after = 2 * (now - self._began)
+            self.reports.main_line()
+        if not self._host.every_line:
+            return Note(progress.text) if progress.text else None
+        line = InfoLine(progress, self.reports)
+        if self.result:
+            self._step_lines = [*self._step_lines[1 - _MOST_HELD :], line]
+            return None
+        return line
 
-    def progress(self, now: float) -> list[News]:
-        """What is due ten times a second."""
+    def summary(self, now: float) -> Info | None:
+        """What is due ten times a second, for a host that does not hear every line."""
         self.next_info = now + INFO_INTERVAL
-        if self._legacy_host:
-            return []
+        if self._host.every_line:
+            return None
         if not self.result:
-            return [self.analysis.info(now)] if self.analysis.changed else []
+            return self.reports.info(now) if self.reports.changed else None
         info, self._unreported = self._unreported, None
-        return [replace(info, elapsed=int(now - self.search.received))] if info else []
+        return info and replace(info, elapsed=int(now - self.search.received))
 
     def has_reached_a_limit(self) -> bool:
-        plan = self.plan
-        if plan and plan.watched and self.analysis.reached(plan.watched):
+        """Whether it has reached one that it was not told, or has clearly passed one that it was."""
+        plan, search = self.plan, self.search
+        if not plan or plan.partial:
+            return False
+        if plan.watched and self.reports.reached(plan.watched):
             return True
-        return not self.search.ponder and self.analysis.has_ignored(self.search.limits)
+        return self.is_checked and not search.ponder and self.reports.has_ignored(search.limits)
 
     # Answers.
 
-    def ran_out(self, answer: Answer, now: float) -> bool:
-        """Whether the engine has no move only because its time ended in its first iteration."""
-        if answer.move != "" or self.analysis.has_thought or self.search.ponder:
+    def ran_out(self, now: float) -> bool:
+        """Whether the engine may have no move only because its time ended in its first iteration."""
+        if self.search.ponder or self.reports.has_thought:
             return False
         movetime = self.search.limits.movetime
-        if self.cancelled or (movetime is not None and movetime < _FIRST_ITERATION):
+        if self.is_cancelled or (movetime is not None and movetime < _FIRST_ITERATION):
             return now - self._began < 2 * _FIRST_ITERATION
         return self.deadlines.answer - now < _FIRST_ITERATION
 
     def was_cut_short(self, answer: Answer, now: float) -> bool:
-        """Whether the answer comes of a wrong guess of ours, and there is time to ask again."""
-        if not (self.stopped_on_a_guess and answer.move and self.plan) or self.cancelled:
+        """In DOUBTED: whether the answer shows that our guess was wrong, and there is time to ask again."""
+        if not (answer.move and self.plan):
             return False
         ends = self._began + (self.search.limits.movetime or inf)
         return now < min(ends, self.plan.stop_at, self.deadlines.stop)
 
-    def take(self, answer: Answer, now: float) -> list[News]:
+    def take(self, answer: Answer, now: float) -> list[InfoLine]:
         """Make the answer the result, if it is an advance on the last step's. May raise `Illegal`."""
-        assert self.plan
-        done, news = self._conclude(answer, now), list[News]()
+        done, lines = self._conclude(answer, now), list[InfoLine]()
         if not self.result or _is_an_advance(done, self.result):
-            self.result, self._unreported, news = done, done.info, list(self._step_lines)
+            self.result, self._unreported, lines = done, done.info, self._step_lines
         self._step += 1
-        self.finished = not self.plan.partial or self._series_is_over(self.plan, now)
-        return news
+        return lines
 
-    @property
-    def is_due(self) -> bool:
-        """Whether the result is the host's answer now."""
-        return self.cancelled or (self.finished and not self.search.infinite)
-
-    def _series_is_over(self, plan: Plan, now: float) -> bool:
-        analysis = self.analysis
-        if self._step > _LAST_STEP or analysis.exact_mate():
-            return True
-        if not plan.watched:
+    def needs_another_step(self, now: float) -> bool:
+        plan, reports = self.plan, self.reports
+        if not plan or self._step > _LAST_STEP or reports.exact_mate():
             return False
-        never_reported = now >= plan.measured_by and not analysis.measures(plan.watched)
-        return never_reported or analysis.reached(plan.watched)
+        if not plan.watched:
+            return True
+        never_reported = now >= plan.measured_by and not reports.measures(plan.watched)
+        return not (never_reported or reports.reached(plan.watched))
 
     def _conclude(self, answer: Answer, now: float) -> Done:
-        analysis = self.analysis
-        if answer.move is None:
-            done = self.fallback(answer.fallback, now)
-            done.advice, done.claim = answer.advice, answer.claim
-            return done
+        reports = self.reports
         if not answer.move:
-            raise Illegal("answered with no move")
-        line = None
-        if answer.report:
-            line = analysis.check(answer.report)
-        main = analysis.main_line()  # first, since the answer nearly always begins it
-        pv = analysis.follow([answer.move, answer.ponder] if answer.ponder else [answer.move])
+            return self._without_a_move(answer, now)
+        score_line = reports.check(answer.report) if answer.report else None
+        wants_info = self._host.summary or self.result or (self.plan and self.plan.partial)
+        main = reports.main_line() if wants_info else []  # first, since the answer nearly always begins it
+        moves = [answer.move, answer.ponder] if answer.ponder else [answer.move]
+        pv = reports.follow(moves)
         if not pv:
-            if self._is_legal(answer.move):  # a book move, say, which a second try would only repeat
-                return self.fallback(f"the engine chose {quoted(answer.move)}, which the host left out", now)
-            raise Illegal(f"answered with {quoted(answer.move)}, which is illegal")
+            try:
+                self._play(self.search.history.tip, answer.move)
+            except Illegal:
+                raise Illegal(f"answered with {quoted(answer.move)}, which is illegal") from None
+            # ElephantEye and YaneuraOu play from their books first, and a second try would only repeat that.
+            return self.fallback(f"the engine chose {quoted(answer.move)}, which the host left out", now)
         if answer.report and not (main and main[0].pmn == pv[0].pmn):
-            analysis.add(answer.report)
-        ponder = pv[1] if len(pv) > 1 else None
-        is_a_step = self.result or (self.plan and self.plan.partial)  # steps are compared by their `Info`
-        info = analysis.info(now, pv[0]) if self.search.summary or is_a_step else None
-        return Done(pv[0], info, ponder, line, answer.advice, answer.claim, answer.fallback)
+            reports.add_report(answer.report)
+        done = Done(pv[0], None, pv[1] if len(pv) > 1 else None, score_line, answer.advice, answer.claim)
+        done.fallback = answer.fallback
+        if wants_info:
+            done.info = reports.info(now, pv[0])
+        if [after.move for after in pv] == moves:
+            done.line = answer.line
+        return done
 
-    def _is_legal(self, move: str) -> bool:
-        try:
-            self._play(self.search.history.tip, move)
-        except Illegal:
-            return False
-        return True
+    def _without_a_move(self, answer: Answer, now: float) -> Done:
+        if answer.move == "" and self.is_checked:
+            raise Illegal("answered with no move")
+        done = self.fallback(answer.fallback, now) if self.is_checked else Done(None)
+        done.advice, done.claim, done.line = answer.advice, answer.claim, answer.line
+        return done
 
-    def unplayed(self) -> Done:
+    def unplayed(self, line: str | None = None) -> Done:
         """The end of a missed ponder in which the engine gave no legal move. The host throws it away."""
-        return Done(any_move(self.search))
+        return Done(any_move(self.search), line=line)
 
     def prepare_fallback(self) -> Position:
         """The engine's last reported move, or else one of ours, which is looked for only once."""
-        main = self.analysis.main_line()
-        if main and self.analysis.has_thought:
+        main = self.reports.main_line()
+        if main and self.reports.has_thought:
             return main[0]
         if not self._fallback_move:
-            self._fallback_move = fallback_move(self.search, self._previous_line)
+            previous_line = self._previous.main_line() if self._previous else []
+            self._fallback_move = fallback_move(self.search, previous_line)
         return self._fallback_move
 
     def fallback(self, reason: str | None, now: float) -> Done:
         best = self.prepare_fallback()
-        return Done(best, self.analysis.info(now, best), fallback=reason)
+        return Done(best, self.reports.info(now, best), fallback=reason)
 
 
 def _is_an_advance(done: Done, earlier: Done) -> bool:

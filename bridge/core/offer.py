@@ -25,35 +25,46 @@ class Offer:
         self.description = replace(
             engine, name=settings.name or engine.name, rules=rules, options=self._options
         )
+        names = {key: name for name, key in self._keys.items()}
+        self.description.greeting = [
+            (kind, names[text] if kind == "option" else text)
+            for kind, text in engine.greeting
+            if kind != "option" or text in names
+        ]
 
     def _show(self, declared: Mapping[str, Option], settings: Settings) -> dict[str, Option]:
         labels = {named(declared, old, "rename"): new for old, new in settings.rename.items()}
         hidden = {named(declared, name, "hide") for name in settings.hide}
         options: dict[str, Option] = {}
         for key, option in declared.items():
-            if option.parameter:  # no host sets it, but a legacy host's menu has ours in its place
-                options[key] = replace(option, default=self.presets.get(key, option.default))
+            shown = replace(option)
+            if key in self.presets:
+                shown.default, shown.line = self.presets[key], None
+            if option.parameter or option.feature == "milliseconds":  # only a host of its own dialect sets it
+                options[key], self._keys[key] = shown, key
                 continue
             if option.hidden or key in hidden or (option.is_free_text and settings.free_text is False):
                 continue
             name = snake_case(labels[key]) if key in labels else key
             if name in options:
                 raise ConfigError(f"rename: two options would be called {name!r}")
-            shown = replace(option, default=self.presets.get(key, option.default))
-            shown.label = labels.get(key, option.label)
+            if key in labels:
+                shown.label, shown.line = labels[key], None
             if shown.default is None and shown.type != "button":
                 shown = _with_engines_own_default(shown)
             options[name], self._keys[name] = shown, key
         return options
 
-    def key(self, name: str) -> str:
-        return self._keys[name]
+    def key(self, name: str) -> str | None:
+        """None for an option that the engine has not listed."""
+        return self._keys.get(name)
 
     def resolve(self, values: Mapping[str, Value]) -> dict[str, Value]:
         """The adapter's values, then the host's, in the order of setting."""
         resolved = dict(self.presets)
         for name, value in values.items():
-            option = self._options[name]
+            if not (option := self._options.get(name)):
+                continue
             resolved.pop(self._keys[name], None)
             if not (option.declared and value == option.default):
                 resolved[self._keys[name]] = value

@@ -3,17 +3,18 @@
 from enum import Enum, auto
 from math import inf
 
-from bridge.core.engine_side import EngineSide
+from bridge.core.clocks import planned_share
+from bridge.core.engine_side import EngineSide, Readiness
 from bridge.core.job import Job
 from bridge.core.restart_policy import RestartPolicy, silence_on_clock
 from bridge.core.states import AT_WORK, State
-from bridge.core.time_policy import planned_share
 
 _BUSY = 0.02  # of a core; an idle runtime uses less
 _SHORTEST_LOOK, _LONGEST_LOOK = 60, 1000
 _GO_IGNORED_AFTER = 10_000  # in silence, with no CPU time, on a kind of `go` that has never worked
 _GO_REFUSED_AFTER = 5000  # the same, after an error
 _STOP_IGNORED_AFTER = 400
+_SILENCE_AFTER_QUIT = 3000
 _HALT_FACTOR = 5  # no iteration takes this many times as long as all the earlier ones
 
 
@@ -31,22 +32,24 @@ class Verdict(Enum):
 class Watch:
     """Follows one process through one wait. Its CPU time is read only while it is silent."""
 
-    def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, loading: bool = False) -> None:
-        """`loading` is for a set-up that may be slow, and that a restart would only begin again."""
+    FIRST_LOOK = _SHORTEST_LOOK  # most waits are over by then, and need no plan for the next
+
+    def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, readiness: Readiness) -> None:
         self.since = now  # moved on when the engine is told to stop
         self.has_worked = False  # whether it has been seen using CPU time
-        self._engine, self._policy, self._loading = engine, policy, loading
+        self._engine, self._policy, self.readiness = engine, policy, readiness
         self._busy_at = now
         self._looked_at = now
         self._lifeless_looks = 0  # in a row
         self._reading: tuple[float, float] | None = None  # when the CPU time was last read, and what it was
 
-    def next_look(self, now: float, state: State, job: Job | None, patience: float) -> float:
+    def next_look(self, state: State, job: Job | None, patience: float) -> float:
         """`patience` is how long after its `stop` an abandoned engine is still worth waiting for."""
-        return min(now + self._interval(state, job), self._ends(state, patience))
+        return min(max(self._looked_at, self.since) + self._interval(state, job), self._ends(state, patience))
 
     def look(self, now: float, state: State, job: Job | None, patience: float) -> Verdict:
         idle = self._is_idle(now, self._usual_silence(state, job))
+        last_look, self._looked_at = self._looked_at, now
         if now >= self._ends(state, patience):
             return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
@@ -54,8 +57,7 @@ class Watch:
         if searching and searching.awaits_a_limit and has_halted:
             return Verdict.SOLVED
         heard_at = self._engine.link.heard_at
-        self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < self._looked_at else 0
-        self._looked_at = now
+        self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < last_look else 0
         if not idle:
             return Verdict.ALIVE
         if now >= max(self._busy_at, heard_at, self.since) + self._silence_allowed(state, job):
@@ -71,7 +73,7 @@ class Watch:
         return not self.has_worked and self._lifeless_looks > 1
 
     def _has_long_been_silent(self, now: float) -> bool:
-        """Some engines wait for `stop` in a busy loop."""
+        """Stockfish waits for `stop` in a busy loop when it has solved a position under `go infinite`."""
         heard_at = self._engine.link.heard_at
         return now - heard_at > _HALT_FACTOR * max(heard_at - self.since, _LONGEST_LOOK)
 
@@ -85,20 +87,22 @@ class Watch:
     def _usual_silence(self, state: State, job: Job | None) -> float:
         """A silence so short is no reason to read the CPU time."""
         usual = self._interval(state, job) / 2
-        if job and state is State.SEARCHING and job.analysis.has_thought and not job.awaits_a_limit:
+        if job and state is State.SEARCHING and job.reports.has_thought and not job.awaits_a_limit:
             return max(usual, self._silence_allowed(state, job) / 8)  # iterations take seconds
         return usual
 
     def _silence_allowed(self, state: State, job: Job | None) -> float:
         engine, policy = self._engine, self._policy
-        first_load = self._loading and not policy.is_first_restart
+        if self.readiness is Readiness.EXIT:
+            return _SILENCE_AFTER_QUIT
+        first_load = self.readiness is not Readiness.WAIT and not policy.is_first_restart
         clock_ms = job.clock_ms if job and not first_load else inf
         allowed = policy.silence_allowed(state, engine.settings, clock_ms, engine.hears_probes)
         return min(allowed, engine.silence_ms) if state in AT_WORK else allowed
 
     def _ends(self, state: State, patience: float) -> float:
         settings = self._engine.settings
-        if state is State.SEARCHING:
+        if state is State.SEARCHING or self.readiness in (Readiness.RUN, Readiness.EXIT):
             return inf
         if state is State.ABANDONED:
             return self.since + min(patience, settings.ready_ms)
@@ -127,7 +131,7 @@ class Watch:
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER
-        search, complained = job.search, self._engine.complaint()
+        search, complained = job.search, self._engine.last_error
         wait: float = max(_GO_REFUSED_AFTER if complained else _GO_IGNORED_AFTER, search.limits.movetime or 0)
         if search.clock:
             wait = min(wait, job.clock_ms / 4)

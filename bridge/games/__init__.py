@@ -1,12 +1,13 @@
 """The registry of games. Each is imported only when it is used; docs/games.md says how to add one."""
 
+import copyreg
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
 
 from bridge.errors import ConfigError, nearest
-from bridge.games.base import Game, Rules
+from bridge.games.base import UNCHECKED, Game, Rules
 
 ENTRY_POINTS = "sei_bridge.games"
 
@@ -16,6 +17,7 @@ _SHIPPED = {
     "chess": ("sei-bridge.chess/", "sei-bridge.chess960/", "sashite.sanki."),
     "shogi": ("sei-bridge.shogi/",),
     "xiangqi": ("sei-bridge.xiangqi/",),
+    UNCHECKED: (UNCHECKED,),
 }
 # The fields of their `adapter_keys`, so that a key is checked without importing the other games.
 _SHIPPED_KEYS = {"tak": ("sizes", "komi", "reserves_in_positions"), "xiangqi": ("ranks", "host_ranks")}
@@ -34,6 +36,8 @@ def _plug_ins() -> dict[str, Game | str]:
             games[entry.name] = f"{entry.value} failed with {error!r}"
         else:
             games[entry.name] = game if isinstance(game, Game) else f"{entry.value} is not a Game"
+            if isinstance(game, Game):
+                copyreg.pickle(type(game), lambda installed: (game_named, (installed.name,)))
     return games
 
 

@@ -16,16 +16,18 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec import Struct, ValidationError, convert, field
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable, quoted
-from bridge.games.legacy import Abilities, Repertoire, Spelling
+from bridge.games.legacy import Abilities, Spelling
 from bridge.games.notation import Feen
+from bridge.games.pickling import Recipe, game_recipe, position_recipe, rules_recipe
 
 if TYPE_CHECKING:
     from random import Random
 
-    from bridge.games.pickling import Recipe
-    from bridge.options import Value
+    from bridge.options import Option, Value
 
 NULL_MOVE = "0000"  # as UCI writes it
+
+UNCHECKED = "unchecked"  # the name, and the rules identifier, of any game that we have no rules for
 
 
 class Ending(Struct, frozen=True):
@@ -216,8 +218,6 @@ class Position(ABC):
             cls.play_move, cls.play = play, _for_users(play)  # type: ignore[method-assign]
 
     def __reduce__(self) -> Recipe:
-        from bridge.games.pickling import position_recipe
-
         return position_recipe(self)
 
     def __copy__(self) -> Self:
@@ -239,6 +239,7 @@ class Rules(ABC):
     id: str
     game: Game
     pairing: str
+    is_checked = True  # false only for a game that we have no rules for
     size = 0  # of the board, for dialects that say it
     draws = False  # whether repetition and the like end a game by themselves
     stand_in: Rules | None = None  # the same rules, but with such draws
@@ -322,8 +323,6 @@ class Rules(ABC):
         return f"<Rules {self.id} {self.pairing}>"
 
     def __reduce__(self) -> Recipe:
-        from bridge.games.pickling import rules_recipe
-
         return rules_recipe(self)
 
     def __copy__(self) -> Self:
@@ -337,6 +336,34 @@ class Rules(ABC):
         start = self.start
         same = not position.is_repaired and position.ply == start.ply and position.text() == start.text()
         return start if same and position.feen() == start.feen() else position
+
+
+class Repertoire:
+    """The rules that an engine plays under one variant name, among which a legacy host chooses.
+
+    `values` are the parameters that the host has set, as it wrote them.
+    """
+
+    def __init__(self, played: Sequence[Rules]) -> None:
+        self.played = played
+
+    def options(self) -> dict[str, Option]:
+        """The options to declare, by parameter."""
+        return {}
+
+    def boards(self) -> list[dict[str, str]]:
+        """The fields of each line that lists boards, in dialects that have one."""
+        return []
+
+    def select(self, values: Mapping[str, str]) -> Rules:
+        """The rules that the host means, or a refusal that names what the engine lacks."""
+        return self.played[0]
+
+    def settle(
+        self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
+    ) -> tuple[Rules, str | None]:
+        """The same for a `position` line, which may state parameters itself; and a remark for the host."""
+        return self.select(values), None
 
 
 class Game(ABC):
@@ -433,7 +460,5 @@ class Game(ABC):
         moves = " ".join(after.move for after in game.positions[1:])
         return f"{printable(heading)}\nposition startpos moves {moves}\n\n"
 
-    def __reduce__(self) -> Recipe | str:
-        from bridge.games.pickling import game_recipe
-
+    def __reduce__(self) -> str:
         return game_recipe(self)

@@ -9,6 +9,11 @@ from bridge.errors import Illegal, Invalid
 from bridge.games.base import Position
 
 MAX_MOVES = 10_000
+_MOVES_AT_ONCE = 400  # of a long history, so that a `ping` does not wait for the whole of it
+
+
+class MoreToCheck(Exception):
+    """A part of a long history has been checked. The same call, made again, goes on from there."""
 
 
 def count_shared(old: list[str], new: list[str]) -> int:
@@ -32,6 +37,9 @@ class History(Struct, frozen=True):
     tip: Position
     moves_text: str = ""
     pmn_text: str = ""
+    line: str | None = (
+        None  # the host's own `position`, if the engine can be given that; empty if it sent none
+    )
 
     @property
     def moves(self) -> list[str]:
@@ -89,15 +97,16 @@ class Replay:
         self._words = ""  # with a space between each two
         self._reached: list[Position] = []  # the start, then the position after each word
         self._history: History
+        self._respelled_at = MAX_MOVES  # the first word that is a move in another spelling
         self.expected: tuple[Position | None, ...] = ()  # after moves that may come next, already checked
 
-    def __call__(self, start: Position, words: list[str]) -> History:
-        self.advance(start, words, len(words))
-        self._history = self._history.leading_to(self._reached[-1])
-        return self._history
+    @property
+    def has_respelled(self) -> bool:
+        """Whether the last list had a null move, or a move that is not in the game's own spelling."""
+        return self._respelled_at < len(self._reached) - 1
 
-    def advance(self, start: Position, words: list[str], most: int) -> bool:
-        """Play at most `most` of the words that are new. True if none is left, so that a call is quick."""
+    def __call__(self, start: Position, words: list[str], in_slices: bool = False) -> History:
+        """`in_slices` may raise `MoreToCheck`."""
         if len(words) > MAX_MOVES:
             raise Invalid(f"a history may have at most {MAX_MOVES} moves", "/moves")
         if not self._reached or self._reached[0] is not start:
@@ -106,22 +115,30 @@ class Replay:
         if " ".join(words[: len(reached) - 1]) != self._words or len(words) < len(reached) - 1:
             self._rewind(words)
         done = len(reached) - 1
+        if self._respelled_at >= done:
+            self._respelled_at = MAX_MOVES
         try:
-            for word in words[done : done + most]:
+            for word in words[done : done + _MOVES_AT_ONCE if in_slices else None]:
                 reached.append(self._after(reached[-1], word))
         finally:
             self._words = " ".join(words[: len(reached) - 1])
-        return len(reached) > len(words)
+        if len(reached) <= len(words):
+            raise MoreToCheck
+        self._history = self._history.leading_to(reached[-1])
+        return self._history
 
     def _after(self, tip: Position, word: str) -> Position:
         for after in self.expected:
             if after and after.parent is tip and self._spell(after) == word:
                 return after
         try:
-            return self._play(tip, word)
+            after = self._play(tip, word)
         except Illegal as error:
             error.path = f"/moves/{len(self._reached) - 1}"
             raise
+        if after is not tip and (after.parent is not tip or self._spell(after) != word):
+            self._respelled_at = min(self._respelled_at, len(self._reached) - 1)
+        return after
 
     def _rewind(self, words: list[str]) -> None:
         """Go back to where the words leave the last list."""

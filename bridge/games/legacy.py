@@ -7,13 +7,11 @@ names its parameters, and a dialect's table says which options and fields carry 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
-if TYPE_CHECKING:
-    from bridge.games.base import Record, Rules
-    from bridge.options import Option
+from bridge.options import Option
 
 
 class Abilities(Struct, frozen=True):
@@ -30,31 +28,3 @@ class Spelling(Struct, frozen=True):
     name: str
     read: Callable[[str], str]  # into the game's own spelling
     write: Callable[[str], str]
-
-
-class Repertoire:
-    """The rules that an engine plays under one variant name, among which a legacy host chooses.
-
-    `values` are the parameters that the host has set, as it wrote them.
-    """
-
-    def __init__(self, played: Sequence[Rules]) -> None:
-        self.played = played
-
-    def options(self) -> dict[str, Option]:
-        """The options to declare, by parameter."""
-        return {}
-
-    def boards(self) -> list[dict[str, str]]:
-        """The fields of each line that lists boards, in dialects that have one."""
-        return []
-
-    def select(self, values: Mapping[str, str]) -> Rules:
-        """The rules that the host means, or a refusal that names what the engine lacks."""
-        return self.played[0]
-
-    def settle(
-        self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
-    ) -> tuple[Rules, str | None]:
-        """The same for a `position` line, which may state parameters itself; and a remark for the host."""
-        return self.select(values), None

@@ -4,22 +4,24 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from bridge.errors import Illegal, Invalid
-from bridge.games import game_named
-from bridge.games.base import Game, Position, Rules
 from bridge.games.notation import parse_feen
 
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]  # what `__reduce__` gives
+# The classes of base.py, which builds on this module.
+Game: TypeAlias = Any
+Rules: TypeAlias = Any
+Position: TypeAlias = Any
 
 
-def game_recipe(game: Game) -> Recipe | str:
-    """By its name in its class's module, where it has one, since a plug-in need not be installed."""
+def game_recipe(game: Game) -> str:
+    """By its name in its class's module, since a plug-in need not be installed."""
     for name, value in vars(sys.modules[type(game).__module__]).items():
         if value is game:
             return name
-    return game_named, (game.name,)
+    raise Invalid(f"the game {game.name!r} cannot be pickled: its module has no name for it")
 
 
 def rules_recipe(rules: Rules) -> Recipe:

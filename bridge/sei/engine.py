@@ -1,36 +1,43 @@
-"""The bridge as an SEI host."""
+"""The bridge as an SEI host.
 
+Invariant: at most one `hello`, `configure` or `search` is awaited, and events for any other are ignored.
+"""
+
+from collections.abc import Hashable, Mapping
 from math import inf
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bridge import __version__
+from bridge.core.clocks import after_spending, as_periods
 from bridge.core.engine_side import (
+    Answer,
+    Attempt,
     EngineSide,
     Experience,
     Failure,
     Opened,
     Plan,
-    Preparation,
-    Progress,
+    Readiness,
     Ready,
-    Setup,
-    Turn,
 )
-from bridge.core.time_policy import clock_at, overrun
+from bridge.core.events import Note
+from bridge.core.reports import Progress
+from bridge.core.requests import GameOver, NewGame, Queued, Search, SetDebug, SetOption, Sync
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
 from bridge.games import announcement, known_rules
 from bridge.games.base import Position
-from bridge.games.stand_in import with_stand_ins
+from bridge.games.stand_in import StandIn, with_stand_ins
 from bridge.link import EngineLink
-from bridge.model import NO_LIMITS, Limits, Note, Report
-from bridge.options import Value
-from bridge.sei import events, extension
-from bridge.sei.envelope import encode
-from bridge.sei.events import Fields, get
-from bridge.sei.requests import START, VERSION, Counters, Request, SearchRequest, Strength
-from bridge.settings.adapter import Adapter
+from bridge.model import NO_LIMITS, Limits, Periods, Report, Side, Times
+from bridge.options import Change, Value
+from bridge.sei.lines import events, extension
+from bridge.sei.lines.envelope import encode
+from bridge.sei.lines.events import Fields, get
+from bridge.sei.lines.requests import START, VERSION, Counters, PlainRequest, SearchRequest, Strength
+from bridge.settings.schema import Settings
 from bridge.timers import Timers
 
 _REFUSALS = {refusal.code: refusal for refusal in (Invalid, Unsupported, Illegal)}
@@ -45,46 +52,75 @@ def read_event(line: str) -> Fields | None:
     return event if isinstance(event, dict) and isinstance(event.get("ev"), str) else None
 
 
+class SeiProgress(Progress):
+    """An `info`, with what earlier ones have said if it has variations."""
+
+    def __init__(self, fields: Fields, reports: list[Report] | None = None) -> None:
+        self._fields, self._reports = fields, reports
+
+    def shape(self) -> Hashable:
+        return tuple(self._fields) or self
+
+    def read(self, root: Position) -> list[Report]:
+        if self._reports is None:
+            self._reports = events.read_reports(self._fields)
+        return self._reports
+
+
+class Awaited(Struct):
+    """The request that awaits its end."""
+
+    id: int
+    op: str
+    request: Fields | SearchRequest
+    sent_at: float
+    is_a_retry: bool = False
+    is_cancelled: bool = False
+
+
 class SeiEngine(EngineSide):
     """Drives one process that speaks SEI."""
 
     silence_ms = 2000  # section 8.2: a `ping` that is left unanswered for a second means a hang
 
-    def __init__(self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience) -> None:
-        super().__init__(adapter, link, timers, experience)
+    def __init__(self, settings: Settings, link: EngineLink, timers: Timers, experience: Experience) -> None:
+        super().__init__(settings, link, timers, experience)
         self._id = 0
-        self._request: Fields | SearchRequest = {}  # the one that awaits its end
-        self._re: int | None = None
-        self._op = ""
-        self._retried = self._cancelled = False
+        self._awaited: Awaited | None = None
         self._ping_id: int | None = None
-        self._options: dict[str, Value] | None = None
-        self._debug = False
         self._announced: dict[str, list[str]] = {}
-        self._advice = False
+        self._gives_advice = False
         self._is_bridge = False  # it has announced our extension
-        self._relays = False  # which is in use, for a legacy host
+        self._options: Mapping[str, Value] | None = None  # as it was last told them
+        self._debug = settings.debug
+        self._synced: Sync | None = None
+        self._is_new_game = False
+        self._stand_in = StandIn()
         self._start: tuple[Position, str] | None = None
+        self._periods: dict[
+            bool, tuple[int, int]
+        ] = {}  # for each seat, its last `togo` and that period's time
         self._state: Fields = {}  # each field of an `info` replaces the last one's
-        self._unread: set[str] = set()
-        self._asked_at = 0.0
         host = {"name": "sei-bridge", "version": __version__}
         self._ask("hello", {"op": "hello", "versions": [VERSION], "host": host, extension.HUB: True})
 
-    def _ask(self, op: str, request: Fields | SearchRequest, retry: bool = False) -> None:
+    @property
+    def _uses_the_hub(self) -> bool:
+        """An SEI host can say all that it means without our extension."""
+        return self._is_bridge and self.host.every_line
+
+    def _send(self, request: Fields | PlainRequest) -> int:
         self._id += 1
-        self._re, self._op, self._request, self._retried = self._id, op, request, retry
         numbered = {"id": self._id, **request} if isinstance(request, dict) else replace(request, id=self._id)
         self.link.write(encode(numbered) + b"\n")
-
-    def _tell(self, op: str) -> int:
-        self._id += 1
-        self.link.write(encode(Request(self._id, op)) + b"\n")
         return self._id
+
+    def _ask(self, op: str, request: Fields | SearchRequest) -> None:
+        self._awaited = Awaited(self._send(request), op, request, self.timers.now)
 
     def probe(self) -> None:
         if self._ping_id is None:
-            self._ping_id = self._tell("ping")
+            self._ping_id = self._send({"op": "ping"})
 
     # Reading.
 
@@ -94,79 +130,74 @@ class SeiEngine(EngineSide):
                 self._handle(event)
             elif line.strip():
                 self.link.keep(line)
-                self.link.log.skipped("engine", line)
+                self.events.append(Note(line.strip()))
 
     def _handle(self, event: Fields) -> None:
-        ev, re = event["ev"], get(event, "re", int)
+        ev, re, awaited = event["ev"], get(event, "re", int), self._awaited
         if ev == "error" and "re" not in event:
             message = quoted(get(event, "message", str) or "", 1000)
             self.events.append(Failure(f"reported the fatal error {message}"))
         elif ev == extension.NOTE:
             self.events.append(Note(get(event, "text", str) or "", get(event, "error", bool) or False))
-        elif re is None:
-            return
-        elif re == self._ping_id and ev in ("done", "error"):
+        elif re is not None and re == self._ping_id and ev in ("done", "error"):
             self._ping_id = None
-        elif re == self._re and ev == "info" and self._op == "search":
-            self._progressed(event)
-        elif re == self._re and ev == "error":
-            self._re = None
-            self._refused(get(event, "code", str) or "", get(event, "message", str), get(event, "path", str))
-        elif re == self._re and ev == "done":
-            self._re = None
-            self._done(event)
+        elif not awaited or re != awaited.id:
+            if ev == "error":
+                self.events.append(Note(get(event, "message", str) or "", is_error=True))
+        elif ev == "info" and awaited.op == "search":
+            self._progressed(event, awaited)
+        elif ev == "error":
+            self._awaited = None
+            self._refused(event, awaited)
+        elif ev == "done":
+            self._awaited = None
+            self._done(event, awaited)
 
-    def _progressed(self, event: Fields) -> None:
-        if self._relays:
-            self.events += extension.read_lines(event.get(extension.LINES))
-        elif not self._state and (move := events.safety_net(event)):
-            self.events.append(Report([move], safety_net=True))
+    def _progressed(self, event: Fields, awaited: Awaited) -> None:
+        if self._uses_the_hub:
+            for report in extension.read_lines(event.get(extension.LINES)):
+                progress = SeiProgress({}, [report])
+                progress.text = report.text
+                self.events.append(progress)
+        elif not self._state and event["ev"] == "info" and (move := events.safety_net(event)):
+            self.events.append(SeiProgress({}, [Report([move], safety_net=True)]))
         elif news := {name: event[name] for name in _PROGRESS if name in event}:
-            if not (self._unread or self.every_report):
-                self.events.append(Progress())
             self._state |= news
-            self._unread |= news.keys()
-            if self.every_report:
-                self.events += self.take_reports()
+            fields = dict(self._state if "variations" in news else news)
+            if "elapsed" not in news:
+                fields["elapsed"] = int(self.timers.now - awaited.sent_at)
+            self.events.append(SeiProgress(fields))
 
-    def take_reports(self) -> list[Report]:
-        unread, self._unread = self._unread, set()
-        if not unread:
-            return []
-        state = {
-            name: value for name, value in self._state.items() if name in unread or "variations" in unread
-        }
-        if "elapsed" not in unread:
-            state["elapsed"] = int(self.timers.now - self._asked_at)
-        return events.read_reports(state)
-
-    def _done(self, event: Fields) -> None:
-        if self._op == "hello":
+    def _done(self, event: Fields, awaited: Awaited) -> None:
+        if awaited.op == "hello":
             self._opened(event)
-        elif self._op == "configure":
+        elif awaited.op == "configure":
             self.events.append(Ready())
         else:
             answer = events.read_answer(event)
-            if self._relays:
+            if self._uses_the_hub:
                 answer.ponder = get(event, extension.PONDER, str)
                 answer.report = next(iter(extension.read_lines([event.get(extension.LINE)])), None)
             else:
-                news = {name: event[name] for name in _PROGRESS if name in event}
-                self._state |= news
-                self._unread |= news.keys()
                 self.events += map(Note, events.read_texts(event))
-            self.events.append(answer if self._advice else replace(answer, advice=None))
+                self._progressed(event, awaited)
+            self.events.append(answer if self._gives_advice else replace(answer, advice=None))
 
-    def _refused(self, code: str, message: str | None, path: str | None) -> None:
+    def _refused(self, event: Fields, awaited: Awaited) -> None:
         """The actions of section 9.4. An unknown code counts as `internal`."""
-        what = f"refused `{self._op}` as {quoted(code)}" + (f" at {quoted(path)}" if path else "")
+        code, message, path = (
+            get(event, "code", str) or "",
+            get(event, "message", str),
+            get(event, "path", str),
+        )
+        what = f"refused `{awaited.op}` as {quoted(code)}" + (f" at {quoted(path)}" if path else "")
         what += f": {quoted(message, 1000)}" if message else ""
-        if code not in _REFUSALS and not self._retried:
+        if code not in _REFUSALS and not awaited.is_a_retry:
             self.link.log.warning(f"asking again: the engine {what}")
-            self._ask(self._op, self._request, retry=True)
-            if self._cancelled and self._op == "search":
-                self._tell("cancel")
-        elif code in _REFUSALS and self._op == "search":
+            self._awaited = replace(awaited, id=self._send(awaited.request), is_a_retry=True)
+            if awaited.is_cancelled:
+                self._send({"op": "cancel"})
+        elif code in _REFUSALS and awaited.op == "search":
             # We checked the request ourselves, so the engine's rules differ, and asking again is no use.
             self.events.append(_REFUSALS[code](f"the engine {what}", path))
         else:
@@ -174,7 +205,7 @@ class SeiEngine(EngineSide):
 
     def _opened(self, event: Fields) -> None:
         description = events.read_hello(event)
-        self._announced, self._advice = description.rules, description.advice
+        self._announced, self._gives_advice = description.rules, description.advice
         if hub := extension.read_feature((get(event, "features", dict) or {}).get(extension.HUB)):
             self._is_bridge = True
             description.options, description.dialect = hub.options, hub.dialect
@@ -195,37 +226,47 @@ class SeiEngine(EngineSide):
 
     # Writing.
 
-    def prepare(self, setup: Setup, needed: bool) -> Preparation:
-        self._relays = self._is_bridge and setup.legacy_host
-        if self._relays:
-            request: Fields = {extension.HUB: hub} if (hub := self._relayed_setup(setup)) else {}
-        else:
-            request = {"options": setup.options} if needed and setup.options != self._options else {}
-        if request:
-            self._options, self._debug = setup.options, setup.debug
-        setup.changes, setup.result, setup.fresh, setup.sync = [], None, False, False
-        if not request:
-            return "ready"
-        self._ask("configure", {"op": "configure", **request})
-        return "load"
+    def prepare(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
+        self._is_new_game |= isinstance(request, NewGame)
+        if self._uses_the_hub:
+            return self._pass_on(request, options)
+        if not isinstance(request, (Search, Sync)) or options == self._options:
+            return Readiness.READY
+        self._options = options
+        self._ask("configure", {"op": "configure", "options": options})
+        return Readiness.LOAD
 
-    def _relayed_setup(self, setup: Setup) -> extension.Setup | None:
-        told = {key for key, _ in setup.changes}
-        presets = [change for change in setup.options.items() if change[0] not in told]
-        changes = setup.changes if self._options is not None else [*presets, *setup.changes]
-        new_game = None
-        if setup.fresh and setup.rules and not setup.history and setup.rules.id in self._announced:
-            new_game = extension.NewGame(setup.rules.id, setup.rules.start.feen())
-        if changes or new_game or setup.sync or setup.result is not None or setup.debug != self._debug:
-            return extension.Setup(changes, setup.debug, setup.result, new_game, setup.sync)
-        return None
+    def _pass_on(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
+        """The other bridge serves these in order, so only a `sync` is waited for."""
+        changes: list[Change] = [(request.name, request.value)] if isinstance(request, SetOption) else []
+        if self._options is None:  # the adapter's own
+            changes[:0] = (change for change in options.items() if change not in changes)
+            self._options = options
+        self._debug = request.on if isinstance(request, SetDebug) else self._debug
+        setup = extension.HubSetup(
+            changes, self._debug, request.result if isinstance(request, GameOver) else None
+        )
+        if isinstance(request, NewGame) and request.rules.id in self._announced:
+            setup = replace(setup, new_game=extension.HubGame(request.rules.id, request.rules.start.feen()))
+        if isinstance(request, Sync) and request is not self._synced:
+            self._synced = request
+            self._ask("configure", {"op": "configure", extension.HUB: replace(setup, sync=True)})
+            return Readiness.LOAD
+        if changes or setup.new_game or isinstance(request, (SetDebug, GameOver)):
+            self._send({"op": "configure", extension.HUB: setup})
+        return Readiness.READY
 
-    def go(self, turn: Turn) -> Plan:
-        search, now = turn.search, self.timers.now
-        self._state, self._unread, self._asked_at = {}, set(), now
-        if not (history := self._restate(search.history, search.history.tip.rules.id in self._announced)):
+    def go(self, attempt: Attempt) -> Plan:
+        search, history = attempt.search, attempt.search.history
+        if history.tip.rules.id not in self._announced:
+            history = self._stand_in.restate(history)
+        if history.tip.ending:
+            self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
             return Plan()
-        limits = NO_LIMITS if search.ponder else self._limits(turn)
+        fresh, self._is_new_game, self._state = search.fresh or self._is_new_game, False, {}
+        if fresh:
+            self._periods.clear()
+        limits = NO_LIMITS if search.ponder else self._limits(attempt)
         counters = Counters(history.start.halfmove, history.start.ply)
         roots = search.roots or (history.tip.legal() if self.settings.send_roots else None)
         request = SearchRequest(
@@ -235,23 +276,40 @@ class SeiEngine(EngineSide):
             position=self._feen(history.start),
             moves=history.pmn,
             counters=START if counters == START else counters,
-            clock=None if search.ponder else clock_at(search, now),
+            clock=self._clock(search),
             limits=None if limits == NO_LIMITS else limits,
-            fresh=search.fresh,
-            lines=search.lines if search.lines > 1 else None,
+            fresh=fresh,
+            lines=search.lines if search.lines != 1 else None,
             strength=None if search.elo is None else Strength(search.elo),
             roots=list(roots) if roots else None,
-            x_seibridge_hub=extension.write_go(search) if self._relays else None,
+            x_seibridge_hub=extension.write_go(search) if self._uses_the_hub else None,
         )
-        self._cancelled = False
         self._ask("search", request)
-        return Plan(inf if limits.movetime is None else now + overrun(limits.movetime))
+        return Plan(movetime_ends=inf if limits.movetime is None else self.timers.now + limits.movetime)
 
-    def _limits(self, turn: Turn) -> Limits:
-        limits = turn.search.limits
-        if limits.movetime is None or not turn.hard_movetime:
+    def _limits(self, attempt: Attempt) -> Limits:
+        limits = attempt.search.limits
+        if limits.movetime is None or not self.host.hard_movetime:
             return limits
-        return replace(limits, movetime=max(int(turn.stop_at - self.timers.now), 0))
+        return replace(limits, movetime=max(int(attempt.stop_at - self.timers.now), 0))
+
+    def _clock(self, search: Search) -> Periods | None:
+        if not search.clock or search.ponder:
+            return None
+        first = search.history.tip.first
+        clock = as_periods(after_spending(search.clock, int(self.timers.now - search.received)), first)
+        if isinstance(search.clock, Times) and search.clock.togo:
+            opp = clock.opp and self._with_its_period(clock.opp, not first)
+            return Periods(self._with_its_period(clock.own, first), opp, clock.overhead)
+        return clock
+
+    def _with_its_period(self, side: Side, first: bool) -> Side:
+        """SEI wants the time with which a period began, and no dialect says it."""
+        if not side.togo or side.carry is False:
+            return side
+        last_togo, time = self._periods.get(first, (0, 0))
+        self._periods[first] = side.togo, side.remaining if side.togo > last_togo else time
+        return replace(side, time=self._periods[first][1])
 
     def _feen(self, start: Position) -> str:
         if not self._start or self._start[0] is not start:
@@ -259,9 +317,10 @@ class SeiEngine(EngineSide):
         return self._start[1]
 
     def stop(self) -> None:
-        if self._re is not None and not self._cancelled:
-            self._cancelled = True
-            self._tell("cancel")
+        awaited = self._awaited
+        if awaited and awaited.op == "search" and not awaited.is_cancelled:
+            awaited.is_cancelled = True
+            self._send({"op": "cancel"})
 
     def play(self, position: Position, move: str) -> Position:
         return position.play_pmn(move)

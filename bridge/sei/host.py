@@ -1,24 +1,35 @@
-"""The bridge as an SEI engine: the execution model of section 7."""
+"""The bridge as an SEI engine: the execution model of section 7.
+
+Invariants:
+
+- A `ping` is answered when it is received. Every other request waits its turn, and first ends the search.
+- Each request gets exactly one `done` or `error`, in order.
+- A bridge in front, which uses our extension, is served as its own legacy host would be.
+"""
 
 from collections import deque
 from contextlib import suppress
-from functools import partial
 from math import inf
 from typing import Any
 
-from bridge.core.fallback import any_move
-from bridge.core.host_side import Backend, HostSide, Outcome
+from msgspec import Struct
+
+from bridge.core.core import Core
+from bridge.core.events import Configured, Done, Event, InfoLine, Note, Refused
+from bridge.core.host_side import IN_SEARCH, HostPhase, HostSide
+from bridge.core.requests import Configure, GameOver, NewGame, Open, SetDebug, SetOption
+from bridge.core.supervisor import QUIT_MS
 from bridge.errors import Invalid, Refusal, quoted
-from bridge.games.base import Position
+from bridge.games.base import UNCHECKED
 from bridge.link import MAX_LINE, Link
-from bridge.model import Configured, Description, Done, Info, Line, Note, Search
-from bridge.sei import events, extension
-from bridge.sei.envelope import encode, read_request
-from bridge.sei.requests import (
+from bridge.model import Description, Info
+from bridge.sei.lines import events, extension
+from bridge.sei.lines.envelope import encode, read_request
+from bridge.sei.lines.requests import (
     VERSION,
-    Configure,
-    Hello,
-    Request,
+    ConfigureRequest,
+    HelloRequest,
+    PlainRequest,
     SearchReader,
     read,
     read_changes,
@@ -27,27 +38,37 @@ from bridge.sei.requests import (
 from bridge.timers import Timers
 
 BOUNDED_STOP = 30  # of SEI's 50 ms; the rest is for our own answer to get there
-# SEI's reference host waits 2 s for the exit. All of these count from the end of the input.
-_LAST_SEARCH, _LAST_REQUESTS, _LAST_WAIT = 400, 1400, 1650
+# SEI's reference host waits 2 s for the exit, from the end of the input.
+_LAST_SEARCH, _LAST_WAIT, _LEAST_WAIT = 400, 1650, 250
 _MAX_TEXTS, _MAX_TEXT = 20, 1000
+_SEI_HOST = Open(hard_movetime=True, every_line=False, summary=True, wdl=True)
 
 
-class SeiHost(HostSide):
+class Received(Struct):
+    """A request, or with no fields the end of the input: in good order, or at an envelope `error`."""
+
+    fields: dict[str, Any] | None
+    at: float
+    error: str | None = None
+
+
+class SeiHost(HostSide[Received]):
     """Serves a host that speaks SEI."""
 
-    def __init__(self, backend: Backend, link: Link, timers: Timers) -> None:
-        super().__init__(backend, link, timers)
+    _reader: SearchReader
+
+    def __init__(self, core: Core, link: Link, timers: Timers) -> None:
+        super().__init__(core, link, timers)
         self._last_id = -1
-        self._opened = False  # by a `hello` that was received, whether or not it has been answered yet
-        self._served = False  # whether the engine was ever ready for this host
-        self._re = 0  # the request that the backend is working on
-        self._reply: events.Fields = {}
-        self._reader: SearchReader | None = None
-        self._last_line: list[Position] = []
-        self._texts: deque[str] = deque(maxlen=_MAX_TEXTS)  # the engine's free text, for the next `done`
-        self._is_bridge = False  # the host has asked for our extension
-        self._relays = False  # and has used it, so it has a legacy host behind it
+        self._has_said_hello = False  # whether or not that has been answered yet
         self._closed_at = inf
+        self._re = 0  # the request that the core is working on
+        self._reply: events.Fields = {}  # to it, once the engine is ready
+        self._texts: deque[str] = deque(maxlen=_MAX_TEXTS)  # the engine's free text, for the next `done`
+        self._hub = extension.Use.NONE
+        self._debug = False  # as the other bridge last said it
+
+    # Requests, as they arrive.
 
     def receive(self, too_long: bool, whole: bytes) -> None:
         now = self.timers.now
@@ -55,11 +76,21 @@ class SeiHost(HostSide):
             if too_long:
                 raise Invalid(f"a line is over {MAX_LINE >> 20} MiB")
             for line in whole.split(b"\n"):
-                if line.strip() and not self._closed:
+                if line.strip() and self._closed_at == inf and self.status is None:
                     self._accept(read_request(line), now, len(line))
         except Invalid as error:
-            self._enqueue(partial(self._break_off, str(error), now))
-            self._closed = True
+            self.close(str(error))
+
+    def close(self, error: str | None = None) -> None:
+        """Requests that came before the end of the input are still answered."""
+        if self._closed_at == inf:
+            self._closed_at = self.timers.now
+            self._enqueue(Received(None, self._closed_at, error))
+
+    @property
+    def quit_ms(self) -> tuple[float, float]:
+        left = _LAST_WAIT - max(self.timers.now - self._closed_at, 0)
+        return left if left >= _LEAST_WAIT else QUIT_MS, 0  # a host that has not killed us by then will wait
 
     def _accept(self, request: dict[str, Any], received: float, size: int) -> None:
         re, op = request["id"], request["op"]
@@ -68,117 +99,127 @@ class SeiHost(HostSide):
         self._last_id = re
         if op == "ping":
             try:
-                read(request, Request)
+                read(request, PlainRequest)
                 self._emit(re, "done", {})
             except Invalid as error:
                 self._refuse(re, error)
             return
-        if op == "hello" and self._opened:
+        if op == "hello" and self._has_said_hello:
             raise Invalid("the session is already open")
-        if op != "hello" and not self._opened:
+        if op != "hello" and not self._has_said_hello:
             raise Invalid("the session must open with `hello`")
         if op == "hello":
             with suppress(Invalid):  # it is refused in its turn, but the next line cannot wait for that
-                self._opened = VERSION in read(request, Hello).versions
-        self._enqueue(partial(self._process, request, received), size)
+                self._has_said_hello = VERSION in read(request, HelloRequest).versions
+        self._enqueue(Received(request, received), size)
 
-    def _process(self, request: dict[str, Any], received: float) -> bool:
-        engine = self.backend.description
-        if not engine or self._interrupt(inf if self._relays else received + BOUNDED_STOP):
+    # Requests, in their turn.
+
+    def _open(self, engine: Description) -> None:
+        if UNCHECKED in engine.rules:
+            self.fatal("SEI needs the rules of a game for its notation, and this engine's game is unchecked")
+            return
+        self._reader = SearchReader(engine, self._check_start)
+        self.core.submit(_SEI_HOST)
+
+    def _make_way_for(self, request: Received) -> bool:
+        if self.phase in IN_SEARCH:
+            is_soft = self._hub is extension.Use.USED or not (request.fields or request.error)
+            last_moment = self.timers.now + _LAST_SEARCH if self._closed_at < inf else inf
+            self._stop(last_moment if is_soft else request.at + BOUNDED_STOP)
             return False
-        self._re = re = request["id"]
-        try:
-            if extension.HUB in request and request["op"] in ("search", "configure"):
-                self._begin_relaying()
-            match request["op"]:
-                case "search":
-                    if not (search := self._reader_for(engine).read(request, received)):
-                        self._continue_soon()
-                        return False
-                    self._start(search)
-                case "cancel":
-                    read(request, Request)
-                    self._emit(re, "done", {})
-                case "configure":
-                    self._configure(read(request, Configure), engine)
-                case "hello":
-                    self._is_bridge = request.get(extension.HUB) is True
-                    agreed = VERSION in read(request, Hello).versions
-                    self._once_ready(events.write_hello(engine, agreed, self._is_bridge))
-                case other:
-                    raise Invalid(f"unknown operation {quoted(other)}", "/op")
-        except Refusal as error:
-            self._refuse(re, error)
-        return True
+        return self.phase is HostPhase.IDLE or (self.phase is HostPhase.OPENING and not request.fields)
 
-    def _reader_for(self, engine: Description) -> SearchReader:
-        self._reader = self._reader or SearchReader(engine, self._check_start)
-        return self._reader
+    def _serve(self, request: Received) -> None:
+        if request.error:
+            self.fatal(request.error, "invalid")
+        elif not request.fields:
+            self._end(0)
+        else:
+            self._re = request.fields["id"]
+            try:
+                self._obey(request.fields, request.at)
+            except Refusal as error:
+                self._refuse(self._re, error)
 
-    def _begin_relaying(self) -> None:
-        if not self._is_bridge:
+    def _obey(self, request: dict[str, Any], received: float) -> None:
+        engine, op = self.core.description, request["op"]
+        assert engine
+        if extension.HUB in request and op in ("search", "configure"):
+            self._use_the_hub(engine)
+        if op == "search":
+            search = self._reader.read(request, received)
+            if search.fresh and self._hub is extension.Use.USED:  # which stands for its host's new game
+                search.fresh = False
+                self.core.submit(NewGame(search.history.tip.rules))
+            self._begin(search)
+        elif op == "cancel":
+            read(request, PlainRequest)
+            self._emit(self._re, "done", {})
+        elif op == "configure":
+            self._configure(read(request, ConfigureRequest), engine)
+        elif op == "hello":
+            agreed = VERSION in read(request, HelloRequest).versions
+            self._hub = extension.Use.ASKED_FOR if request.get(extension.HUB) is True else extension.Use.NONE
+            self._reply = events.write_hello(engine, agreed, self._hub is extension.Use.ASKED_FOR)
+            self._sync(always_asks=False)
+        else:
+            raise Invalid(f"unknown operation {quoted(op)}", "/op")
+
+    def _use_the_hub(self, engine: Description) -> None:
+        """A bridge greets its engine before it knows its own host, so only now does it open as what it is."""
+        if self._hub is extension.Use.NONE:
             raise Invalid("this feature was not announced", f"/{extension.HUB}")
-        self._relays = True
-        self.backend.serve_legacy_host()
+        if self._hub is extension.Use.ASKED_FOR:
+            self._hub = extension.Use.USED
+            self.core.submit(Open(dialect=engine.dialect))
 
-    def _start(self, search: Search) -> None:
-        self._begin(search)
-        if search.fresh:
-            self._last_line = []
-        if not (self._relays or search.history.tip.ending):
-            safety_net = {"pv": [any_move(search, self._last_line).pmn], "score": {"cp": 0}}
-            self._emit(self._re, "info", {"variations": [safety_net]})
-
-    def _configure(self, request: Configure, engine: Description) -> None:
-        backend, hub = self.backend, request.x_seibridge_hub
+    def _configure(self, request: ConfigureRequest, engine: Description) -> None:
+        self._reply, submit, hub = {}, self.core.submit, request.x_seibridge_hub
         if not hub:
-            backend.set_options(read_options(request.options, engine))
-            self._once_ready({})
+            submit(Configure(read_options(request.options, engine)))
+            self._sync(always_asks=False)
             return
         changes = read_changes(hub.changes, engine)
-        rules = self._reader_for(engine).rules_of(hub.new_game) if hub.new_game else None
+        rules = self._reader.rules_of(hub.new_game) if hub.new_game else None
         if hub.result is not None:
-            backend.game_over(hub.result)
-        for change in changes:
-            backend.set_option(*change)
-        backend.set_debug(hub.debug)
+            submit(GameOver(hub.result))
+        for name, value in changes:
+            submit(SetOption(name, value))
+        if hub.debug != self._debug:
+            self._debug = hub.debug
+            submit(SetDebug(hub.debug))
         if rules:
-            backend.new_game(rules)
+            submit(NewGame(rules))
         if hub.sync:
-            self._once_ready({})
+            self._sync()
         else:
             self._emit(self._re, "done", {})
 
-    def _once_ready(self, reply: events.Fields) -> None:
-        self._reply, self._blocked = reply, True
-        self.backend.sync()
-
     # What the host hears.
 
-    def _report(self, outcome: Outcome) -> None:
-        match outcome:
+    def _report(self, event: Event) -> None:
+        match event:
             case Done():
-                self._end(events.write_done(outcome, self._relays))
+                self._say_done(events.write_done(event, self._hub is extension.Use.USED))
                 self._flush()
-                assert self._reader
-                self._reader.expect(outcome)
-                if outcome.info and outcome.info.variations:
-                    self._last_line = outcome.info.variations[0].pv
+                self._reader.expect(event)
             case Info():
-                self._emit(self._re, "info", events.write_info(outcome))
-            case Line():
-                self._emit(self._re, "info", {extension.LINES: [extension.write_line(outcome)]})
-            case Note() if self._is_bridge:
-                self._write({"ev": extension.NOTE, "text": outcome.text, "error": outcome.is_error})
+                self._emit(self._re, "info", events.write_info(event))
+            case InfoLine():
+                self._emit(self._re, "info", {extension.LINES: list(map(extension.write_line, event.read()))})
+            case Note(text=""):
+                pass
+            case Note() if self._hub is not extension.Use.NONE:
+                self._write({"ev": extension.NOTE, "text": event.text, "error": event.is_error})
             case Note():
-                self._texts.append(outcome.text[:_MAX_TEXT])
+                self._texts.append(event.text[:_MAX_TEXT])
             case Configured():
-                self._served = True
-                self._end(self._reply)
-            case Refusal():
-                self._refuse(self._re, outcome)
+                self._say_done(self._reply)
+            case Refused():
+                self._refuse(self._re, event.error)
 
-    def _end(self, fields: events.Fields) -> None:
+    def _say_done(self, fields: events.Fields) -> None:
         if self._texts:
             fields = {**fields, events.TEXT: list(self._texts)}
             self._texts.clear()
@@ -196,40 +237,3 @@ class SeiHost(HostSide):
 
     def _say_fatal(self, message: str, code: str) -> None:
         self._write({"ev": "error", "code": code, "message": message})
-
-    # The end.
-
-    def close(self) -> None:
-        """Requests that came before the end of the input are still answered, if it can be done soon."""
-        if not self._closed:
-            self._enqueue(self._leave)
-            self._closed, self._closed_at = True, self.timers.now
-            self.timers.after(_LAST_REQUESTS, self._on_overdue)
-
-    @property
-    def quit_ms(self) -> float:
-        return _LAST_WAIT - max(self.timers.now - self._closed_at, 0)
-
-    def _leave(self) -> bool:
-        if self._interrupt(self.timers.now + _LAST_SEARCH):
-            return False
-        self.status = 0
-        return True
-
-    def _break_off(self, message: str, received: float) -> bool:
-        if self._interrupt(received + BOUNDED_STOP):
-            return False
-        self.fatal(message, "invalid")
-        return True
-
-    def _on_overdue(self) -> None:
-        if self._search:
-            self.backend.stop(self.timers.now)
-            self.timers.after(1, self._on_overdue)
-            return
-        if self.can_wait and not self._served and not self.backend.description:
-            self.timers.after(100, self._on_overdue)
-            return
-        if not self._served:
-            self.backend.give_up_opening()
-        self.status = 0

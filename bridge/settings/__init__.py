@@ -1,1 +1,1 @@
-"""What users and the shipped files can set: adapters, profiles and translation tables."""
+"""What users and the shipped files can set: adapters and profiles."""

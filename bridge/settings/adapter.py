@@ -11,10 +11,10 @@ from typing import Any
 
 from bridge.errors import ConfigError, EngineError, quoted
 from bridge.games import games_with_key, known_rules
+from bridge.legacy.lines.table import DIALECTS, SEI, Table, load_table, protocol_named
 from bridge.settings.files import DATA, merge, read_toml, resolve
 from bridge.settings.keys import read_settings
 from bridge.settings.schema import Settings
-from bridge.settings.table import DIALECTS, SEI, Table, load_table, protocol_named
 
 _INIT = "or let `sei-bridge init -- COMMAND...` write an adapter"
 _SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
@@ -47,6 +47,18 @@ class Adapter:
         self.engine_table = self._table(settings.engine, settings.engine_dialect, "engine")
         self.host_table = self._table(settings.host, settings.host_dialect, "host")
         self.settings = self.settings_for(None)
+        self.engine_name = f"the engine `{shlex.join(self.command)}`"  # in messages
+        self.is_served = False  # to web pages
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether the engine is to hear nothing that we do not understand, since that could write files."""
+        return self.is_served or bool(self.settings.hide) or self.settings.free_text is False
+
+    def served(self) -> "Adapter":
+        other = copy(self)
+        other.is_served = True
+        return other
 
     def settings_for(self, name: str | None, declared: dict[str, Any] | None = None) -> Settings:
         """The settings once the engine has given its name, and whatever it `declared` of itself."""
@@ -97,7 +109,7 @@ class Adapter:
         if protocol in DIALECTS and not changes:
             return load_table(protocol)
         if protocol and protocol != SEI:
-            from bridge.settings.validate import load_own_table  # which needs lark
+            from bridge.legacy.lines.validate import load_own_table  # which needs lark
 
             return load_own_table(protocol, changes, f"{self.source}: {key}_dialect" if changes else protocol)
         if changes:

@@ -18,7 +18,9 @@ class Profile(Struct, forbid_unknown_fields=True):
     game_keys: dict[str, Any] = field(default_factory=dict)  # those that games add; see `read_settings`
     game: Annotated[
         str | None,
-        doc("Which of its dialect's games it plays, if it has no option for that. By default the first."),
+        doc(
+            "Which of its dialect's games it plays, if no option says; or `unchecked`. By default the first."
+        ),
     ] = None
     variants: Annotated[
         str, doc("A file of variants for it to load at every start. Those that it then plays are announced.")

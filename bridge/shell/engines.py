@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import trio
 
-from bridge.core.host_side import QUIT_MS
+from bridge.core.supervisor import QUIT_MS
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child

@@ -54,7 +54,7 @@ def _checked(result: int | None) -> int:
     return result
 
 
-class Tree:
+class JobTree:
     """Starts an engine so that none of its processes can outlive the bridge."""
 
     def __init__(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ import trio
 
 from bridge.link import Pipe
 from bridge.log import Log
-from bridge.session import Session
+from bridge.session import Launch, Session
 from bridge.settings.adapter import Adapter
 from bridge.shell.alarm import Alarm
 from bridge.shell.child import Child
@@ -30,6 +30,7 @@ class Relay:
         engines: Engines,
         host_can_wait: bool,
         may_run_alone: bool,
+        launch: Launch | None,
     ) -> None:
         self.status: int | None = None
         self.finished = trio.Event()
@@ -48,6 +49,7 @@ class Relay:
             now * 1000,
             host_can_wait=host_can_wait,
             may_run_alone=may_run_alone,
+            launch=launch,
         )
 
     def send(self, data: bytes) -> None:
@@ -114,12 +116,13 @@ async def open_relay(
     stderr: StderrCopy | None = None,
     host_can_wait: bool = False,
     may_run_alone: bool = False,
+    launch: Launch | None = None,
 ) -> AsyncIterator[Relay]:
     """On leaving, also by cancellation, the engine has been asked to quit and is gone."""
     async with trio.open_nursery() as nursery:
         engines = Engines(adapter, log, nursery, started, stderr)
         try:
-            relay = Relay(adapter, host, log, engines, host_can_wait, may_run_alone)
+            relay = Relay(adapter, host, log, engines, host_can_wait, may_run_alone, launch)
             nursery.start_soon(relay.keep_time)
             try:
                 yield relay

@@ -8,7 +8,7 @@ import sys
 from bridge.errors import EngineError
 
 if sys.platform == "win32":
-    from bridge.shell.job import Tree
+    from bridge.shell.job import JobTree as Tree
 else:
     from bridge.shell.tree import Tree
 

@@ -36,16 +36,21 @@ async def run_on_stdio(
             async with open_relay(
                 adapter, output, log, started, stderr, host_can_wait=True, may_run_alone=may_run_alone
             ) as relay:
-                output.on_drained = relay.tick
-                nursery.start_soon(_listen, relay)
-                nursery.start_soon(_watch_output, relay, output)
-                await relay.finished.wait()
+                await converse(relay, output, nursery)
             await output.drain()  # for as long as the host holds the pipe open
         await stderr.drain()
         nursery.cancel_scope.cancel()
     if output.error and output.error.errno not in _HOST_GONE:
         log.error(f"cannot write the output: {output.error.strerror}")
     return relay.status or (signalled[0] if signalled else 1 if output.error else 0)
+
+
+async def converse(relay: Relay, output: Outlet, nursery: trio.Nursery) -> None:
+    """Serve the host on stdin, until the session is over."""
+    output.on_drained = relay.tick
+    nursery.start_soon(_listen, relay)
+    nursery.start_soon(_watch_output, relay, output)
+    await relay.finished.wait()
 
 
 async def _listen(relay: Relay) -> None:

@@ -36,7 +36,7 @@ class Server:
         max_connections: int,
         on_sent: Callable[[str], None],
     ) -> None:
-        self._adapter, self._log, self._terminal, self._on_sent = adapter, log, terminal, on_sent
+        self._adapter, self._log, self._terminal, self._on_sent = adapter.served(), log, terminal, on_sent
         self._origins, self._free = origins, max_connections
         self._numbers = count(1)
         self._handshakes: deque[trio.CancelScope] = deque()

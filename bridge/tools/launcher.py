@@ -12,8 +12,8 @@ from typing import Any
 
 from bridge.errors import BridgeError
 from bridge.flags import SELF, adapter_of, flags_of
+from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
-from bridge.settings.table import DIALECTS, SEI
 from bridge.shell.files import write_program
 
 WINDOWS_SCRIPT = """#!python

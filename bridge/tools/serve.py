@@ -9,10 +9,10 @@ from bridge.api.asynchronous import open_adapter
 from bridge.errors import ConfigError, printable, quoted
 from bridge.flags import adapter_of, log_of
 from bridge.games import game_named, known_rules
+from bridge.legacy.lines.table import load_table
 from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
-from bridge.settings.table import load_table
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bridge.games.base import Position
 from bridge.games.tak.board import TakPosition, connected, edges
-from bridge.model import Score, Variation
+from bridge.model import Evaluation, ScoredLine
 
 _WIN = 1_000_000
 _DECIDED = _WIN - 1000
@@ -39,15 +39,15 @@ class Searcher:
         self._root, self._poll = root, poll
         self._cutoffs: dict[str, int] = {}  # moves that refuted something are tried first
 
-    def deepen(self, max_depth: int) -> Iterator[tuple[int, Variation]]:
+    def deepen(self, max_depth: int) -> Iterator[tuple[int, ScoredLine]]:
         """The best line at each depth, until the result is certain."""
         line: list[Position] = []
         for depth in range(1, max_depth + 1):
             value, line = self._search(self._root, depth, -_WIN, _WIN, line)
             if abs(value) > _DECIDED:
-                yield depth, Variation(line, Score(mate=(_WIN if value > 0 else -_WIN) - value))
+                yield depth, ScoredLine(line, Evaluation(mate=(_WIN if value > 0 else -_WIN) - value))
                 return
-            yield depth, Variation(line, Score(cp=value))
+            yield depth, ScoredLine(line, Evaluation(cp=value))
 
     def _search(
         self, position: TakPosition, depth: int, alpha: int, beta: int, hint: list[Position]

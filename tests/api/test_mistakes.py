@@ -67,7 +67,7 @@ async def test_an_engine_that_cannot_be_opened_says_why(form, error, words, argu
         await opened(form, *arguments, **keywords)
 
 
-@pytest.mark.parametrize("options", ["Thread = 2", "Threads = 0"])
+@pytest.mark.parametrize("options", ["Threads = true", "Threads = 0"])
 async def test_a_bad_option_in_an_adapter_is_the_callers_mistake(form, tmp_path, options):
     adapter = tmp_path / "engine.toml"
     command = json.dumps([str(program("stockfish"))])

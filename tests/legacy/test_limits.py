@@ -34,7 +34,9 @@ def test_counts_are_not_clamped(dialect):
     ],
 )
 def test_a_limit_of_zero_beside_a_real_one_is_none(go, line):
-    assert asked(go).go() == line
+    assert asked(go, free_text=False).go() == line.replace("wtime 0 btime 0 ", "")  # written anew
+    has_no_real_limit = go in ("go depth 0", "go movetime 0 nodes 0")  # on which Stockfish never ends
+    assert asked(go).go() == (line if has_no_real_limit else go)
 
 
 def test_an_sei_engine_is_not_given_a_limit_of_zero_either():

@@ -28,7 +28,7 @@ class BySquare(dict[int, T]):
         return entry
 
 
-class Move(Struct, frozen=True, gc=False):
+class BoardMove(Struct, frozen=True, gc=False):
     """A move that fits on the board. Whether it is legal is for a position to say."""
 
     text: str
@@ -75,18 +75,18 @@ class Board:
                 lines |= 1 << other
         return lines
 
-    def move(self, source: int, target: int, letter: str = "") -> Move:
+    def move(self, source: int, target: int, letter: str = "") -> BoardMove:
         text = self.names[source] + self.names[target] + letter
         start, end = self.cells[source], self.cells[target]
-        return Move(
+        return BoardMove(
             text, source, target, letter, 1 << source, 1 << target, f"{start}-{end}", f"{start}+{end}"
         )
 
-    def drop(self, letter: str, target: int) -> Move:
+    def drop(self, letter: str, target: int) -> BoardMove:
         text = f"{letter.upper()}@{self.names[target]}"
-        return Move(text, target, target, letter, 0, 1 << target, f"*{self.cells[target]}", "")
+        return BoardMove(text, target, target, letter, 0, 1 << target, f"*{self.cells[target]}", "")
 
-    def _read(self, text: str) -> Move:
+    def _read(self, text: str) -> BoardMove:
         """The move of a legacy spelling, or `ValueError`."""
         match = _TEXT.fullmatch(text.lower())
         if not match or (match[2] and match[4]):

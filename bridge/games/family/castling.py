@@ -4,13 +4,13 @@ from functools import cache
 
 from msgspec import Struct
 
-from bridge.games.family.board import Board, Move
+from bridge.games.family.board import Board, BoardMove
 
 
 class Castling(Struct, frozen=True):
     """One castling move of a king and a rook on given squares."""
 
-    move: Move  # as legacy protocols write it
+    move: BoardMove  # as legacy protocols write it
     pmn: str
     spellings: tuple[str, ...]  # that are read as this move
     king_to: int

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from bridge.games.family.board import Board, BySquare, Move
+from bridge.games.family.board import Board, BoardMove, BySquare
 
 STRAIGHT = ((0, 1), (1, 0), (0, -1), (-1, 0))
 DIAGONAL = ((1, 1), (1, -1), (-1, -1), (-1, 1))
@@ -91,7 +91,7 @@ class Piece:
                     file, rank = file + right, rank + forward
         return routes
 
-    def _candidates(self, square: int) -> list[tuple[Move, int]]:
+    def _candidates(self, square: int) -> list[tuple[BoardMove, int]]:
         """Every move that could be legal from a square, with the squares that it surely needs empty."""
         candidates = []
         for target, between in (self.captures[square] | self.moves[square]).items():

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Position
-from bridge.games.family.board import Move, squares_in
+from bridge.games.family.board import BoardMove, squares_in
 from bridge.games.family.castling import Castling, castling
 from bridge.games.family.pieces import Piece
 
@@ -69,7 +69,7 @@ class FamilyPosition(Position):
 
     # Whether a move is legal.
 
-    def _spell(self, move: Move, safely: bool = True) -> str | None:
+    def _spell(self, move: BoardMove, safely: bool = True) -> str | None:
         """The PMN of a legal move. Without `safely`, the move may leave its royal attacked."""
         source, target, own, enemies = move.source, move.target, self.own, self.other
         piece = self.pieces[source]
@@ -105,7 +105,7 @@ class FamilyPosition(Position):
             pmn += "/" + held
         return pmn
 
-    def _spell_drop(self, move: Move, safely: bool) -> str | None:
+    def _spell_drop(self, move: BoardMove, safely: bool) -> str | None:
         rules, occupied = self.rules, self.own | self.other
         piece = rules.armies[self.first].get(move.letter)
         # What a side that does not drop has captured is in the other side's case.
@@ -125,7 +125,7 @@ class FamilyPosition(Position):
             return None
         return piece.letter + move.quiet
 
-    def _spell_castling(self, move: Move) -> str | None:
+    def _spell_castling(self, move: BoardMove) -> str | None:
         if move.source == self.own_royal:
             for way in self.castlings(self.first):
                 if move.text in way.spellings and self.is_open(way, self.first):
@@ -153,7 +153,7 @@ class FamilyPosition(Position):
         width = self.rules.board.width
         return self.skipped - width if self.first else self.skipped + width
 
-    def en_passants(self) -> list[Move]:
+    def en_passants(self) -> list[BoardMove]:
         """The legal captures on `skipped`."""
         board, moves = self.rules.board, []
         for source in squares_in(self.own & board.lines[self.skipped]):
@@ -162,7 +162,7 @@ class FamilyPosition(Position):
                 moves.append(board.move(source, self.skipped))
         return [move for move in moves if self._spell(move)]
 
-    def _candidates(self) -> Iterator[Move]:
+    def _candidates(self) -> Iterator[BoardMove]:
         """Every legal move, among others."""
         own, occupied, board = self.own, self.own | self.other, self.rules.board
         for source in squares_in(own):
@@ -215,7 +215,7 @@ class FamilyPosition(Position):
         except ValueError:
             raise Illegal(f"{quoted(pmn)} is no move of {self.rules.game.name}") from None
 
-    def _after(self, move: Move, pmn: str) -> FamilyPosition:
+    def _after(self, move: BoardMove, pmn: str) -> FamilyPosition:
         rules, first, source, target = self.rules, self.first, move.source, move.target
         after = FamilyPosition()
         after.rules, after.parent, after.move = rules, self, move.text

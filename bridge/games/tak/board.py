@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from bridge.errors import Illegal
 from bridge.games.base import Ending, Position
 from bridge.games.notation import write_feen, write_row
-from bridge.games.tak.moves import DIRECTIONS, Move, placements, ptn_of, read_ptn, spreads, square_name
+from bridge.games.tak.moves import DIRECTIONS, TakMove, placements, ptn_of, read_ptn, spreads, square_name
 
 if TYPE_CHECKING:
     from bridge.games.tak.rules import TakRules
@@ -149,7 +149,7 @@ class TakPosition(Position):
             raise self.refuse("x")
         return self.rules.set_up(self.cells(), self.ply + 1)
 
-    def _place(self, move: Move, white: bool) -> str | None:
+    def _place(self, move: TakMove, white: bool) -> str | None:
         reserve = (0 if white else 2) + (move.kind == "C")
         if self.stacks[move.square]:
             return "the square is taken"
@@ -160,7 +160,7 @@ class TakPosition(Position):
         self._put(move.square, ("1" if white else "2") + move.kind)
         return None
 
-    def _spread(self, move: Move, white: bool) -> str | None:
+    def _spread(self, move: TakMove, white: bool) -> str | None:
         stack = self.stacks[move.square]
         pieces = stack.rstrip("SC")
         if not (self.white if white else self.black) >> move.square & 1:

@@ -16,7 +16,7 @@ _PMN_PLACEMENT = re.compile(r"([FCfc])\*([a-h][1-8])A(?:=([Ss]))?")
 _PMN_SPREAD = re.compile(r"([a-h][1-8])([A-H])~([a-h][1-8])([A-Z]{1,2})")
 
 
-class Move(Struct, frozen=True):
+class TakMove(Struct, frozen=True):
     """A move that fits on the board. Whether it is legal is for a position to say."""
 
     ptn: str
@@ -42,7 +42,7 @@ def _level(number: int) -> str:
 
 
 @lru_cache(maxsize=8192)
-def read_ptn(size: int, text: str) -> Move | None:
+def read_ptn(size: int, text: str) -> TakMove | None:
     """The move, or None if the text is no move on a board of this size."""
     match = _PTN.fullmatch(text.lower())
     if not match:
@@ -56,7 +56,7 @@ def read_ptn(size: int, text: str) -> Move | None:
     if placed:
         kind = kind.upper().replace("F", "")
         white = f"F*{name}A=S" if kind == "S" else f"{kind or 'F'}*{name}A"
-        return Move(kind + name, (white[0].lower() + white[1:].replace("S", "s"), white), square, kind)
+        return TakMove(kind + name, (white[0].lower() + white[1:].replace("S", "s"), white), square, kind)
 
     count = int(lifted or 1)
     drops, levels = _drops(count, digits)
@@ -66,7 +66,7 @@ def read_ptn(size: int, text: str) -> Move | None:
         return None
     pmn = f"{name}{levels[0]}~{FILES[file]}{rank + 1}{levels[1]}"
     ptn = f"{count if count > 1 else ''}{name}{direction}{digits if len(drops) > 1 else ''}"
-    return Move(ptn, (pmn, pmn), square, "", drops, count, up * size + right)
+    return TakMove(ptn, (pmn, pmn), square, "", drops, count, up * size + right)
 
 
 @lru_cache(maxsize=1024)

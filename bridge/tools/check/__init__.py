@@ -14,7 +14,7 @@ from bridge.flags import log_of
 from bridge.shell.relay import run_tool
 from bridge.tools.check.examine import Examination, adapter_detected
 from bridge.tools.check.output import progress, say, write_stdout
-from bridge.tools.check.verdicts import Result
+from bridge.tools.check.verdicts import Outcome
 
 _TOTALS = {
     "ok": "passed",
@@ -25,7 +25,7 @@ _TOTALS = {
 }
 
 
-def _verdict(result: Result) -> str:
+def _verdict(result: Outcome) -> str:
     if result.status == "fail":
         return "FAIL" if result.level == "must" else "warn"
     return {"pass": "ok", "unknown": "?", "skip": "skip"}[result.status]
@@ -35,7 +35,7 @@ class Sheet:
     """The results, as they are shown to a person."""
 
     def __init__(self, write: Callable[[str], None], expected: int) -> None:
-        self.results: list[Result] = []
+        self.results: list[Outcome] = []
         self._write, self._expected = write, expected
         self._width = max(shutil.get_terminal_size((120, 24)).columns, 30)
 
@@ -44,7 +44,7 @@ class Sheet:
         for line in textwrap.wrap(printable(text), self._width, initial_indent=first, subsequent_indent=rest):
             self._write(line)
 
-    def add(self, result: Result) -> None:
+    def add(self, result: Outcome) -> None:
         self.results.append(result)
         row = f"{len(self.results):2}/{self._expected}  {_verdict(result):4}  {result.name:17}"
         remark = printable(result.observed or result.clause)

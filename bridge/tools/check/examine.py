@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from bridge.errors import ConfigError, EngineError, nearest, quoted
 from bridge.flags import adapter_of, flags_of, log_of
+from bridge.legacy.lines.table import SEI
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.settings.table import SEI
 from bridge.tools.check import legacy_basics, legacy_limits, legacy_stopping, sei
 from bridge.tools.check.lab import Lab, open_lab
 from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.probe import SLOW_START, Probe
 from bridge.tools.check.sei_probe import SeiProbe
-from bridge.tools.check.verdicts import Broken, Check, Findings, Result, Run, Silent
+from bridge.tools.check.verdicts import Broken, Check, Findings, Outcome, Run, Silent
 
 LEGACY_CHECKS = [
     *legacy_basics.OPENING,
@@ -117,7 +117,7 @@ class Examination:
             if check.name in wanted
         ]
 
-    async def run(self, checks: list[Check[Any]], report: Callable[[Result], None]) -> None:
+    async def run(self, checks: list[Check[Any]], report: Callable[[Outcome], None]) -> None:
         lab: Lab[Any]
         async with open_lab(partial(_probe, self.adapter, self._log, self.findings), self.findings) as lab:
             for check in checks:
@@ -129,7 +129,7 @@ class Examination:
                 if check.name == "handshake":
                     self.greeted = lab.probe
 
-    async def attempt(self, run: Run[Any], **settings: Any) -> Result:
+    async def attempt(self, run: Run[Any], **settings: Any) -> Outcome:
         """Try something that is no rule of the protocol, in a process of its own with these settings."""
         start = partial(_probe, self.adapter.with_settings(**settings), self._log, self.findings)
         async with open_lab(start, self.findings) as lab:

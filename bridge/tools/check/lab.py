@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import trio
 
 from bridge.tools.check.probe import Probe
-from bridge.tools.check.verdicts import Broken, Check, Findings, Inapplicable, Late, Result, Unknown
+from bridge.tools.check.verdicts import Broken, Check, Findings, Inapplicable, Late, Outcome, Unknown
 
 P = TypeVar("P", bound=Probe)
 
@@ -20,8 +20,8 @@ class Lab(Generic[P]):
         self._start, self._findings = start, findings
         self._opens: bool | None = None  # whether the first attempt to open the engine worked
 
-    async def run(self, check: Check[P]) -> Result:
-        result = Result(check.name, check.level, check.clause, "pass")
+    async def run(self, check: Check[P]) -> Outcome:
+        result = Outcome(check.name, check.level, check.clause, "pass")
         try:
             if check.after and self._findings.failed(check.after):
                 raise Inapplicable(f"it failed `{check.after}`")

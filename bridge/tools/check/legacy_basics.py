@@ -9,8 +9,8 @@ from statistics import median
 
 from bridge.errors import Illegal, quoted
 from bridge.games.history import History
-from bridge.legacy.declarations import OPTION_KINDS
-from bridge.legacy.dialect import first_word, number, read_fields
+from bridge.legacy.lines.option import OPTION_KINDS
+from bridge.legacy.lines.words import first_word, number, read_fields
 from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.positions import extended, quiet, win_in_one, won
 from bridge.tools.check.probe import SLOW_START
@@ -34,14 +34,14 @@ async def handshake(engine: LegacyProbe) -> str | None:
 @check("must", stage="greeted", workaround='name = "..."')
 async def identity(engine: LegacyProbe) -> None:
     """Handshake: the engine gives its name."""
-    require(engine.handshake.identity.get("name"), "it gave no name")
+    require(engine.handshake.declared.identity.get("name"), "it gave no name")
 
 
 @check("must", stage="greeted", dialect="tinue")
 async def version(engine: LegacyProbe) -> None:
     """Handshake: the engine gives its version."""
     engine.needs_command(template := engine.table.replies.version)
-    require(engine.handshake.identity.get("version"), f"it sent no `{template.partition(' {')[0]}`")
+    require(engine.handshake.declared.identity.get("version"), f"it sent no `{template.partition(' {')[0]}`")
 
 
 @check("must", stage="greeted")
@@ -143,7 +143,7 @@ async def options(engine: LegacyProbe) -> None:
     """setoption: each option can be set to its default."""
     defaults = [
         (key, option.default)
-        for key, option in engine.handshake.options.items()
+        for key, option in engine.handshake.declared.options.items()
         if option.default is not None and option.default != "" and not option.hidden
     ]
     if not defaults:

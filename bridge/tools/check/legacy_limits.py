@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from bridge.games.history import History
 from bridge.model import Report
-from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, Answered, LegacyProbe
+from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, Found, LegacyProbe
 from bridge.tools.check.positions import extended, quiet, win_in_one
 from bridge.tools.check.probe import STILL_THINKING
 from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Late, Silent, Unknown, collect, require
@@ -24,7 +24,7 @@ _TOO_FAR = {"depth": 4, "nodes": 200_000}
 _PLAINLY_LONGER = 0.4  # seconds, on top of twice the time
 
 
-def _furthest(answered: Answered, limit: str) -> int:
+def _furthest(answered: Found, limit: str) -> int:
     return max((getattr(report, limit) or 0 for report in answered.reports), default=0)
 
 
@@ -36,7 +36,7 @@ def _within(limit: str) -> Callable[[Report], None]:
     return inspect
 
 
-async def _own_end(engine: LegacyProbe) -> Answered | None:
+async def _own_end(engine: LegacyProbe) -> Found | None:
     """The legal answer of a search that should soon end by itself, or None if it is still thinking."""
     try:
         answered = await engine.listen_while_alive(engine.answer, engine.patience(), 2 * engine.patience())
@@ -50,14 +50,14 @@ async def _own_end(engine: LegacyProbe) -> Answered | None:
     return answered
 
 
-async def _limited(engine: LegacyProbe) -> Answered:
+async def _limited(engine: LegacyProbe) -> Found:
     if answered := await _own_end(engine):
         return answered
     raise Unknown(STILL_THINKING)
 
 
 async def _goes_further(
-    engine: LegacyProbe, tight: Answered, history: History, loose: dict[str, int], shown_in: str = ""
+    engine: LegacyProbe, tight: Found, history: History, loose: dict[str, int], shown_in: str = ""
 ) -> bool:
     """Whether this search takes plainly longer than `tight`, or reports plainly more of `shown_in`."""
     await engine.new_game()
@@ -81,7 +81,7 @@ async def try_movetime(engine: LegacyProbe, fields_for: Callable[[int], dict[str
         raise Unknown("it thinks no longer when it has more time")
 
 
-async def move_on_clocks(engine: LegacyProbe, own_is_short: bool, opp_is_short: bool) -> Answered:
+async def move_on_clocks(engine: LegacyProbe, own_is_short: bool, opp_is_short: bool) -> Found:
     """One move for each player, within a short clock. Gives the slower."""
     short = engine.short_clock(1000)
     own, opp = short if own_is_short else HOUR_MS, short if opp_is_short else HOUR_MS
@@ -232,7 +232,7 @@ async def ponder(engine: LegacyProbe) -> None:
     engine.needs_command(engine.commands.ponderhit)
     if not engine.may_stop:
         raise Inapplicable("it hears nothing while it searches")
-    if not any(option.feature == "ponder" for option in engine.handshake.options.values()):
+    if not any(option.feature == "ponder" for option in engine.handshake.declared.options.values()):
         raise Inapplicable("it does not offer to ponder")
     history, short = quiet(engine.rules), engine.short_clock(1000)
     await engine.go(history, engine.clocks(history, short, short) | {"ponder": 1})

@@ -10,22 +10,23 @@ from collections.abc import Callable, Iterable
 import trio
 from msgspec import Struct
 
-from bridge.core.engine_side import Experience, Setup
+from bridge.core.engine_side import Experience, Readiness
+from bridge.core.requests import NewGame, Queued, Search, SetOption, Sync
 from bridge.errors import Illegal, quoted
 from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
-from bridge.legacy import clocks
-from bridge.legacy.asking import SearchWriter, within_engines_rules
-from bridge.legacy.dialect import key
-from bridge.legacy.handshake import Handshake
-from bridge.legacy.info import InfoReader
-from bridge.legacy.preparation import Preparer
+from bridge.legacy.engine.asking import SearchWriter, within_engines_rules
+from bridge.legacy.engine.handshake import Handshake
+from bridge.legacy.engine.preparation import Preparer
+from bridge.legacy.lines.go import fixed_time, seats
+from bridge.legacy.lines.grammar import Message, grammar_of
+from bridge.legacy.lines.info import InfoReader
+from bridge.legacy.lines.words import key
 from bridge.log import Log
-from bridge.model import Report, Search
+from bridge.model import Report
 from bridge.options import Change, checked
 from bridge.settings.adapter import Adapter
-from bridge.settings.grammar import Message, grammar_of
 from bridge.tools.check.positions import quiet
 from bridge.tools.check.probe import LineKind, Match, Probe, T
 from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, Unknown, require
@@ -38,7 +39,7 @@ _HURRY = 0.3  # when a quick move is asked for again, with `stop`
 _MAX_GREETING = 10_000  # lines
 
 
-class Answered(Struct):
+class Found(Struct):
     """A search that has ended."""
 
     move: str
@@ -110,10 +111,10 @@ class LegacyProbe(Probe):
                 self._reports.append(Report(score=score))
                 self.has_fractions |= "." in message.fields["score"]
 
-    def answer(self, line: str) -> Answered | None:
+    def answer(self, line: str) -> Found | None:
         """Matches the end of the search."""
         if message := self.message("best")(line):
-            return Answered(message.fields.get("move", ""), self._reports, trio.current_time() - self._began)
+            return Found(message.fields.get("move", ""), self._reports, trio.current_time() - self._began)
         return None
 
     async def greet(self) -> None:
@@ -123,14 +124,16 @@ class LegacyProbe(Probe):
             self.greeting.append(line)
             require(len(self.greeting) < _MAX_GREETING, f"no `{done}` in {_MAX_GREETING} lines")
             message = self.grammar.parse(line)
-            return True if message and self.handshake.add(message) else None
+            return self.handshake.add(message, line) or None
 
         self.send(self.commands.hello)
         await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
         self.settings, self.description = self.handshake.conclude()
-        self.table, self._writer = self.handshake.table, SearchWriter(self.handshake, self.settings)
-        self._reader = InfoReader(self.table.info, self.settings, self.grammar.fills("info", "fields"))
-        self._preparer = Preparer(self.table, self.settings, self.handshake)
+        declared = self.handshake.declared
+        self.table, self._writer = declared.table, SearchWriter(declared, self.settings)
+        self._reader = InfoReader(self.table, self.settings, self.grammar)
+        self._preparer = Preparer(declared, self.settings, self._writer)
+        self._options = checked(declared.options, self.settings.options, "options")
         allowed = self.settings.rules or self.description.rules
         offered = [rules for rules in known_rules(self.description.rules) if rules.id in allowed]
         require(offered, "it offers no game that can be played")
@@ -142,19 +145,21 @@ class LegacyProbe(Probe):
         await self._quick_answer(quiet(self.rules))  # some engines load only now
         self.opened = True
 
-    async def prepare(self, step: str, fresh: bool = False, changes: Iterable[Change] = ()) -> None:
-        """Send what a search under `rules` needs first, as a host of the engine's own dialect would."""
-        options = checked(self.handshake.options, self.settings.options, "options")
-        setup = Setup(options, rules=self.rules, legacy_host=True, changes=list(changes), fresh=fresh)
-        setup.sync = bool(setup.changes)
-        while True:
-            lines, preparation = self._preparer.next_step(setup, needed=True)
-            if preparation == "restart":
-                raise Inapplicable("its adapter says that this takes a new process")
-            self.send(*lines)
-            if preparation == "ready":
-                return
-            await self.sync(f"{step}: {preparation}")
+    async def prepare(self, step: str, changes: Iterable[Change] = ()) -> None:
+        """Begin a game under `rules`, or set options, as a host of the engine's own dialect would."""
+        requests: list[Queued] = [SetOption(key, value) for key, value in changes]
+        requests += [Sync()] if requests else [NewGame(self.rules), Sync(always_asks=False)]
+        for request in requests:
+            if isinstance(request, SetOption) and request.value is not None:
+                self._options = {**self._options, request.name: request.value}
+            while True:
+                lines, readiness = self._preparer.lines_for(request, self._options)
+                if readiness is Readiness.RESTART:
+                    raise Inapplicable("its adapter says that this takes a new process")
+                self.send(*lines)
+                if readiness is Readiness.READY:
+                    break
+                await self.sync(f"{step}: {readiness.name.lower()}")
 
     async def sync(self, step: str) -> None:
         if self.commands.sync:
@@ -164,7 +169,7 @@ class LegacyProbe(Probe):
 
     async def new_game(self) -> None:
         self._history = None
-        await self.prepare("new game", fresh=True)
+        await self.prepare("new game")
 
     def needs_field(self, *fields: str) -> None:
         if not any(getattr(self.table.go, name) for name in fields):
@@ -175,11 +180,12 @@ class LegacyProbe(Probe):
             raise Inapplicable("the protocol has no such command")
 
     def fixed(self, ms: int) -> dict[str, int]:
-        return clocks.fixed_time(ms, self.table.go)
+        return fixed_time(ms, self.table.go)
 
     def clocks(self, history: History, own: int, opp: int) -> dict[str, int]:
-        mover, other = clocks.seats(history.tip.first, self.table.go)
-        return {f"{mover}_time": own, f"{other}_time": opp}
+        mover, other = seats(history.tip.first, self.table.go)
+        incs = {mover[1]: 0, other[1]: 0} if self.table.go.needs_inc else {}
+        return {mover[0]: own, other[0]: opp, **incs}
 
     def short_clock(self, ms: int) -> int:
         """This clock, or a longer one for an engine that is too slow to make any move in it."""
@@ -202,11 +208,13 @@ class LegacyProbe(Probe):
         self._history, self._reports, self._inspect = history, [], inspect
         search = Search(history, 0, roots={history.tip.play_move(root).pmn: root} if root else None)
         asked = within_engines_rules(search) or search
-        self.send(self._writer.position(history), *self._writer.go(fields, asked), *then)
-        self._preparer.searched(history)
+        position = self._writer.position(history)
+        self.send(*position, *self._writer.go(fields, asked, self.table.go), *then)
+        self._preparer.told(history)
+        self._preparer.searched(search)
         self.searching, self._began = True, trio.current_time()
 
-    def legal(self, answered: Answered) -> Position:
+    def legal(self, answered: Found) -> Position:
         """The position after the engine's move."""
         assert self._history
         replies = self.table.replies
@@ -219,7 +227,7 @@ class LegacyProbe(Probe):
         except Illegal:
             raise Broken(f"it answered {quoted(answered.move)}, which is not a legal move") from None
 
-    async def on_time(self, ms: int, circumstance: str = "") -> Answered:
+    async def on_time(self, ms: int, circumstance: str = "") -> Found:
         """The legal answer of a search that has this much on its clock."""
         answered = await self.listen_until(self.answer, ms / 1000, SLACK)
         if not answered:
@@ -231,7 +239,7 @@ class LegacyProbe(Probe):
     def may_stop(self) -> bool:
         return bool(self.commands.stop) and not self.findings.failed("stop")
 
-    async def _quick_answer(self, history: History, jump: bool = False, root: str | None = None) -> Answered:
+    async def _quick_answer(self, history: History, jump: bool = False, root: str | None = None) -> Found:
         """An engine need not keep to its time here: one that goes on is stopped, and is waited for."""
         await self.go(history, self.fixed(60), jump=jump, root=root)
         answered = await self.listen_fairly(self.answer, _HURRY)

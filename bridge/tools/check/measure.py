@@ -20,7 +20,7 @@ from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.positions import quiet, walled_in, win_in_one
 from bridge.tools.check.probe import SLOW_START
 from bridge.tools.check.sei_probe import SeiProbe
-from bridge.tools.check.verdicts import Findings, Result, require
+from bridge.tools.check.verdicts import Findings, Outcome, require
 
 _LIMITS = ("depth", "nodes", "mate", "togo", "infinite")
 _CHECKS = (
@@ -41,7 +41,7 @@ class Measured(Struct):
     guessed: dict[str, Any] = field(default_factory=dict)  # for a person to judge
 
 
-def _outcome(result: Result) -> str:
+def _outcome(result: Outcome) -> str:
     if result.status == "pass":
         return "works"
     opening = {"fail": "no", "unknown": "cannot tell", "skip": "not tried"}[result.status]
@@ -68,12 +68,12 @@ class Survey:
             measured.needed["handshake_ms"] = handshake_ms
         return measured
 
-    def _show(self, subject: str, result: Result) -> Result:
+    def _show(self, subject: str, result: Outcome) -> Outcome:
         self._tell(f"  {subject}: {_outcome(result)}")
         return result
 
     async def _run(self, *names: str) -> None:
-        def report(result: Result) -> None:
+        def report(result: Outcome) -> None:
             self._show(result.name, result)
             if result.status == "fail" and result.name in _ESSENTIAL:
                 fix = result.workaround
@@ -130,7 +130,7 @@ class Survey:
     async def _sizes(self, probe: LegacyProbe) -> list[int] | None:
         """The board sizes of an engine that does not list them. It may say `readyok` to any."""
         every = probe.rules.game.sizes
-        if not every or probe.handshake.boards or "sizes" in probe.adapter.given:
+        if not every or probe.handshake.declared.boards or "sizes" in probe.adapter.given:
             return None
         played = []
         # The likeliest is first, since the engine's pace there says how long to wait on the others.

@@ -1,8 +1,8 @@
 """The checks for SEI 1. Each docstring cites its section of the specification."""
 
 from bridge.errors import Illegal
-from bridge.sei.events import Fields, get, read_reports
-from bridge.sei.requests import VERSION, pointer
+from bridge.sei.lines.events import Fields, get, read_reports
+from bridge.sei.lines.requests import VERSION, pointer
 from bridge.tools.check.positions import quiet, win_in_one, won
 from bridge.tools.check.probe import SLOW_START, STILL_THINKING
 from bridge.tools.check.sei_probe import SeiProbe

@@ -10,9 +10,9 @@ from bridge.games.base import Position, Rules
 from bridge.games.history import History
 from bridge.log import Log
 from bridge.sei.engine import read_event
-from bridge.sei.envelope import encode
-from bridge.sei.events import Fields, get, read_hello
-from bridge.sei.requests import VERSION
+from bridge.sei.lines.envelope import encode
+from bridge.sei.lines.events import Fields, get, read_hello
+from bridge.sei.lines.requests import VERSION
 from bridge.settings.adapter import Adapter
 from bridge.tools.check.positions import quiet
 from bridge.tools.check.probe import LineKind, Probe

@@ -68,7 +68,7 @@ def collect(checks: list[Check[P]]) -> Callable[..., Callable[[Run[P]], None]]:
     return decorator
 
 
-class Result(Struct):
+class Outcome(Struct):
     """How one check went. This is also its form in `check --json`."""
 
     name: str

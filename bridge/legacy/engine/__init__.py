@@ -1,0 +1,1 @@
+"""Driving an engine that speaks a dialect."""

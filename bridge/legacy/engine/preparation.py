@@ -1,0 +1,203 @@
+"""Bringing a legacy engine to where it can search: its options, a new game, the position, and `isready`."""
+
+from collections.abc import Mapping
+
+from bridge.core.engine_side import Readiness
+from bridge.core.requests import (
+    Configure,
+    Forward,
+    GameOver,
+    NewGame,
+    Open,
+    Queued,
+    Search,
+    SetDebug,
+    SetOption,
+    SetPosition,
+    Sync,
+    UnknownCommand,
+)
+from bridge.games.base import Rules
+from bridge.games.history import History
+from bridge.games.unchecked import AS_IT_STANDS
+from bridge.legacy.engine.asking import SearchWriter
+from bridge.legacy.engine.declarations import Declarations
+from bridge.legacy.engine.options import NeedsRestart, OptionWriter
+from bridge.legacy.lines.table import fill
+from bridge.options import Value
+from bridge.settings.schema import Settings
+
+Board = tuple[Mapping[str, Value], dict[str, Value]]  # a game as commands say it, and as options do
+
+
+class Preparer:
+    """Knows what one process has been told, and gives the lines that it still needs for a request."""
+
+    def __init__(self, declared: Declarations, settings: Settings, writer: SearchWriter) -> None:
+        self._commands, self._settings = declared.table.commands, settings
+        self._declared, self._writer = declared, writer
+        self.options = OptionWriter(declared, settings)
+        self._host = Open()
+        self._lines: list[str] = []  # for the request at hand
+        self._rules: Rules | None = None  # that its options are set for
+        self._board: Board | None = None  # of the game that it has begun
+        self._history: History | None = None  # the last that it was told in that game
+        self.position: History | None = None  # the same, for as long as it surely has that position
+        self._searched: Search | None = None  # its last search, until it is told that the game is over
+        self._last_sync: Queued | None = (
+            None  # the request for which it was asked `isready`, since that search
+        )
+        self._owed = Readiness.LOAD  # how it has to be waited for before it searches
+        self.has_unawaited_options = False  # they were sent with no `isready` to show when they are applied
+
+    def lines_for(self, request: Queued, values: Mapping[str, Value]) -> tuple[list[str], Readiness]:
+        """With WAIT or LOAD, the caller adds `isready`, and later asks us again."""
+        self._lines = []
+        try:
+            readiness = self._prepare(request, values)
+        except NeedsRestart:
+            return [], Readiness.RESTART
+        if readiness is not Readiness.READY:
+            self._owed, self._last_sync, self.has_unawaited_options = Readiness.READY, request, False
+            if not self._settings.barrier:
+                self.position = None  # YaneuraOu goes back to the start at `isready`
+        return self._lines, readiness
+
+    @property
+    def has_had_a_game(self) -> bool:
+        return self._board is not None
+
+    def told(self, history: History) -> None:
+        self._history = self.position = history
+
+    def searched(self, search: Search) -> None:
+        self._searched, self._last_sync, self.has_unawaited_options = search, None, False
+        self.doubt_position()
+
+    def doubt_position(self) -> None:
+        """Something may have changed its position. A host of its own dialect knows that best."""
+        if not self._host.verbatim:
+            self.position = None
+
+    def _prepare(self, request: Queued, values: Mapping[str, Value]) -> Readiness:
+        match request:
+            case Search():
+                return self._for_search(request, values)
+            case SetPosition():
+                return self._set_position(request.history, values, fresh=False)
+            case Sync():
+                self._set_options(values)
+                return (
+                    Readiness.LOAD if request.always_asks and self._last_sync is not request else self._owed
+                )
+            case SetOption():
+                self._set_options(values, request)
+            case NewGame():
+                return self._new_game(request, values)
+            case UnknownCommand(history=History() as history) if history is not AS_IT_STANDS:
+                return self._set_position(history, values, fresh=False)
+            case Configure() | UnknownCommand() | Forward():
+                self._set_options(values)
+            case GameOver():
+                self._end_game(request.result, request.line)
+            case SetDebug():
+                self._lines += self.options.debug(request)
+            case Open():
+                self._host = self.options.host = request
+        return Readiness.READY
+
+    def _for_search(self, search: Search, values: Mapping[str, Value]) -> Readiness:
+        self.options.ask_for(search)
+        if search.history is AS_IT_STANDS:
+            self._set_options(values)
+            return self._owed
+        is_fresh = search.fresh and search is not self._searched  # a series of steps begins only once
+        readiness = self._set_position(search.history, values, is_fresh)
+        return self._owed if readiness is Readiness.READY else readiness
+
+    # Options.
+
+    def _set_options(self, values: Mapping[str, Value], change: SetOption | None = None) -> None:
+        if change and self.options.chooses_the_game(change.name):
+            self._rules = None
+        lines, loading = self.options.lines_for(values, change, may_change=not self._is_fixed)
+        if not lines:
+            return
+        self._lines += lines
+        self.doubt_position()
+        # Where `isready` makes an engine reload, a legacy host sends it when it wants that.
+        if self._settings.barrier or not self._host.every_line:
+            self._owe(loading)
+        else:
+            self.has_unawaited_options = True
+
+    @property
+    def _is_fixed(self) -> bool:
+        return self._settings.restart_to_change and self._board is not None
+
+    def _owe(self, readiness: Readiness) -> None:
+        if self._owed is not Readiness.LOAD:
+            self._owed = readiness
+
+    # Games.
+
+    def _choose(self, rules: Rules, values: Mapping[str, Value]) -> Board | None:
+        """Set the options for these rules. Gives the game, if it is not the one that the engine has begun."""
+        board = None
+        if rules is not self._rules:
+            board = rules.fields(), self._declared.game_values(rules)
+            self.options.play(board[1])
+            if board == self._board:
+                board, self._rules = None, rules
+            elif self._is_fixed:
+                raise NeedsRestart
+        self._set_options(values)
+        return board
+
+    def _new_game(self, request: NewGame, values: Mapping[str, Value]) -> Readiness:
+        if request.line:
+            self._set_options(values)
+            return self._begin_game(request.rules, None, self._settings.new_game or request.line)
+        board = self._choose(request.rules, values)
+        if board or self._history:
+            return self._begin_game(request.rules, board, self._declared.new_game(request.rules))
+        return Readiness.READY
+
+    def _begin_game(self, rules: Rules, board: Board | None, line: str) -> Readiness:
+        if self._searched and self._settings.gameover:
+            self._end_game("", None)
+        needs_sync = not self._last_sync and (self._owed is Readiness.LOAD or not self._host.verbatim)
+        if line and self._commands.sync_before_new_game and needs_sync:
+            return Readiness.LOAD
+        if board:
+            self._board, self._rules = board, rules
+        self._history = None
+        self.doubt_position()
+        if line:
+            self._lines.append(line)
+            if self._commands.sync_new_game:
+                self._owe(Readiness.WAIT)
+        return Readiness.READY
+
+    def _end_game(self, result: str, line: str | None) -> None:
+        self._searched = None
+        if self._commands.game_over:
+            self._lines.append(line or fill(self._commands.game_over, result=result))
+
+    def _set_position(self, history: History, values: Mapping[str, Value], fresh: bool) -> Readiness:
+        rules, last = history.tip.rules, self._history
+        board = self._choose(rules, values)
+        has_jumped = self._settings.new_game_on_jump and last and not history.extends(last)
+        if board or has_jumped or (fresh and last):
+            line = self._declared.new_game(rules) if has_jumped or not self._host.verbatim else ""
+            if fresh and last and not (line or self._settings.stateless):
+                raise NeedsRestart
+            if (readiness := self._begin_game(rules, board, line)) is not Readiness.READY:
+                return readiness
+        if history is self.position:
+            return Readiness.READY
+        if self._owed is not Readiness.READY and not (self._host.verbatim and self._settings.barrier):
+            return self._owed
+        self._lines += self._writer.position(history)
+        self.told(history)
+        return Readiness.READY

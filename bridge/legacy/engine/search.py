@@ -1,0 +1,170 @@
+"""One `go` after another: how far the engine has got with each, and which of its moves answers it.
+
+Invariants:
+
+- Each `go` gets exactly one `Answer`. Any other move is the caller's to drop or to pass on.
+- After an answer, an `isready` goes out as a barrier. Whatever comes before its `readyok` is about the
+  search that has ended.
+- USI engines reload at `isready`, so they get that barrier only once they have repeated a move. Until
+  then, an answer that may be such a repeat is held for a moment, to see whether the search goes on.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from bridge.core.engine_side import Answer, Experience
+from bridge.games.base import Position
+from bridge.legacy.engine.sync import Synchronizer
+from bridge.log import Log
+from bridge.settings.schema import Settings
+from bridge.timers import Timers
+
+_STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
+_FIRST_REPEAT, _LONGEST_REPEAT = 100, 2000  # of a `stop` that may have been lost all the same
+_HOLD = 100
+
+
+class GoPhase(Enum):
+    """How far the engine has got with its last `go`."""
+
+    ANSWERED = auto()
+    ASKED = auto()  # it has reported nothing yet
+    THINKING = auto()
+    HELD = auto()  # it has answered at once, with what may be a repeated line
+    STOPPING = auto()
+    DISOBEYING = auto()  # it has reported since its `stop`
+
+
+GO_TRANSITIONS = {
+    GoPhase.ANSWERED: {GoPhase.ASKED},
+    GoPhase.ASKED: {GoPhase.THINKING, GoPhase.HELD, GoPhase.STOPPING, GoPhase.ANSWERED},
+    GoPhase.THINKING: {GoPhase.STOPPING, GoPhase.ANSWERED},
+    GoPhase.HELD: {GoPhase.THINKING, GoPhase.ANSWERED},
+    GoPhase.STOPPING: {GoPhase.DISOBEYING, GoPhase.ANSWERED},
+    GoPhase.DISOBEYING: {GoPhase.ANSWERED},
+}
+_AFTER_A_REPORT = {
+    GoPhase.ASKED: GoPhase.THINKING,
+    GoPhase.HELD: GoPhase.THINKING,
+    GoPhase.STOPPING: GoPhase.DISOBEYING,
+}
+
+
+class SentGo(Struct):
+    """What we need to remember of a `go`."""
+
+    root: Position
+    risks: frozenset[str]  # what it holds beyond the safe subset
+    is_infinite: bool
+    sent_at: float
+    follows_options: bool  # the engine may have to apply them before it reads this
+    error: str | None = None  # that the engine has reported, if it has done nothing since
+    was_probed: bool = False
+
+
+class GoTracker:
+    """Follows one process through its searches."""
+
+    go: SentGo  # the last
+
+    def __init__(
+        self,
+        stop: str,
+        settings: Settings,
+        sync: Synchronizer,
+        experience: Experience,
+        on_answer: Callable[[Answer], None],
+        timers: Timers,
+        log: Log,
+    ) -> None:
+        self._stop, self._settings, self._sync, self._experience = stop, settings, sync, experience
+        self._on_answer, self._timers, self._log = on_answer, timers, log
+        self.phase = GoPhase.ANSWERED
+        self._answer = Answer("")  # the last, or the one that is held
+        self._answered_in: GoPhase | None = None  # until a barrier follows that answer
+        self._gives_info = False
+        self._repeat_ms = 0.0
+
+    def _enter(self, phase: GoPhase) -> None:
+        assert phase in GO_TRANSITIONS[self.phase], (self.phase, phase)
+        self.phase = phase
+
+    @property
+    def has_barrier(self) -> bool:
+        return (self._settings.barrier or self._experience.repeats_answers) and self._sync.can_count
+
+    def barrier(self) -> list[str]:
+        """The barrier, if one is owed. The caller sends it."""
+        if not (self._answered_in and self.has_barrier):
+            return []
+        self._answered_in = None
+        return [self._sync.barrier()]
+
+    def sent(self, go: SentGo) -> None:
+        self.go = go
+        self._enter(GoPhase.ASKED)
+
+    def reported(self) -> None:
+        self.go.error = None
+        if phase := _AFTER_A_REPORT.get(self.phase):
+            if self.phase is GoPhase.HELD:
+                self.drop(self._answer)
+            self._enter(phase)
+            self._gives_info, self.go.follows_options = True, False
+            self._experience.taken_up.add(self.go.risks)
+
+    def answered(self, answer: Answer) -> None:
+        if self.phase is GoPhase.HELD:
+            self.drop(self._answer)
+        elif self.phase is GoPhase.ASKED and self._may_be_repeated(answer):
+            self._enter(GoPhase.HELD)
+            self._answer = answer
+            self._timers.after(_HOLD, self._on_held)
+            return
+        self._end(answer)
+
+    def _may_be_repeated(self, answer: Answer) -> bool:
+        """Whether an answer with no `info` and no barrier before it may be the last search's second."""
+        if not self._gives_info or self._answered_in in (None, GoPhase.ASKED, GoPhase.HELD):
+            return False
+        return answer.move == self._answer.move or self._answered_in is not GoPhase.THINKING
+
+    def drop(self, answer: Answer) -> None:
+        self._timers.cancel(self._on_held)
+        self._experience.repeats_answers = True
+        self._log.skipped("engine", answer.line or "")
+
+    def _on_held(self) -> None:
+        self._end(self._answer)
+
+    def _end(self, answer: Answer) -> None:
+        self._answer, self._answered_in = answer, self.phase
+        self._enter(GoPhase.ANSWERED)
+        self.cancel_timers()
+        self._experience.taken_up.add(self.go.risks)
+        if self.go.was_probed:
+            self._sync.forget_probes()
+        self._on_answer(answer)
+
+    def stop(self) -> None:
+        if self.phase is GoPhase.HELD:
+            self._on_held()  # there is no more time to doubt it
+        elif self._stop:
+            earliest = self.go.sent_at + _STOP_HOLD if self.phase is GoPhase.ASKED else 0
+            self._enter(GoPhase.STOPPING)
+            self._repeat_ms = max(_FIRST_REPEAT, 2 * self._settings.stop_ms)
+            if self._timers.now < earliest:
+                self._timers.at(earliest, self._on_stop_due)
+            else:
+                self._on_stop_due()
+
+    def _on_stop_due(self) -> None:
+        self._sync.send_stop(self._stop)
+        if self._settings.hears_stop != "never":
+            self._timers.after(self._repeat_ms, self._on_stop_due)
+            self._repeat_ms = min(2 * self._repeat_ms, _LONGEST_REPEAT)
+
+    def cancel_timers(self) -> None:
+        self._timers.cancel(self._on_stop_due, self._on_held)

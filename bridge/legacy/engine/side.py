@@ -1,0 +1,408 @@
+"""The bridge as the host of a legacy engine.
+
+`handshake.py` opens it, `preparation.py` sets it up, `search.py` follows each `go`, and `unknown.py` the
+commands that we cannot read.
+
+Invariants:
+
+- Only `stop`, `ponderhit`, a probe and the host's unknown commands are sent in a search.
+- A line that is no part of the search under way becomes a `Note`, so the host still hears it. Only the
+  answers to our own questions, and a repeated move, are dropped.
+- An `info` line is not parsed here unless it holds text.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from bridge.core.engine_side import (
+    Answer,
+    Attempt,
+    EngineSide,
+    Experience,
+    Failure,
+    Opened,
+    Plan,
+    Readiness,
+    Ready,
+)
+from bridge.core.events import Note
+from bridge.core.fallback import any_move
+from bridge.core.requests import Forward, PonderHit, Queued, Quit, Search, SetPosition, UnknownCommand
+from bridge.errors import ConfigError, Refusal
+from bridge.games.base import Position
+from bridge.games.unchecked import AS_IT_STANDS
+from bridge.legacy.engine.asking import SearchWriter, within_engines_rules
+from bridge.legacy.engine.handshake import Handshake
+from bridge.legacy.engine.limits import SAFE_SUBSET, LimitChooser
+from bridge.legacy.engine.preparation import Preparer
+from bridge.legacy.engine.search import GoPhase, GoTracker, SentGo
+from bridge.legacy.engine.sync import Knows, Synchronizer
+from bridge.legacy.engine.unknown import UnknownCommands, UnknownPhase, UnknownStep
+from bridge.legacy.lines.best import read_best
+from bridge.legacy.lines.go import write_fields
+from bridge.legacy.lines.grammar import Message, clean, grammar_of
+from bridge.legacy.lines.info import InfoReader, LegacyProgress
+from bridge.legacy.lines.table import Table
+from bridge.link import EngineLink
+from bridge.model import NO_LIMITS
+from bridge.options import Value
+from bridge.settings.adapter import Adapter
+from bridge.timers import Timers
+
+_BARRIER_WAIT = 1000
+_UNKNOWN_GO_WAIT = 250  # for it to show whether it is a search
+
+
+class LegacyEngine(EngineSide):
+    """Drives one process in one dialect."""
+
+    # These are there once the handshake is over.
+    _reader: InfoReader
+    _chooser: LimitChooser
+    _preparer: Preparer
+    _writer: SearchWriter
+    _tracker: GoTracker | None = None
+
+    def __init__(
+        self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
+    ) -> None:
+        super().__init__(adapter.settings, link, timers, experience)
+        self._actions = (self._on_barrier_lost, self._on_unknown_go_silent)
+        self._table, self._commands, self._source = table, table.commands, adapter.source
+        link.send(table.commands.hello)  # first, so that the engine works while we build the parser
+        self._grammar = grammar_of(table, "engine")
+        self._handshake = Handshake(adapter, experience, link.send)
+        self._sync = Synchronizer(table.commands, link, timers, self._owes_an_answer, self._lacks_sync)
+        self._unknown = UnknownCommands()
+
+    @property
+    def _go(self) -> SentGo | None:
+        """The one that awaits its answer."""
+        return self._tracker.go if self._tracker and self._tracker.phase is not GoPhase.ANSWERED else None
+
+    def _owes_an_answer(self) -> bool:
+        return not self._tracker or self._go is not None
+
+    # Reading.
+
+    def receive(self, lines: list[str]) -> None:
+        for line in lines:
+            line = line.rstrip("\r")
+            if not (tracker := self._tracker):
+                self._greeting(line)
+                continue
+            if spelling := self._writer.spelling:
+                line = spelling.read(line)
+            if self._reader.has_only_fields(line):
+                self._reported(tracker, LegacyProgress(self._reader, line))
+            else:
+                self._handle(tracker, self._grammar.parse(line), line)
+
+    def _greeting(self, line: str) -> None:
+        message, handshake = self._grammar.parse(line), self._handshake
+        if handshake.is_on_trial:
+            pass
+        elif message and message.kind not in ("info", "error", "registration", "copyprotection"):
+            self.link.keep(line)
+        else:
+            self._remark(message, line)
+        if handshake.add(message, line):
+            self._opened()
+
+    def _opened(self) -> None:
+        declared, sync, log = self._handshake.declared, self._sync, self.link.log
+        try:
+            self.settings, description = self._handshake.conclude()
+        except ConfigError as error:
+            self.events.append(Failure(f"does not fit {self._source}: {error}", is_misconfigured=True))
+            return
+        settings, self._table = self.settings, declared.table
+        self._writer = SearchWriter(declared, settings)
+        self._reader = InfoReader(self._table, settings, self._grammar)
+        self._preparer = Preparer(declared, settings, self._writer)
+        self._chooser = LimitChooser(self._table, settings, self._reader.reported, self._preparer.options)
+        self._tracker = GoTracker(
+            self._commands.stop, settings, sync, self.experience, self.events.append, self.timers, log
+        )
+        sync.greeted()
+        self.link.stdout.clear()
+        for level, remark in declared.remarks:
+            if remark not in self.experience.remarks:
+                self.experience.remarks.add(remark)
+                getattr(log, level)(remark)
+        self.events.append(Opened(description))
+
+    def _handle(self, tracker: GoTracker, message: Message | None, line: str) -> None:
+        if not message:
+            self._remark(message, line)
+            self._heard_unknown(UnknownStep.TEXT)
+        elif message.kind == "best":
+            self._best(tracker, message, line)
+        elif message.kind in ("pong", "sync_done"):
+            self._synchronized(message.kind)
+        elif message.kind == "info" and (progress := self._reader.progress(message, line)):
+            if progress.text:
+                self.link.keep(progress.text)
+            self._reported(tracker, progress)
+        else:
+            self._remark(message, line)
+
+    def _remark(self, message: Message | None, line: str) -> None:
+        """A line that is no part of a search. The host hears it, as it is or as free text."""
+        kind, text = (message.kind, message.fields.get("text", "")) if message else (None, clean(line))
+        self.link.keep(text if kind == "info" else line)
+        if kind == "error":
+            self.link.log.warning("the engine reported an error", text=text)
+            if go := self._go:
+                go.error = text
+            if self._tracker:
+                self._preparer.doubt_position()  # it may have been refused
+        elif kind == "copyprotection" and text.lower() == "error":
+            self.events.append(Failure("failed its copy protection check"))
+        elif kind == "registration" and text.lower() == "error":
+            self._send(self._commands.register)
+        is_in_greeting = not self._tracker and bool(self._handshake.greeting)
+        text = text if kind in (None, "info", "error") else ""
+        self.events.append(Note(text, kind == "error", line, is_in_greeting))
+
+    def _reported(self, tracker: GoTracker, progress: LegacyProgress) -> None:
+        if tracker.phase is GoPhase.ANSWERED or self._sync.is_behind:
+            self._heard_unknown(UnknownStep.INFO)
+            self.events.append(Note(progress.text or "", line=progress.line))
+        else:
+            tracker.reported()
+            self.events.append(progress)
+
+    def _best(self, tracker: GoTracker, message: Message, line: str) -> None:
+        answer, unknown = read_best(message.fields, line, self._table.replies), self._unknown
+        if tracker.phase is not GoPhase.ANSWERED and not self._sync.is_behind:
+            if "score" in message.fields:
+                answer.report = self._reader.score_of_move(message.fields, tracker.go.root)
+            tracker.answered(answer)
+        elif unknown.are_at_work or (unknown.phase is UnknownPhase.NO_MOVE and answer.move == ""):
+            self.events.append(Note("", line=line))
+            self._heard_unknown(UnknownStep.MOVE)
+        else:
+            tracker.drop(answer)
+            if self._go and not self.timers.is_set(self._on_barrier_lost):
+                self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
+
+    def _on_barrier_lost(self) -> None:
+        self.events.append(Failure(f"gave a move without answering `{self._commands.sync}` first"))
+
+    def _synchronized(self, kind: str) -> None:
+        if self._sync.heard(kind):
+            self._ready()
+        if not self._sync.is_behind:
+            self.timers.cancel(self._on_barrier_lost)
+            if self._unknown.phase is UnknownPhase.NO_MOVE:
+                self._unknown.step(UnknownStep.READY)
+
+    def _lacks_sync(self) -> None:
+        self._writer.do_without_start()
+        self._ready()
+
+    def _ready(self) -> None:
+        self._unknown.step(UnknownStep.READY)
+        self.events.append(Ready())
+
+    def _heard_unknown(self, step: UnknownStep) -> None:
+        """A search may be waiting for an unknown `go` to end."""
+        had_gos = bool(self._unknown.gos)
+        self._unknown.step(step)
+        if had_gos and not self._unknown.gos and not self._sync.is_waiting:
+            self.events.append(Ready())
+
+    def _on_unknown_go_silent(self) -> None:
+        self._heard_unknown(UnknownStep.TEXT)
+
+    # Between searches.
+
+    def prepare(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
+        match request:
+            case SetPosition(history) if not history.line and (self.link.pipe.backlog or history.tip.ending):
+                return Readiness.READY  # TEI engines die on a finished game, and `go` brings any other anyway
+            case Search() if self._unknown.gos:
+                self.timers.after(_UNKNOWN_GO_WAIT, self._on_unknown_go_silent)
+                return Readiness.RUN
+            case Search() if request.history is AS_IT_STANDS and self._has_lost_its_position:
+                raise Refusal("the engine was restarted, and cannot be told its position again")
+            case Quit():
+                self._send(self._commands.stop if self._unknown.gos else "", self._commands.quit)
+                return Readiness.EXIT if self._commands.quit else Readiness.READY
+        lines, readiness = self._preparer.lines_for(request, options)
+        if readiness is Readiness.RESTART:
+            return readiness
+        # An engine that reloads at `isready` would lose the position that an unknown command may have set up.
+        ends_unknown = isinstance(request, Search) and self.settings.barrier
+        if (ends_unknown or readiness is not Readiness.READY) and self._unknown.are_at_work:
+            readiness = Readiness.RUN
+        if readiness is Readiness.READY:
+            self._tell(request, lines)
+        elif not self._sync.ask(*lines):
+            self._unknown.step(UnknownStep.READY)
+            return self.prepare(request, options)
+        return readiness
+
+    @property
+    def _has_lost_its_position(self) -> bool:
+        return self.experience.processes > 1 and not self._preparer.has_had_a_game
+
+    def _tell(self, request: Queued, lines: list[str]) -> None:
+        assert self._tracker
+        if isinstance(request, UnknownCommand):
+            self._sync.send(*self._tracker.barrier(), *lines, request.line)
+            self._unknown.sent(request.line, request.is_go)
+        elif isinstance(request, Forward):
+            self._sync.send(*lines, request.line)
+            if self._tracker.has_barrier:
+                self._unknown.step(UnknownStep.FORWARD)
+                self._sync.send(self._sync.barrier())
+        elif lines:
+            self.link.stdout.clear()  # only what it prints from now on can explain a failure
+            self._sync.send(*self._tracker.barrier(), *lines)
+
+    def _send(self, *lines: str) -> None:
+        """Those that the dialect has."""
+        if said := [line for line in lines if line]:
+            self._sync.send(*said)
+
+    def rest(self) -> None:
+        """The barrier follows the answer, so that it is not on the engine's clock."""
+        if self._tracker and (barrier := self._tracker.barrier()):
+            self._sync.send(*barrier)
+
+    def close(self, grace_ms: float, busy_ms: float = 0) -> None:
+        if grace_ms and self.link.status is None:
+            self._send(self._commands.stop if self._go else "", self._commands.quit)
+        self._sync.cancel_timers()
+        if self._tracker:
+            self._tracker.cancel_timers()
+        super().close(grace_ms, busy_ms)
+
+    # Searching.
+
+    def go(self, attempt: Attempt) -> Plan:
+        search, now, tracker, chooser = attempt.search, self.timers.now, self._tracker, self._chooser
+        assert tracker
+        if search.history is not AS_IT_STANDS and self._writer.has_ended:
+            self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
+            return Plan()
+        if search.roots and self.settings.roots is False:  # the core still holds it to the list
+            search = replace(search, roots=None, go_lines=())
+        if not (asked := within_engines_rules(search)):
+            self.events.append(Answer(any_move(attempt.search).move))  # the engine lacks the only way out
+            return Plan()
+        if asked.go_lines and (plan := chooser.as_it_came(attempt, now)):
+            self._sync.send(*tracker.barrier(), *self._writer.spelled(asked.go_lines))
+            risks = chooser.risks_in(search)
+        else:
+            fields, plan = chooser.choose(attempt, now)
+            self._sync.send(*tracker.barrier(), *self._writer.go(fields, asked, chooser.words))
+            risks = chooser.risks_of(fields)
+        tracker.sent(
+            SentGo(search.history.tip, risks, search.infinite, now, self._preparer.has_unawaited_options)
+        )
+        self._preparer.searched(attempt.search)
+        if self._unknown.phase is UnknownPhase.COMMAND:
+            self._unknown.step(UnknownStep.READY)
+        self._sync.expect_an_answer()
+        return plan
+
+    def ponderhit(self, attempt: Attempt, hit: PonderHit) -> Plan | None:
+        if not (go := self._go):
+            return None
+        fields, plan = self._chooser.choose(attempt, self.timers.now)
+        late_fields = (
+            write_fields(fields, self._chooser.words) if hit.clock or hit.limits != NO_LIMITS else []
+        )
+        self._sync.send(hit.line or " ".join([self._commands.ponderhit, *late_fields]))
+        go.is_infinite = attempt.search.infinite
+        return plan
+
+    def interject(self, line: str) -> None:
+        self._sync.send(line)
+        self._unknown.sent(line, is_go=False)
+
+    def stop(self) -> None:
+        if self._tracker and self._go:
+            self._tracker.stop()
+        elif self._unknown.gos:
+            self._send(self._commands.stop)
+
+    def play(self, position: Position, move: str) -> Position:
+        return position.play_completed(move)
+
+    # Signs of life.
+
+    @property
+    def least_lag(self) -> float:
+        return self._sync.least_lag
+
+    @property
+    def _has_harmless_probe(self) -> bool:
+        return bool(self._commands.ping) or (self.settings.barrier and self._sync.knows_sync is not Knows.NO)
+
+    @property
+    def hears_probes(self) -> bool:
+        return self._has_harmless_probe and self.settings.hears_stop == "always"
+
+    def probe(self) -> None:
+        sync = self._sync
+        if not (go := self._go):
+            # It has a question to answer already, and only `ping` can overtake that.
+            if self._commands.ping and sync.has_answered_all:
+                sync.probe()
+            return
+        # A USI engine that has solved its position waits idly for `stop`, and `isready` would make it reload.
+        if (self._has_harmless_probe or not go.is_infinite) and sync.has_answered_all:
+            sync.probe()
+            go.was_probed = True
+        sync.doubt_flushing()
+
+    @property
+    def is_on_trial(self) -> bool:
+        return self._handshake.is_on_trial
+
+    @property
+    def may_be_applying_options(self) -> bool:
+        return bool(self._go and self._go.follows_options)
+
+    @property
+    def last_error(self) -> str | None:
+        return self._go.error if self._go else None
+
+    @property
+    def has_unknown_commands(self) -> bool:
+        return self._unknown.are_at_work
+
+    @property
+    def unknown_go(self) -> str | None:
+        return next(iter(self._unknown.gos), None)
+
+    def _is_untried(self, go: SentGo) -> bool:
+        """Whether nothing shows that the engine can take a `go` of this kind."""
+        return bool(go.risks) and go.risks not in self.experience.taken_up
+
+    def may_have_ignored_go(self) -> bool:
+        if not ((go := self._go) and self._sync.has_answered_all):
+            return False
+        has_answered_a_probe = go.was_probed or self._sync.knows_sync is not Knows.YES
+        return has_answered_a_probe and (bool(go.error) or self._is_untried(go))
+
+    def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
+        experience, go = self.experience, self._go
+        if not (go and self._tracker):
+            return {}
+        if would_not_stop:
+            experience.ignored_stops += 1
+            # An engine that hangs ignores `stop` too, but it does not go on reporting as Taktician does.
+            is_deaf = experience.ignored_stops > 1 or self._tracker.phase is GoPhase.DISOBEYING
+            if is_deaf and not experience.has_stopped:
+                experience.precautions["hears_stop"] = "never"
+        elif self._is_untried(go) and not self._sync.is_behind:
+            experience.precautions |= SAFE_SUBSET  # tiltak dies on `depth`, and Taktician lets it pass
+        now, then = asdict(self.settings), asdict(self._handshake.declared.settings())
+        return {name: value for name, value in then.items() if value != now[name]}

@@ -1,0 +1,1 @@
+"""Facing a host that speaks a dialect."""

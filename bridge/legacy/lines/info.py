@@ -1,0 +1,268 @@
+"""`info` lines and scores: read from an engine, and written for a host."""
+
+import re
+from collections.abc import Hashable
+
+from bridge.core.reports import Progress
+from bridge.games.base import Position
+from bridge.legacy.lines.grammar import Grammar, Message
+from bridge.legacy.lines.table import InfoWords, Table
+from bridge.legacy.lines.words import key, number
+from bridge.model import Evaluation, Line, Report
+from bridge.options import MAX_INTEGER
+from bridge.settings.schema import Settings
+
+MATE_SCORE = 1_000_000  # less the half-moves to go, where a host takes only a number for a score
+_MAX_PATTERN_TEXT = 4000
+_COUNTS = ("depth", "seldepth", "rank", "nodes", "nps", "hashfull", "elapsed")
+# Each field that the hub has a name for, and how many values follow its word.
+_ARITY = dict.fromkeys((*_COUNTS, "cp", "mate", "win", "loss", "draw", "currmove"), 1)
+_ARITY |= {"lower": 0, "upper": 0, "wdl": 3}
+_POSITIVE = re.compile(r"[1-9][0-9]*")  # other numbers are part of a shape, since they may replace nothing
+_MOVES = re.compile(r"\s*(?:[^\s\d]*\d\S*\s*)+")  # as the grammars end a variation
+
+
+def mate_to_plies(mate: int, words: InfoWords) -> int:
+    if words.mate_unit == "plies":
+        return mate
+    return min(2 * mate - 1, MAX_INTEGER) if mate > 0 else max(2 * mate, -MAX_INTEGER)
+
+
+def mate_from_plies(plies: int, words: InfoWords) -> int:
+    if words.mate_unit == "plies":
+        return plies
+    return (plies + 1) // 2 if plies > 0 else -((1 - plies) // 2)
+
+
+class InfoReader:
+    """Makes a `Report` of an `info` message, by the dialect's words and the engine's profile."""
+
+    def __init__(self, table: Table, settings: Settings, grammar: Grammar) -> None:
+        words, structured = table.info, grammar.fills("info", "fields")
+        self._words, self._settings, self.parse = words, settings, grammar.parse
+        self._is_info = grammar.can_only_be_info if structured else None
+        # Any other word of the grammar's, such as `string`, may lead to text.
+        self._text_marks = grammar.words_of("info") - {*table.replies.info.lower().split(), key(words.pv)}
+        spelled = {name: getattr(words, name) for name in _ARITY if getattr(words, name)}
+        self._names = {key(field): name for name, field in spelled.items()}
+        self._names |= {word: name for word, name in words.synonyms.items() if name in _ARITY}
+        self._leading = {word for field in spelled.values() for word in field.lower().split()[:-1]}
+        self._pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
+        self._pv = f" {key(words.pv)} " if structured and words.pv else None
+        self._rank = f" {key(words.rank)} " if words.rank else None
+        self.reported = set(spelled) if structured else set()  # what the engine's `info` could show
+        if self._pattern:
+            self.reported |= set(self._pattern.groupindex)
+        if "cp" in self.reported and settings.decisive_score:
+            self.reported.add("mate")
+
+    def has_only_fields(self, line: str) -> bool:
+        """Whether this is surely an `info` with no free text, which can be told without parsing it."""
+        if not (self._is_info and self._is_info(line)):
+            return False
+        return not any(map(line.lower().__contains__, self._text_marks))
+
+    def progress(self, message: Message, line: str) -> "LegacyProgress | None":
+        """None for an `info` that is only free text."""
+        text = message.fields.get("text")
+        is_read = text and self._pattern and self._pattern.search(text[:_MAX_PATTERN_TEXT])
+        if not (is_read or message.fields.keys() - {"text"}):
+            return None
+        progress = LegacyProgress(self, line)
+        progress.text = None if is_read else text
+        return progress
+
+    def shape(self, line: str) -> tuple[str, str] | None:
+        """A line says all that an earlier one of its shape did. None if that cannot be told."""
+        if not self._pv or not line.isascii():
+            return None
+        head, found, tail = line.partition(self._pv)
+        rank = line.partition(self._rank)[2].lstrip().partition(" ")[0] if self._rank else ""
+        moves = _MOVES.match(tail)
+        if found and not moves:
+            return None
+        return _POSITIVE.sub("", head + found + tail[moves.end() if moves else 0 :]), rank
+
+    def read(self, message: Message, root: Position) -> Report:
+        fields = message.fields
+        report = Report(fields.get("moves", "").split(), text=fields.get("text"))
+        values = self._read_fields(fields.get("fields", "").split(), report)
+        if report.text and self._pattern and (match := self._pattern.search(report.text[:_MAX_PATTERN_TEXT])):
+            values |= {name: value for name, value in match.groupdict().items() if value}
+            report.text, report.wording = None, report.text
+            report.pv = values["pv"].split() if "pv" in values else report.pv
+        for name in _COUNTS:
+            if name in values:
+                setattr(report, name, number(values[name]))
+        report.currmove = values.get("currmove")
+        report.score = self.read_score(values, root)
+        return report
+
+    def _read_fields(self, words: list[str], report: Report) -> dict[str, str]:
+        values, others, names = {}, [], self._names
+        index = 0
+        while index < len(words):
+            word = words[index]
+            index += 1
+            name = names.get(word) or names.get(word.lower())
+            if not name:
+                if word.lower() not in self._leading:
+                    others.append(word)
+            elif (arity := _ARITY[name]) != 1:
+                values[name] = " ".join(words[index : index + arity])
+                index += arity
+            elif index < len(words) and words[index] not in names:
+                values[name] = words[index]
+                index += 1
+            else:
+                values.setdefault(name, "")
+        report.others = " ".join(others)
+        return values
+
+    def score_of_move(self, fields: dict[str, str], root: Position) -> Report:
+        """In dialects whose `best` has a score."""
+        report = Report(fields.get("move", "").split(), self.read_score({"cp": fields["score"]}, root))
+        if self._settings.score_scale is None and self._settings.score_view == "mover":
+            report.wording = fields["score"]
+        return report
+
+    def read_score(self, values: dict[str, str], root: Position) -> Evaluation | None:
+        view = self._settings.score_view
+        sign = -1 if view == "opponent" or (view == "first" and not root.first) else 1
+        if mate := values.get("mate"):
+            score = Evaluation(mate=number(mate))
+            if score.mate:
+                score.mate = mate_to_plies(score.mate, self._words) * sign
+            elif mate[0] in "+-":  # USI's `mate +`, and `mate -0`
+                score.winner = sign if mate[0] == "+" else -sign
+        elif "win" in values or "loss" in values:
+            winner = sign if "win" in values else -sign
+            distance = abs(number(values.get("win") or values.get("loss")) or 0)
+            score = Evaluation(mate=distance * winner or None, winner=winner, solved=True)
+        elif "draw" in values:
+            score = Evaluation(cp=0, wdl=[0, 1000, 0], solved=True, draw_in=number(values["draw"]) or 0)
+        elif values.get("cp"):
+            score = self._read_cp(values["cp"], sign, root)
+        else:
+            return None
+        if "lower" in values or "upper" in values:
+            score.bound = "lower" if ("lower" in values) == (sign > 0) else "upper"
+        if "wdl" in values:
+            parts = [part for part in map(number, values["wdl"].split()) if part is not None]
+            if len(parts) == 3 and root.rules.fits_wdl(self._settings.wdl_variants):
+                score.wdl = parts[::sign]
+        return score
+
+    def _read_cp(self, word: str, sign: int, root: Position) -> Evaluation:
+        settings = self._settings
+        scale = settings.score_scale or (self._words.decimal_scale if "." in word else 1)
+        score = Evaluation(number(word, scale * sign))
+        if settings.decisive_score and abs(raw := number(word, sign) or 0) >= settings.decisive_score:
+            score.winner = 1 if raw > 0 else -1
+            played = root.ply - 1 if settings.mate_counts_from == "game" else 0
+            distance = (settings.mate_score or 0) - abs(raw) - played
+            if distance > 0:
+                score.mate = distance * score.winner
+        return score
+
+
+class LegacyProgress(Progress):
+    """An `info` line that says something of the search."""
+
+    _reports: list[Report] | None = None
+
+    def __init__(self, reader: InfoReader, line: str) -> None:
+        self._reader, self.line = reader, line
+
+    def shape(self) -> Hashable:
+        return self._reader.shape(self.line) or self
+
+    def read(self, root: Position) -> list[Report]:
+        if self._reports is None:
+            message = self._reader.parse(self.line)
+            self._reports = [self._reader.read(message, root)] if message else []
+        return self._reports
+
+
+class InfoWriter:
+    """Writes a `Line` in a host's dialect."""
+
+    def __init__(self, table: Table, same_dialect: bool) -> None:
+        self._replies, self._words, self._same_dialect = table.replies, table.info, same_dialect
+        self.knows_solved = False  # the host has shown that it speaks TEI 1
+        self.shows_wdl = True
+
+    def write(self, line: Line) -> str:
+        """Empty if the dialect can say none of it."""
+        report, words, prefix = line.report, self._words, self._replies.info
+        if report.wording and self._same_dialect:
+            return self.write_text(report.wording)
+        parts = _pairs(
+            (words.depth, report.depth), (words.seldepth, report.seldepth), (words.rank, report.rank)
+        )
+        if line.score:
+            parts += self._score(line.score)
+        parts += _pairs(
+            (words.currmove, line.currmove and line.currmove.move),
+            (words.nodes, report.nodes),
+            (words.nps, report.nps),
+            (words.hashfull, report.hashfull),
+        )
+        if report.others and words.others:
+            parts.append(report.others)
+        # The variation comes last, because hosts take the rest of the line as moves.
+        parts += _pairs(
+            (words.elapsed, report.elapsed), (words.pv, " ".join([p.move for p in line.pv]) or None)
+        )
+        text = self.write_text(report.text) if report.text else ""
+        if not (parts and prefix):
+            return text
+        return " ".join([prefix, *parts]) + (text.removeprefix(prefix) if text.startswith(prefix) else "")
+
+    def write_text(self, text: str) -> str:
+        return self._replies.text.replace("{text}", text)
+
+    def _score(self, score: Evaluation) -> list[str]:
+        words = self._words
+        parts = _pairs(self._value(score))
+        if parts and score.bound and (bound := getattr(words, score.bound)):
+            parts.append(bound)
+        if parts and score.wdl and self.shows_wdl and not (score.solved and self._same_dialect):
+            parts += _pairs((words.wdl, " ".join(map(str, score.wdl))))
+        return parts
+
+    def _value(self, score: Evaluation) -> tuple[str, object]:
+        """The word for a score, and its value."""
+        words, winner = self._words, _winner(score)
+        if self.knows_solved or (score.solved and self._same_dialect):
+            if score.draw_in is not None and words.draw:
+                return words.draw, score.draw_in
+            if score.mate is not None and words.win and words.loss:
+                return words.win if winner > 0 else words.loss, abs(score.mate)
+        if not winner or (score.winner and score.cp is not None and self._same_dialect):
+            return words.cp, score.cp
+        if words.mate_score and not (self._same_dialect and score.mate):
+            return words.cp, winner * words.mate_score - (score.mate or 0)
+        if words.signed_mate and not score.mate and (score.winner or not self._same_dialect):
+            return words.mate, ("+" if winner > 0 else "-") + ("" if score.mate is None else "0")
+        if score.mate == 0 and winner < 0:
+            return words.mate, 0
+        if score.mate and (self._same_dialect or not words.mate_as_number):
+            return words.mate, mate_from_plies(score.mate, words)
+        return words.cp, as_number(score)
+
+
+def _winner(score: Evaluation) -> int:
+    if score.winner or score.mate is None:
+        return score.winner
+    return 1 if score.mate > 0 else -1
+
+
+def _pairs(*fields: tuple[str, object]) -> list[str]:
+    return [f"{word} {value}" for word, value in fields if value is not None and word]
+
+
+def as_number(score: Evaluation) -> int:
+    if score.mate is None and score.cp is not None:
+        return score.cp
+    return _winner(score) * MATE_SCORE - (score.mate or 0)

@@ -1,0 +1,329 @@
+"""Translation tables. The dialect pages in docs/ are generated from these definitions and the tables.
+
+A line is a template: its `{placeholders}` are filled in, and nothing else in it is special. An empty
+one means that the dialect has no such line or word.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from bridge.errors import ConfigError, nearest
+from bridge.settings.files import DATA, convert, doc, docs_of, merge, read_toml, resolve
+
+SEI = "sei"
+DIALECTS = ("tinue", "tei", "uci", "usi", "ucci")
+VARIANT = "variant"  # the parameter that chooses among a dialect's games
+PLACEHOLDER = re.compile(r"\{(\w*)\}")
+
+
+def line(text: str, *placeholders: str, required: bool = False) -> Any:
+    """A template that may use these placeholders and no others."""
+    return doc(text, extra={"placeholders": placeholders}, min_length=1 if required else None)
+
+
+class Section(Struct, forbid_unknown_fields=True):
+    """A `[section]` of a table."""
+
+
+class Commands(Section):
+    """Lines from the host to the engine."""
+
+    hello: Annotated[str, line("Opens the session: `hello`.", required=True)]
+    start: Annotated[str, line("A `search` from the start position.", "size", required=True)]
+    go: Annotated[str, line("Starts the `search`; the fields of `[go]` follow.", required=True)]
+    position: Annotated[
+        str, line("A `search` from another `position`. Without it, `positions` is false.", "position")
+    ] = ""
+    moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
+    no_moves: Annotated[str, line("Follows either when there are none.")] = ""
+    ban: Annotated[str, line("`roots`, as the moves that may not be played.", "moves")] = ""
+    sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
+    ping: Annotated[
+        str, line("Asks for a sign of life, and marks the place from which `sync_done` counts.")
+    ] = ""
+    set_option: Annotated[
+        str, line("Sets an option. Cut after the name, it presses a button.", "name", "value")
+    ] = ""
+    new_game: Annotated[str, line("A new game. Without it, SEI's `fresh` restarts the engine.", "size")] = ""
+    new_game_sized: Annotated[
+        str,
+        line("The same, once the engine has listed sizes. It may hold any parameter of the game.", "size"),
+    ] = ""
+    debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
+    stop: Annotated[str, line("`cancel`, or a limit that the bridge keeps.")] = ""
+    ponderhit: Annotated[str, line("Lets a pondering search go on, under its clock.")] = ""
+    game_over: Annotated[str, line("The game has ended: `win`, `lose`, `draw`, or unknown.", "result")] = ""
+    register: Annotated[str, line("Answers an engine that asks to be registered.")] = ""
+    quit: Annotated[str, line("The end of input.")] = ""
+    sync_is_optional: Annotated[
+        bool, doc("Whether an engine may lack `sync`. One that does gets `position` for `start` too.")
+    ] = False
+    sync_new_game: Annotated[bool, doc("Whether `sync` follows `new_game`.")] = True
+    sync_before_new_game: Annotated[bool, doc("Whether `sync` must come between two games.")] = False
+
+
+class Replies(Section):
+    """Lines from the engine to the host."""
+
+    hello_done: Annotated[str, line("Ends the handshake.", required=True)]
+    best: Annotated[str, line("The `done` of a search.", "move", required=True)]
+    no_move: Annotated[
+        str,
+        line("The move of a search that has none. An engine need say only its first word.", required=True),
+    ]
+    name: Annotated[str, line("The engine's name.", "text")] = ""
+    version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
+    author: Annotated[str, line("Its author.", "text")] = ""
+    sizes: Annotated[str, line("The `rules` it plays. It may hold the game's other lists.", "sizes")] = ""
+    sync_done: Annotated[str, line("Answers `sync`.")] = ""
+    pong: Annotated[str, line("Answers `ping`.")] = ""
+    going: Annotated[str, line("Acknowledges `go`.")] = ""
+    info: Annotated[str, line("An `info`; the fields of `[info]` follow.")] = ""
+    text: Annotated[str, line("Free text, such as the mark of a fallback move.", "text")] = ""
+    error: Annotated[str, line("An `error`.", "text")] = ""
+    ponder: Annotated[str, line("Follows `best`, with the expected reply.", "move")] = ""
+    score: Annotated[str, line("Follows `best`, with its score.", "cp")] = ""
+    advice: Annotated[str, line("Follows `best`, with the `advice` `resign` or `draw`.", "advice")] = ""
+    no_best: Annotated[str, line("Takes the place of `best` when there is no move.")] = ""
+    bye: Annotated[str, line("Answers `quit`.")] = ""
+    resign: Annotated[str, line("The move that is the `advice` to resign.")] = ""
+    win: Annotated[str, line("The move that claims a win.")] = ""
+    null_move: Annotated[str, line("The move that passes. Hosts that lack it get a fallback.")] = ""
+    problem: Annotated[str, line("Answers a search for a checkmate problem, which SEI lacks.")] = ""
+
+
+class GoWords(Section):
+    """The fields of `go`, in the order written. Each is a word, then a space and its value."""
+
+    first_time: Annotated[str, line("`first`'s time left.")] = ""
+    second_time: Annotated[str, line("`second`'s time left.")] = ""
+    first_inc: Annotated[str, line("`first`'s increment.")] = ""
+    second_inc: Annotated[str, line("`second`'s increment.")] = ""
+    byoyomi: Annotated[str, line("Time for each move after the main time. A fixed time is sent as this.")] = (
+        ""
+    )
+    togo: Annotated[str, line("`togo`.")] = ""
+    control: Annotated[str, line("`togo`, as the number of the period's last move.")] = ""
+    movetime: Annotated[str, line("`limits.movetime`, or a planned share of the clock.")] = ""
+    depth: Annotated[str, line("`limits.depth`.")] = ""
+    nodes: Annotated[str, line("`limits.nodes`.")] = ""
+    mate: Annotated[str, line("`limits.mate`.")] = ""
+    infinite: Annotated[str, line("An infinite search.")] = ""
+    ponder: Annotated[str, line("A search on the opponent's time, which `ponderhit` continues.")] = ""
+    extra: Annotated[
+        dict[str, str],
+        line("More fields for the engine, each with its value. A host's must fit the position."),
+    ] = field(default_factory=dict)
+    others: Annotated[
+        list[str],
+        doc("Fields that only inform the engine. They pass to one that has them, and end no search."),
+    ] = []
+    roots: Annotated[str, line("`roots`.")] = ""
+    bare: Annotated[
+        Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
+    ] = "infinite"
+    by_mover: Annotated[bool, doc("Whether `first` and `second` here are the mover and its opponent.")] = (
+        False
+    )
+    time_unit: Annotated[Literal["ms", "cs", "s"], doc("The unit of every time.")] = "ms"
+    time_decimals: Annotated[
+        int, doc("Decimal places in a time that we write. It is rounded down, but not to 0.", ge=0, le=3)
+    ] = 0
+    inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
+        False
+    )
+    needs_inc: Annotated[
+        bool, doc("Whether a clock without `togo` must give its increment, even if that is 0.")
+    ] = False
+
+
+class InfoWords(Section):
+    """The fields of `info`, in the order written. In reading, a field is known by its last word."""
+
+    depth: Annotated[str, line("`depth`.")] = ""
+    seldepth: Annotated[str, line("`seldepth`.")] = ""
+    rank: Annotated[str, line("The variation's place in `variations`.")] = ""
+    cp: Annotated[str, line("`score.cp`.")] = ""
+    mate: Annotated[str, line("`score.mate`.")] = ""
+    lower: Annotated[str, line("`score.bound`.")] = ""
+    upper: Annotated[str, line("`score.bound`.")] = ""
+    wdl: Annotated[str, line("`score.wdl`.")] = ""
+    win: Annotated[str, line("`score.mate` in half-moves, for a host that has used `new_game_sized`.")] = ""
+    loss: Annotated[str, line("The same, when it is negative.")] = ""
+    draw: Annotated[str, line("The same, for a certain draw.")] = ""
+    currmove: Annotated[str, line("The root move that is being searched.")] = ""
+    nodes: Annotated[str, line("`nodes`.")] = ""
+    nps: Annotated[str, line("Nodes per second.")] = ""
+    hashfull: Annotated[str, line("`hashfull`.")] = ""
+    elapsed: Annotated[str, line("`elapsed`, in milliseconds.")] = ""
+    pv: Annotated[str, line("The variation's `pv`.")] = ""
+    synonyms: Annotated[
+        dict[str, str], doc("Other words to read, each with the key of the field that it stands for.")
+    ] = field(default_factory=dict)
+    mate_score: Annotated[
+        int | None, doc("For hosts that know no `mate`: it is written as this `cp`, less the half-moves.")
+    ] = None
+    mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
+    signed_mate: Annotated[bool, doc("Whether `mate` may be a bare `+` or `-`.")] = False
+    mate_as_number: Annotated[
+        bool,
+        doc("Whether hosts without `win` and `loss` get a huge `cp` where we would have to write `mate`."),
+    ] = False
+    decimal_scale: Annotated[int, doc("A `cp` with a decimal point is multiplied by this.", ge=1)] = 1
+    others: Annotated[
+        bool, doc("Whether hosts skip unknown fields, so that an engine's can be passed on.")
+    ] = False
+    pv_before_best: Annotated[
+        bool, doc("Whether a search without clocks needs a `pv` before its move, for hosts to show it.")
+    ] = False
+
+
+class OptionWords(Section):
+    """How options are declared, and which have a meaning of their own. Hosts see the first of each list.
+
+    Any [parameter](games.md#parameters) of the game is a key too, and `variant` chooses among several games.
+    """
+
+    check: Annotated[str, line("A `bool`.", "name", "default")] = ""
+    spin: Annotated[str, line("An `int`.", "name", "default", "min", "max")] = ""
+    number: Annotated[str, line("A number with no range.", "name", "default")] = ""
+    combo: Annotated[str, line("A `string` with `values`.", "name", "default", "choices")] = ""
+    choice: Annotated[str, line("One of its choices.", "value")] = "{value}"
+    string: Annotated[str, line("A free `string`.", "name", "default")] = ""
+    filename: Annotated[str, line("The same, if it names a file.", "name", "default")] = ""
+    button: Annotated[str, line("A button.", "name")] = ""
+    fractions: Annotated[bool, doc("Whether the range of a `spin` may have fractions.")] = False
+    empty: Annotated[str, line("The empty string.")] = ""
+    spaces: Annotated[bool, doc("Whether hosts accept spaces in names and values.")] = False
+    reserved: Annotated[list[str], doc("Words that hosts do not accept as a name or value.")] = []
+    hash: Annotated[list[str], doc("SEI's option `hash`.")] = []
+    threads: Annotated[list[str], doc("SEI's option `threads`.")] = []
+    lines: Annotated[list[str], doc("The feature `lines`.")] = []
+    elo: Annotated[list[str], doc("The feature `strength`.")] = []
+    limit_strength: Annotated[list[str], doc("Switches it on.")] = []
+    milliseconds: Annotated[list[str], doc("Unless this option is on, times are in seconds.")] = []
+    variant_file: Annotated[list[str], doc("Loads the file that the setting `variants` names.")] = []
+    wdl: Annotated[list[str], doc("Switches `score.wdl` on.")] = []
+    ponder: Annotated[list[str], doc("Tells hosts that they may ponder.")] = []
+    undeclared: Annotated[
+        dict[str, Literal["int", "bool"]], doc("Options that hosts send to every engine, each with its type.")
+    ] = {}
+    hidden: Annotated[list[str], doc("Would change the game, so only a host of this dialect sees them.")] = []
+    fixed: Annotated[dict[str, bool | int | str], doc("Hidden from every host, and always set so.")] = {}
+    parameters: dict[str, list[str]] = {}  # from the keys that are named after one
+
+
+class Table(Section):
+    """One dialect."""
+
+    game: Annotated[
+        str | Annotated[list[str], Meta(min_length=1)],
+        doc("A shipped game, a [plug-in](games.md) or `unchecked`; or a list with the usual one first."),
+    ]
+    grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
+    commands: Commands
+    replies: Replies
+    extends: Annotated[
+        str,
+        doc("A shipped dialect, or another table's path, to start from. A dialect's profiles go with it."),
+    ] = ""
+    words: Annotated[
+        dict[str, str],
+        doc("Words to rename, in the grammar and in every line and field: letters, digits, `_` and `-`."),
+    ] = field(default_factory=dict)
+    go: GoWords = field(default_factory=GoWords)
+    info: InfoWords = field(default_factory=InfoWords)
+    options: OptionWords = field(default_factory=OptionWords)
+    loses: Annotated[
+        dict[Literal["engine", "host"], list[str]],
+        doc("Notes for people on what is lost when the engine, or the host, speaks this dialect."),
+    ] = field(default_factory=dict)
+    strict: Annotated[
+        bool,
+        doc(
+            "Whether its engines may die on what its hosts send, so that even between them all is translated."
+        ),
+    ] = False
+    checks: Annotated[
+        dict[str, Literal["should", "extension"]],
+        doc("Checks of `sei-bridge check` that the protocol only recommends, or that only `init` tries."),
+    ] = field(default_factory=dict)
+    profile: Annotated[
+        dict[str, Any], doc("The profile settings of an engine that has no profile of its own.")
+    ] = field(default_factory=dict)
+
+    @property
+    def games(self) -> list[str]:
+        return [name.lower() for name in ([self.game] if isinstance(self.game, str) else self.game)]
+
+
+def is_one_dialect(host: Table, engine: Table) -> bool:
+    """Whether a line means the same to both, and is safe to pass as it came."""
+    return not engine.strict and sections(host) == sections(engine)
+
+
+def rename_words(text: str, words: dict[str, str]) -> str:
+    return re.sub(r"(?<![\w\\{])\w+", lambda word: words.get(word[0], word[0]), text)
+
+
+def sections(table: Table) -> dict[str, Section]:
+    return {
+        title: part for title in table.__struct_fields__ if isinstance(part := getattr(table, title), Section)
+    }
+
+
+def texts(table: Table, only: Section | None = None) -> Iterator[tuple[Section, str, str]]:
+    """Every line and word of the dialect, with its section and key."""
+    for section in [only] if only else sections(table).values():
+        for key, meta in docs_of(type(section)).items():
+            if meta.extra and isinstance(text := getattr(section, key), str):
+                yield section, key, text
+
+
+@lru_cache(maxsize=256)
+def _format(template: str) -> str:
+    parts = PLACEHOLDER.split(template)
+    parts[::2] = (literal.replace("{", "{{").replace("}", "}}") for literal in parts[::2])
+    parts[1::2] = (f"{{{name}}}" for name in parts[1::2])
+    return "".join(parts)
+
+
+def fill(template: str, **values: object) -> str:
+    return _format(template).format_map(values).rstrip()
+
+
+def load_table(protocol: str, changes: dict[str, Any] | None = None, source: str = "") -> Table:
+    """A table as it is written. `validate.load_own_table` completes and checks one that is not shipped."""
+    values = merge(_read(protocol, ()), changes or {})
+    if isinstance(options := values.get("options"), dict):
+        unknown = (key for key in options if key not in OptionWords.__struct_fields__)
+        names = [key for key in unknown if isinstance(options[key], list)]
+        values["options"] = {key: value for key, value in options.items() if key not in names}
+        values["options"]["parameters"] = {name: options[name] for name in names}
+    return convert(values, Table, source or protocol)
+
+
+def _read(protocol: str, through: tuple[Path, ...]) -> dict[str, Any]:
+    path = DATA / "configs" / "dialects" / f"{protocol}.toml" if protocol in DIALECTS else Path(protocol)
+    if path.resolve() in through:
+        raise ConfigError(f"{path}: extends: the table extends itself")
+    values = read_toml(path)
+    if isinstance(values.get("grammar"), str):
+        values["grammar"] = resolve(values["grammar"], path.parent)
+    if (base := values.pop("extends", None)) is not None:
+        base = protocol_named(str(base), path.parent, f"{path}: extends", DIALECTS)
+        values = merge(_read(base, (*through, path.resolve())), values)
+    return values | ({"extends": protocol} if protocol in DIALECTS else {})
+
+
+def protocol_named(name: str, folder: Path, where: str, known: tuple[str, ...] = (SEI, *DIALECTS)) -> str:
+    if name.lower().endswith(".toml"):
+        return resolve(name, folder)
+    if name.lower() not in known:
+        raise ConfigError(f"{where}: expected {', '.join(known)} or a .toml table; {nearest(name, known)}")
+    return name.lower()

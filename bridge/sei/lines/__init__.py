@@ -1,0 +1,1 @@
+"""SEI's requests and events, read and written for both sides."""
