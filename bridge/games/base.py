@@ -22,6 +22,7 @@ from bridge.games.notation import Feen
 if TYPE_CHECKING:
     from random import Random
 
+    from bridge.games.book import BookNotation
     from bridge.options import Value
 
 
@@ -349,6 +350,12 @@ class Game(ABC):
     def play_word(self, position: Position, word: str) -> Position:
         """Play one word of a record. A word that is no move leaves the position as it is."""
         return position.passed() if word == "0000" else position.play(word)  # UCI's null move
+
+    def book_notation(self) -> BookNotation:
+        """How to read this game's opening books. It is imported here, since most runs have no book."""
+        from bridge.games.book import BookNotation
+
+        return BookNotation()
 
     def result(self, ending: Ending) -> str:
         return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from rsshogi.core import Board, Move
 
@@ -12,6 +13,9 @@ from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Game, Position, Rules
 from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, is_whole, read_board, without_remarks, write_board, write_feen
+
+if TYPE_CHECKING:
+    from bridge.games.book import BookNotation
 
 _FILES, _RANKS = "abcdefghi", "123456789"
 _CELLS = {f"{9 - x}{_FILES[8 - y]}": _FILES[x] + _RANKS[y] for x in range(9) for y in range(9)}
@@ -209,6 +213,11 @@ class Shogi(Game):
 
     def offer(self, engine: Abilities) -> list[Rules]:
         return [_RULES]
+
+    def book_notation(self) -> BookNotation:
+        from bridge.games.shogi_book import ShogiBookNotation
+
+        return ShogiBookNotation()
 
 
 GAME = Shogi()

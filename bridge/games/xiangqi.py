@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -17,6 +17,9 @@ from bridge.games.family.position import FamilyPosition
 from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules
 from bridge.games.legacy import Abilities, Spelling
 from bridge.games.notation import is_whole, read_board, without_remarks, write_board
+
+if TYPE_CHECKING:
+    from bridge.games.book import BookNotation
 
 _ROW = r"[1-9kabehnrcpKABEHNRCP]{1,9}"
 _FEN = re.compile(
@@ -167,6 +170,11 @@ class Xiangqi(Game):
 
     def host_spelling(self, keys: Mapping[str, Any]) -> str | None:
         return keys.get("host_ranks")
+
+    def book_notation(self) -> "BookNotation":
+        from bridge.games.xiangqi_book import XiangqiBookNotation
+
+        return XiangqiBookNotation()
 
     def write_record(self, game: Played) -> str:
         """PGN as xiangqi programs have it, with moves in ICCS coordinates."""

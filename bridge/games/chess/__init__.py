@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from bridge.errors import Invalid, Unsupported, quoted
 from bridge.games.base import Game, Played, Rules
@@ -9,6 +10,9 @@ from bridge.games.chess.rules import CHESS960, PLAIN, SANKI, Chess960Rules, Ches
 from bridge.games.chess.styles import STYLES
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.options import Option
+
+if TYPE_CHECKING:
+    from bridge.games.book import BookNotation
 
 _SHUFFLED = Option("bool", False)
 
@@ -66,6 +70,11 @@ class Chess(Game):
         if set(pairings) - {"WW"}:
             names.append(f"Sanki ({', '.join(pairings)})")
         return " and ".join(names)
+
+    def book_notation(self) -> "BookNotation":
+        from bridge.games.chess.book import ChessBookNotation
+
+        return ChessBookNotation()
 
     def write_record(self, game: Played) -> str:
         from bridge.games.chess.pgn import write_pgn

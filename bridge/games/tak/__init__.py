@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from bridge.games.base import Ending, Game, Played, Position, Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
@@ -12,6 +12,9 @@ from bridge.games.tak.board import PIECES
 from bridge.games.tak.keys import TakKeys
 from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_boards
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
+
+if TYPE_CHECKING:
+    from bridge.games.book import BookNotation
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -98,6 +101,11 @@ class Tak(Game):
 
     def play_word(self, position: Position, word: str) -> Position:
         return ptn.play_word(position, word)
+
+    def book_notation(self) -> "BookNotation":
+        from bridge.games.tak.book import TakBookNotation
+
+        return TakBookNotation()
 
     def result(self, ending: Ending) -> str:
         win = {"road": "R", "flats": "F"}.get(ending.reason, "1")

@@ -1,6 +1,7 @@
 """Whole games in PTN: tags, comments, move numbers and results around the moves."""
 
 import re
+from collections.abc import Mapping
 
 from bridge.errors import Illegal, Unsupported, quoted
 from bridge.games.base import Position, Record
@@ -23,13 +24,17 @@ def read_record(text: str) -> Record:
             tags[name.lower()] = value.strip()
         words += following.split()
     tags = {name: value for name, value in tags.items() if value}
+    check_tags(tags)
+    return Record(words, tags.get("tps"), tags)
+
+
+def check_tags(tags: Mapping[str, str]) -> None:
     if "size" in tags and not re.fullmatch(r"[0-9]{1,3}", tags["size"]):
         raise Illegal(f"bad Size tag {quoted(tags['size'])}")
     if "komi" in tags and not re.fullmatch(r"[-+]?[0-9]{1,3}(\.[05]0*)?", tags["komi"]):
         raise Illegal(f"bad Komi tag {quoted(tags['komi'])}: expected whole or half flats, such as 2 or 2.5")
     if tags.get("opening", "swap").lower() != "swap":  # the same moves would mean another game
         raise Unsupported(f"only the opening swap is played, not opening {quoted(tags['opening'])}")
-    return Record(words, tags.get("tps"), tags)
 
 
 def play_word(position: Position, word: str) -> Position:

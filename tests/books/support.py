@@ -1,0 +1,36 @@
+"""Small books for tests."""
+
+from bridge.books import open_book
+from bridge.games import rules_named
+
+
+def saved(folder, text, name="book.txt"):
+    path = folder / name
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return str(path)
+
+
+def prepared(folder, text, rules, name="book.txt", plies=None):
+    book = open_book(saved(folder, text, name))
+    book.prepare(rules_named(rules) if isinstance(rules, str) else rules, plies)
+    return book
+
+
+def after(rules, moves=""):
+    position = (rules_named(rules) if isinstance(rules, str) else rules).start
+    for move in moves.split():
+        position = position.play(move)
+    return position
+
+
+def listed(book, position):
+    return {reached.move: weight for reached, weight in book.moves(position)}
+
+
+def tree(book, position):
+    """Every line of a book that has no repetitions, with the weight of its last move."""
+    lines = {}
+    for reached, weight in book.moves(position):
+        lines[reached.move] = weight
+        lines |= {f"{reached.move} {rest}": count for rest, count in tree(book, reached).items()}
+    return lines

@@ -1,0 +1,14 @@
+"""The benchmark still runs. Its figures are not judged here."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+
+@pytest.mark.slow
+def test_a_short_run():
+    command = [sys.executable, "-m", "benchmarks.books", "--megabytes", "1", "--rows", "50"]
+    assert subprocess.check_output(command, cwd=ROOT, text=True).count("finding a position's moves") == 4
