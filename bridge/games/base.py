@@ -7,7 +7,7 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, wraps
 from types import MappingProxyType
@@ -366,6 +366,37 @@ class Repertoire:
         return self.select(values), None
 
 
+class BookNotation:
+    """How a game's opening books name rules, positions and moves. By default, as legacy protocols do."""
+
+    tags: tuple[str, ...] = ()  # those that `start` reads, in lowercase
+    start_tag = "fen"  # the tag that holds a set-up position
+
+    def assumed_rules(self, played: Rules, openings: Iterable[str]) -> Rules:
+        """The rules of those `openings` that state none. Rules that can share a book get the same answer."""
+        return played
+
+    def start(self, assumed: Rules, tags: Mapping[str, str], text: str) -> Position:
+        """Where an opening begins, under its own rules. `text` is its set-up position, or empty."""
+        return assumed.read_text(text) if text else assumed.start
+
+    def move_in(self, word: str) -> str:
+        """A word without its annotations. Empty if the word is no move."""
+        return word.rstrip("!?,")
+
+    def play(self, position: Position, move: str) -> Position:
+        """Play a move as a book spells it, or raise `Illegal`."""
+        return position.rules.game.play_word(position, move)
+
+    def key(self, position: Position) -> Hashable:
+        """What is on the board, with the rights and the turn, but without counters or history."""
+        return position.feen()
+
+    def polyglot_key(self, position: Position) -> int | None:
+        """The position's key in a PolyGlot book, or None under rules for which it has none."""
+        raise Unsupported(f"a PolyGlot book is for chess, but the game is {position.rules.game.name}")
+
+
 class Game(ABC):
     """A plug-in: the rules identifiers of one game, and the customs of those who play it."""
 
@@ -450,6 +481,10 @@ class Game(ABC):
     def play_word(self, position: Position, word: str) -> Position:
         """Play one word of a record. A word that is no move leaves the position as it is."""
         return position.passed() if word == NULL_MOVE else position.play_move(word)
+
+    def book_notation(self) -> BookNotation:
+        """How to read this game's opening books."""
+        return BookNotation()
 
     def result(self, ending: Ending) -> str:
         return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]
