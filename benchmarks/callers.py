@@ -43,18 +43,25 @@ def ours_blocking(command):
             answer(began, engine.play(position, clock=clock).move)
 
 
-def ours_async(command):
-    import trio
-
+async def ours_async(command):
     import bridge
 
-    async def main():
-        async with bridge.open_async_engine(command, "uci") as engine:
-            for position, clock in our_requests():
-                began = time.monotonic_ns()
-                answer(began, (await engine.play(position, clock=clock)).move)
+    async with bridge.open_async_engine(command, "uci") as engine:
+        for position, clock in our_requests():
+            began = time.monotonic_ns()
+            answer(began, (await engine.play(position, clock=clock)).move)
 
-    trio.run(main)
+
+def ours_trio(command):
+    import trio
+
+    trio.run(ours_async, command)
+
+
+def ours_asyncio(command):
+    import asyncio
+
+    asyncio.run(ours_async(command))
 
 
 def their_requests():
@@ -103,9 +110,10 @@ def theirs_async(command, with_info=True):
 
 
 FORMS = {
-    "bridge, async": ours_async,
-    "chess.engine, async": theirs_async,
-    "chess.engine, async, move only": lambda command: theirs_async(command, with_info=False),
+    "bridge, trio": ours_trio,
+    "bridge, asyncio": ours_asyncio,
+    "chess.engine, asyncio": theirs_async,
+    "chess.engine, asyncio, move only": lambda command: theirs_async(command, with_info=False),
     "bridge, blocking": ours_blocking,
     "chess.engine, blocking": theirs_blocking,
     "chess.engine, blocking, move only": lambda command: theirs_blocking(command, with_info=False),

@@ -45,6 +45,15 @@ class Path:
     command: str = "run"
     every_line: bool = False  # whether the host must hear each `info` line
 
+    @property
+    def in_chess(self):
+        """The path of `TARGETS` that has the same kinds of protocol at its ends."""
+        if self.protocol == "sei":
+            return SEI_ENGINE
+        host_protocol = getattr(self.host, "keywords", {}).get("protocol")
+        # TEI is strict, so it is translated as for an SEI host.
+        return ONE_DIALECT if host_protocol == self.protocol != "tei" else HEADLINE
+
     def connect(self, engine):
         return self.host(bridged(self.protocol, engine, *self.flags, command=self.command))
 
@@ -52,11 +61,14 @@ class Path:
         return Entrant(self.connect, self.protocol, searches)
 
 
-HEADLINE = Path("sei-bridge: SEI on UCI, chess", Sei, "uci", CHESS_GAMES)
+HEADLINE = Path("SEI on UCI, chess", Sei, "uci", CHESS_GAMES)
+ONE_DIALECT = Path("UCI on UCI, chess", UCI, "uci", CHESS_GAMES, every_line=True)
+SEI_ENGINE = Path("UCI on SEI, chess", UCI, "sei", CHESS_GAMES)
+# The most delay and CPU time that each may add, as shares of python-chess's.
+TARGETS = {ONE_DIALECT: (0.3, 0.4), HEADLINE: (0.5, 0.5), SEI_ENGINE: (0.5, 0.5)}
 PATHS = {
-    "uci": Path("UCI on UCI, under clocks", UCI, "uci", CHESS_GAMES),
     "analysis": Path("UCI on UCI, without clocks", UCI_ANALYSING, "uci", CHESS_GAMES, every_line=True),
-    "sei-engine": Path("UCI on SEI", UCI, "sei", CHESS_GAMES),
+    "unchecked": Path("UCI on UCI, unchecked", UCI, "uci", CHESS_GAMES, ("--set=game='unchecked'",)),
     "roots": Path("SEI with roots on UCI", SEI_WITH_ROOTS, "uci", CHESS_GAMES, (ROOTS,)),
     "sanki": Path("SEI on UCI, Sanki", Sei, "uci", SANKI_GAMES),
     "pairing": Path("SEI on UCI, Sanki's pairing JC", Sei, "uci", MIXED_GAMES),
@@ -73,5 +85,5 @@ PATHS = {
     "tak-roots": Path("TINUE on SEI with roots, Tak 8x8", TINUE, "sei", TAK8_GAMES, (SEND_ROOTS,)),
     "serve": Path("serve: TEI on TEI, Tak 5x5", PAGE, "tei", TAK5_GAMES, (SIZES, "--port=0"), "serve"),
 }
-LONG_GAMES = [(HEADLINE, CHESS), (PATHS["uci"], CHESS), (PATHS["tak"], TAK8)]
+LONG_GAMES = [(HEADLINE, CHESS), (ONE_DIALECT, CHESS), (PATHS["tak"], TAK8)]
 FIRST_SEARCHES = [(HEADLINE, CHESS), (PATHS["tak"], TAK8), (PATHS["shogi"], SHOGI)]

@@ -1,5 +1,7 @@
 """How the match loop reaches an engine: by its protocol, with or without bridges, or by the Python API."""
 
+import json
+import math
 import os
 import re
 from contextlib import suppress
@@ -82,6 +84,40 @@ class LegacyPlayer(Player):
         if self._program:
             self._program.close()
         self._program = self._pid = self._cpu_time = None
+
+
+class SeiPlayer(LegacyPlayer):
+    """An SEI host. Like the legacy host, it keeps no reserve, and starts a game off the clock."""
+
+    _id = 0
+
+    def _ask(self, op, seconds=30, **fields):
+        self._id += 1
+        request = json.dumps({"id": self._id, "op": op, **fields}, separators=(",", ":"))
+        return self._program.ask(request, f'{{"re":{self._id},"ev":"done"', seconds)[-1]
+
+    def new_game(self, rules):
+        self.close()  # SEI's own way, `fresh`, would clear the engine's hash on the clock
+        self._program = Program(self._command)
+        self._ask("hello", versions=[1])
+        self._ask("search", rules=rules.id, position=rules.start.feen(), limits={"depth": 1})
+
+    def move(self, history, clocks):
+        own, opponent = map(int, clocks.left if history[-1].first else clocks.left[::-1])
+        clock = {
+            "own": {"deadline": own, "remaining": own, "inc": clocks.inc},
+            "opp": {"remaining": opponent, "inc": clocks.inc},
+        }
+        game = {"rules": history[0].rules.id, "position": history[0].feen()}
+        moves = [after.pmn for after in history[1:]]
+        try:
+            done = json.loads(self._ask("search", own / 1000 + 5, **game, moves=moves, clock=clock))
+        except Lost:
+            self.close()
+            raise
+        score = done["variations"][0]["score"] if "variations" in done else {}
+        cp = math.copysign(MATE, score["mate"]) if "mate" in score else score.get("cp")
+        return Reply(history[-1].play_pmn(done["best"]).move, cp, "x_seibridge_fallback" in done)
 
 
 class ApiPlayer(Player):

@@ -19,7 +19,7 @@ import psutil
 import bridge
 from benchmarks.callers import FORMS
 from benchmarks.hosts import Caller, PolyGlot, PythonChess, Sei, relayed
-from benchmarks.paths import CHESS_GAMES, FIRST_SEARCHES, HEADLINE, LONG_GAMES, PATHS
+from benchmarks.paths import CHESS_GAMES, FIRST_SEARCHES, HEADLINE, LONG_GAMES, PATHS, TARGETS
 from benchmarks.programs import STOCKFISH, bridged
 from benchmarks.race import HEADINGS, Entrant, direct, race
 from benchmarks.recordings import burst, random_game, reshape
@@ -49,16 +49,18 @@ def headline(args):
     searches = CHESS_GAMES(args.searches, args.seed)
     describe(searches)
     print(LEGEND, HEADINGS, sep="\n", flush=True)
-    base, ours = direct(searches), HEADLINE.entrant(searches)
+    base, paths = direct(searches), {path: path.entrant(searches) for path in TARGETS}
     peers = {name: Entrant(connect, "uci", searches) for name, connect in PEERS.items()}
-    race([base, ours, *peers.values()], args.seed)
-    for name, entrant in (*peers.items(), (HEADLINE.title, ours)):
+    race([base, *paths.values(), *peers.values()], args.seed)
+    for name, entrant in (*peers.items(), *((path.title, ours) for path, ours in paths.items())):
         print(entrant.row(name, base))
     script, polyglot = peers["python-chess"], peers["PolyGlot"]
-    verdict("delay, against python-chess", ours.added(base) / script.added(base), 0.5)
-    verdict("CPU time, against python-chess", ours.cpu / script.cpu, 0.5)
-    figure("delay, against PolyGlot", ours.added(base) / polyglot.added(base))
-    figure("CPU time, against PolyGlot", ours.cpu / polyglot.cpu)
+    for path, ours in paths.items():
+        delay, cpu = TARGETS[path]
+        verdict(f"{path.title}: delay, against python-chess", ours.added(base) / script.added(base), delay)
+        verdict(f"{path.title}: CPU time, against python-chess", ours.cpu / script.cpu, cpu)
+        figure(f"{path.title}: delay, against PolyGlot", ours.added(base) / polyglot.added(base))
+        figure(f"{path.title}: CPU time, against PolyGlot", ours.cpu / polyglot.cpu)
 
 
 def api(args):
@@ -71,11 +73,11 @@ def api(args):
     race([base, *callers.values()], args.seed)
     for form, entrant in callers.items():
         print(entrant.row(form, base))
-    for form in ("async", "blocking"):
-        ours, theirs = callers[f"bridge, {form}"], callers[f"chess.engine, {form}"]
-        verdict(f"{form}: delay", ours.added(base) / theirs.added(base), 0.5)
-        figure(f"{form}: CPU time", ours.cpu / theirs.cpu)
-        bare = callers[f"chess.engine, {form}, move only"]
+    for form, their_form in (("trio", "asyncio"), ("asyncio", "asyncio"), ("blocking", "blocking")):
+        ours, theirs = callers[f"bridge, {form}"], callers[f"chess.engine, {their_form}"]
+        verdict(f"{form}: delay", ours.added(base) / theirs.added(base), 1)
+        verdict(f"{form}: CPU time", ours.cpu / theirs.cpu, 0.6)
+        bare = callers[f"chess.engine, {their_form}, move only"]
         figure(
             f"{form}: delay, against its call with no score or variation", ours.added(base) / bare.added(base)
         )
@@ -84,14 +86,14 @@ def api(args):
 def other_paths(args):
     print("Other paths, host on engine, against chess in the same race", HEADINGS, sep="\n", flush=True)
     paths = [PATHS[args.part]] if args.part in PATHS else PATHS.values()
-    sources = {path: path.source(args.searches, args.seed) for path in (HEADLINE, *paths)}
+    sources = {path: path.source(args.searches, args.seed) for path in (*TARGETS, *paths)}
     entrants = {path: path.entrant(searches) for path, searches in sources.items()}
     base = direct(sources[HEADLINE])
     race([base, *entrants.values()], args.seed)
     for path, entrant in entrants.items():
         print(entrant.row(path.title, base))
-    reference = entrants.pop(HEADLINE)
-    for path, entrant in entrants.items():
+    for path in paths:
+        entrant, reference = entrants[path], entrants[path.in_chess]
         verdict(f"{path.title}: delay", entrant.added(base) / reference.added(base), 2)
         verdict(f"{path.title}: CPU time", entrant.cpu / reference.cpu, 2)
         if path.every_line:

@@ -16,7 +16,7 @@ from functools import partial
 
 import bridge
 from benchmarks.match import Adjudication, Clocks, elo_interval, play_game
-from benchmarks.players import ApiPlayer, LegacyPlayer
+from benchmarks.players import ApiPlayer, LegacyPlayer, SeiPlayer
 from benchmarks.programs import CHESS, STOCKFISH, TAK5, TAK_ENGINE, bridged
 from benchmarks.report import figure, machine, noting_stolen_time, outcome
 
@@ -26,17 +26,14 @@ LOSSES = ("time", "crash", "illegal")
 
 @dataclass(frozen=True)
 class Match:
-    """An engine, and the protocols of the bridges in front of it from the engine outwards.
-
-    With no such bridge, the bridged side is the Python API. The bare side never passes through our code.
-    """
+    """An engine, and the host in front of its bridge. The bare side never passes through our code."""
 
     title: str
     rules: str
     protocol: str
     engine: tuple[str, ...]
-    bridges: tuple[str, ...]
-    least_thinking: int  # per cent of the bare engine's
+    player: type
+    least_thinking: float  # per cent of the bare engine's
     opening_depth: int = 8
     adjudication: Adjudication | None = None
 
@@ -44,29 +41,19 @@ class Match:
         return LegacyPlayer(self.protocol, self.engine, self.engine)
 
     def bridged_player(self):
-        if not self.bridges:
+        if self.player is ApiPlayer:
             return ApiPlayer(self.protocol, self.engine)
-        command = self.engine
-        for protocol in self.bridges:
-            command = bridged(protocol, command)
-        return LegacyPlayer(self.protocol, command, self.engine)
+        return self.player(self.protocol, bridged(self.protocol, self.engine), self.engine)
 
 
+stockfish = partial(Match, rules=CHESS, protocol="uci", engine=STOCKFISH, adjudication=Adjudication())
 MATCHES = {
-    "uci": Match("Stockfish, UCI to UCI", CHESS, "uci", STOCKFISH, ("uci",), 98, adjudication=Adjudication()),
-    "two-bridges": Match(
-        "Stockfish, UCI to SEI to UCI",
-        CHESS,
-        "uci",
-        STOCKFISH,
-        ("uci", "sei"),
-        96,
-        adjudication=Adjudication(),
+    "uci": stockfish("Stockfish under a UCI host", player=LegacyPlayer, least_thinking=98.5),
+    "sei": stockfish("Stockfish under an SEI host", player=SeiPlayer, least_thinking=98),
+    "api": stockfish("Stockfish under the Python API", player=ApiPlayer, least_thinking=98),
+    "tak": Match(
+        "The built-in Tak engine under a TINUE host", TAK5, "tinue", TAK_ENGINE, LegacyPlayer, 98.5, 2
     ),
-    "api": Match(
-        "Stockfish, the Python API to UCI", CHESS, "uci", STOCKFISH, (), 98, adjudication=Adjudication()
-    ),
-    "tak": Match("The built-in Tak engine, TINUE to TINUE", TAK5, "tinue", TAK_ENGINE, ("tinue",), 98, 2),
 }
 
 
