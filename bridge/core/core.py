@@ -254,6 +254,8 @@ class Core:
         """Do what could wait until the host had its answer."""
         if self.supervisor.state is State.IDLE:
             self.supervisor.engine.rest()
+        elif self._job:
+            self._job.read_ahead(self._timers.now)
 
     def _opened(self, description: Description) -> None:
         supervisor, source = self.supervisor, self._adapter.source
@@ -277,7 +279,7 @@ class Core:
             if progress.text:
                 self.events.append(Note(progress.text))
             return
-        if event := job.add(progress, self._timers.now):
+        if event := job.add(progress):
             self.events.append(event)
         if job.plan.watched and job.has_reached_a_limit():
             self.supervisor.stop()

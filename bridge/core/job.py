@@ -130,7 +130,7 @@ class Job:
 
     # Reports.
 
-    def add(self, progress: Progress, now: float) -> InfoLine | Note | None:
+    def add(self, progress: Progress) -> InfoLine | Note | None:
         """Take in an `info`, and give what the host should hear of it now."""
         if self.plan and self.plan.partial:
             for report in progress.read(self.search.history.tip):
@@ -138,10 +138,6 @@ class Job:
                 if report.nodes == 0 and report.score == Evaluation(cp=0):
                     report.score = None
         self.reports.add(progress)
-        if self._host.summary and now - self._began >= self._read_after:
-            # What is checked while the engine thinks leaves less for its answer, which is on the clock.
-            self._read_after = 2 * (now - self._began)
-            self.reports.main_line()
         if not self._host.every_line:
             return Note(progress.text) if progress.text else None
         line = InfoLine(progress, self.reports)
@@ -149,6 +145,12 @@ class Job:
             self._step_lines = [*self._step_lines[1 - _MOST_HELD :], line]
             return None
         return line
+
+    def read_ahead(self, now: float) -> None:
+        """What is checked while the engine thinks leaves less for its answer, which is on the clock."""
+        if self._host.summary and now - self._began >= self._read_after:
+            self._read_after = 2 * (now - self._began)
+            self.reports.main_line()
 
     def summary(self, now: float) -> Info | None:
         """What is due ten times a second, for a host that does not hear every line."""

@@ -89,7 +89,7 @@ class Supervisor:
 
     def _move(self, step: Step) -> None:
         self.state = after(self.state, step)
-        self._timers.cancel(self._on_look, self.look_again, self._on_settled)
+        self._timers.cancel(self._on_look, self._on_settled)
 
     # What the core has the engine do.
 
@@ -98,7 +98,8 @@ class Supervisor:
         if step:
             self.state = after(self.state, step)
         self._watch = Watch(self.engine, self.record, self._timers.now, readiness)
-        self._timers.after(Watch.FIRST_LOOK, self.look_again)
+        self._timers.cancel(self._on_look)
+        self.look_again()
 
     def stop(self) -> None:
         if self.state is State.SEARCHING:

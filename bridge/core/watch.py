@@ -32,8 +32,6 @@ class Verdict(Enum):
 class Watch:
     """Follows one process through one wait. Its CPU time is read only while it is silent."""
 
-    FIRST_LOOK = _SHORTEST_LOOK  # most waits are over by then, and need no plan for the next
-
     def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, readiness: Readiness) -> None:
         self.since = now  # moved on when the engine is told to stop
         self.has_worked = False  # whether it has been seen using CPU time

@@ -98,12 +98,18 @@ class Replay:
         self._reached: list[Position] = []  # the start, then the position after each word
         self._history: History
         self._respelled_at = MAX_MOVES  # the first word that is a move in another spelling
-        self.expected: tuple[Position | None, ...] = ()  # after moves that may come next, already checked
+        self._expected: tuple[Position | None, ...] = ()
 
     @property
     def has_respelled(self) -> bool:
         """Whether the last list had a null move, or a move that is not in the game's own spelling."""
         return self._respelled_at < len(self._reached) - 1
+
+    def expect(self, best: Position | None, ponder: Position | None) -> None:
+        """The moves that may come next, which have been checked already."""
+        self._expected = best, ponder
+        if ponder:
+            _ = ponder.ending  # the next search must know, and no clock of ours is running now
 
     def __call__(self, start: Position, words: list[str], in_slices: bool = False) -> History:
         """`in_slices` may raise `MoreToCheck`."""
@@ -128,7 +134,7 @@ class Replay:
         return self._history
 
     def _after(self, tip: Position, word: str) -> Position:
-        for after in self.expected:
+        for after in self._expected:
             if after and after.parent is tip and self._spell(after) == word:
                 return after
         try:

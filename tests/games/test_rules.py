@@ -341,7 +341,7 @@ def test_expected_moves_are_not_checked_again_but_only_where_they_were_checked()
     best = start.play("e2e4")
     replay = Replay(lambda position, word: played.append(word) or position.play(word))
     ponder = best.play("e7e5")
-    replay.expected = best, ponder
+    replay.expect(best, ponder)
     assert replay(start, ["e2e4", "e7e5"]).tip is ponder and played == []
     assert replay(start, ["e2e4", "c7c5"]).tip.parent is best and played == ["c7c5"]
     assert replay(start, ["d2d4", "e7e5"]).tip.parent.move == "d2d4"

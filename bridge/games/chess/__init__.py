@@ -24,7 +24,7 @@ class ChessRepertoire(Repertoire):
         return {"chess960": _SHUFFLED} if any(rules.id == CHESS960 for rules in self.played) else {}
 
     def select(self, values: Mapping[str, str]) -> Rules:
-        shuffled = _SHUFFLED.read(values.get("chess960", "false"))
+        shuffled = "chess960" in values and _SHUFFLED.read(values["chess960"])
         if isinstance(shuffled, str):
             raise Invalid(f"the option for Chess960 must be true or false, not {quoted(shuffled)}")
         for rules in self.played:

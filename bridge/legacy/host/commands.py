@@ -7,10 +7,8 @@ from bridge.legacy.lines.grammar import MAX_LINE, Message, clean, grammar_of
 from bridge.legacy.lines.table import Table
 from bridge.legacy.lines.words import first_word
 
-UNKNOWN, END = (
-    "unknown",
-    "end",
-)  # beside the grammar's kinds: a line that it cannot read, and the end of input
+# Beside the grammar's kinds: a line that it cannot read, and the end of input.
+UNKNOWN, END = "unknown", "end"
 _MAX_UNKNOWN_WORDS = 16
 
 
@@ -72,6 +70,8 @@ class CommandReader:
 
 def _has_lowercase_keywords(line: str, message: Message) -> bool:
     """We read `GO` as `go`, and an engine may not."""
+    if line.islower():
+        return True
     for name, text in message.fields.items():
         if name != "fields":
             line = line.replace(text, "", 1)

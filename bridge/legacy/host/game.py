@@ -84,7 +84,7 @@ class HostGame:
         self.phase = GamePhase.UNFOLLOWED
 
     def expect(self, done: Done) -> None:
-        self._replay.expected = done.best, done.ponder
+        self._replay.expect(done.best, done.ponder)
 
     def history(self) -> History:
         """The game to search, or a `Refusal`. A long one may raise `MoreToCheck`."""

@@ -8,7 +8,7 @@ Invariants:
   then hears the host's too, known or not, unless the adapter guards it (`_passes`).
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from math import inf
 
@@ -68,7 +68,7 @@ class LegacyHost(HostSide[Command]):
         self._is_verbatim = engine is not None and is_one_dialect(table, engine)
         self._passes = self._is_verbatim and not adapter.is_guarded
         self._commands = CommandReader(table, self._passes)
-        self._waiting: Counter[str] = Counter()  # the commands in the queue, by kind
+        self._waiting: dict[str, int] = defaultdict(int)  # the commands in the queue, by kind
         self._ban: Command | None = None  # since the last position
         self._last: Position | None = None  # the last that was searched, or the start of a new game
         self._is_first = True  # no command has been served yet

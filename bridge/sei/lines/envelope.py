@@ -45,19 +45,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _in_range(number: float) -> None:
+def _number(text: str) -> float:
+    number = int(text[:20]) if text.lstrip("-").isdigit() else float(text)
     if abs(number) > MAX_INTEGER:
         raise Invalid("a number is beyond 2^53 - 1")
-
-
-def _integer(text: str) -> int:
-    number = int(text[:20])
-    _in_range(number)
-    return number
-
-
-def _fraction(text: str) -> float:
-    _in_range(number := float(text))
     return number
 
 
@@ -66,7 +57,7 @@ def _constant(name: str) -> NoReturn:
 
 
 _decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction, parse_constant=_constant
+    object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=_constant
 ).decode
 
 

@@ -176,7 +176,7 @@ class SearchReader:
         return search
 
     def expect(self, done: Done) -> None:
-        self._replay.expected = done.best, done.ponder
+        self._replay.expect(done.best, done.ponder)
 
     def rules_of(self, game: extension.HubGame) -> Rules:
         return self._start_of(SearchRequest(0, "search", game.rules, game.position)).rules
