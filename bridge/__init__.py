@@ -7,8 +7,8 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # type checkers go by the name, and `typing` is slow to import
 if TYPE_CHECKING:
-    from bridge.api.asynchronous import AsyncAnalysis, AsyncEngine, open_async_engine
-    from bridge.api.blocking import Analysis, Engine, open_engine
+    from bridge.api.asynchronous import AsyncAnalysis, AsyncEngine, AsyncPondering, open_async_engine
+    from bridge.api.blocking import Analysis, Engine, Pondering, open_engine
     from bridge.api.positions import Referee, position, rules_of
     from bridge.api.turn import Turn
     from bridge.api.values import Clock, Limit, Move, Result, Score, Variation
@@ -32,8 +32,8 @@ else:
 
 
 _HOMES = {
-    "bridge.api.asynchronous": ("AsyncAnalysis", "AsyncEngine", "open_async_engine"),
-    "bridge.api.blocking": ("Analysis", "Engine", "open_engine"),
+    "bridge.api.asynchronous": ("AsyncAnalysis", "AsyncEngine", "AsyncPondering", "open_async_engine"),
+    "bridge.api.blocking": ("Analysis", "Engine", "Pondering", "open_engine"),
     "bridge.api.positions": ("Referee", "position", "rules_of"),
     "bridge.api.turn": ("Turn",),
     "bridge.api.values": ("Clock", "Limit", "Move", "Result", "Score", "Variation"),
@@ -52,8 +52,8 @@ _HOMES = {
 }
 
 __all__ = [
-    "Analysis", "AsyncAnalysis", "AsyncEngine", "BridgeError", "Clock", "ConfigError", "Ending", "Engine",
-    "EngineError", "Game", "Illegal", "Invalid", "Limit", "Move", "Option", "Position", "Referee", "Refusal",
-    "Result", "Rules", "Score", "Turn", "Unsupported", "Variation", "open_async_engine", "open_engine",
-    "position", "rules_of", "run_engine",
+    "Analysis", "AsyncAnalysis", "AsyncEngine", "AsyncPondering", "BridgeError", "Clock", "ConfigError",
+    "Ending", "Engine", "EngineError", "Game", "Illegal", "Invalid", "Limit", "Move", "Option", "Pondering",
+    "Position", "Referee", "Refusal", "Result", "Rules", "Score", "Turn", "Unsupported", "Variation",
+    "open_async_engine", "open_engine", "position", "rules_of", "run_engine",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ import trio
 from bridge.api.call import Call
 from bridge.api.connection import Command, Connection, OptionValue, adapter_for, connect, log_for
 from bridge.api.engine import BaseEngine
+from bridge.api.host import Purpose
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.api.waiting import checkpoint, checkpoint_if_cancelled
@@ -39,6 +40,19 @@ class AsyncAnalysis:
 
     async def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
+        await _finish(self._call)
+        return self._call.result()
+
+
+class AsyncPondering:
+    """A search on the opponent's time."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    async def hit(self) -> Result:
+        """The expected reply was played: start the clock, and wait for the move."""
+        self._call.hit()
         await _finish(self._call)
         return self._call.result()
 
@@ -83,7 +97,7 @@ class AsyncEngine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, streams=False)
+        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PLAY)
         return (await self._ask(self._host.search, question)).result()
 
     @asynccontextmanager
@@ -96,11 +110,32 @@ class AsyncEngine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> AsyncIterator[AsyncAnalysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, streams=True)
+        question = self._question(position, limit, None, lines, None, moves, Purpose.ANALYSE)
         await checkpoint()
         with Call(self._connection) as call:
             call.send(self._host.search, question)
             yield AsyncAnalysis(call)
+
+    @asynccontextmanager
+    async def ponder(
+        self,
+        position: Position,
+        limit: Limit | None = None,
+        *,
+        clock: Clock | None = None,
+        lines: int | None = None,
+        elo: int | None = None,
+        moves: Iterable[object] | None = None,
+    ) -> AsyncIterator[AsyncPondering]:
+        """Begin `play` on the opponent's time, in the position after the reply that is expected.
+
+        Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
+        """
+        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PONDER)
+        await checkpoint()
+        with Call(self._connection) as call:
+            call.send(self._host.search, question)
+            yield AsyncPondering(call)
 
 
 async def _ready(connection: Connection, options: Mapping[str, OptionValue] | None) -> AsyncEngine:

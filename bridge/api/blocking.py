@@ -10,6 +10,7 @@ from typing import Any, Self
 from bridge.api.call import Call
 from bridge.api.connection import Command, OptionValue, adapter_for
 from bridge.api.engine import BaseEngine
+from bridge.api.host import Purpose
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.games.base import Position
@@ -40,6 +41,20 @@ class Analysis:
 
     def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
+        self._call.waiters.block_until(self._call.is_over)
+        return self._call.result()
+
+
+class Pondering:
+    """A search on the opponent's time."""
+
+    def __init__(self, engine: "Engine", call: Call) -> None:
+        self._engine = engine  # an engine that nothing refers to is closed
+        self._call = call
+
+    def hit(self) -> Result:
+        """The expected reply was played: start the clock, and wait for the move."""
+        self._call.hit()
         self._call.waiters.block_until(self._call.is_over)
         return self._call.result()
 
@@ -108,7 +123,7 @@ class Engine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, streams=False)
+        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PLAY)
         return self._ask(self._host.search, question).result()
 
     @contextmanager
@@ -121,10 +136,30 @@ class Engine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> Iterator[Analysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, streams=True)
+        question = self._question(position, limit, None, lines, None, moves, Purpose.ANALYSE)
         with Call(self._connection) as call:
             call.send(self._host.search, question)
             yield Analysis(self, call)
+
+    @contextmanager
+    def ponder(
+        self,
+        position: Position,
+        limit: Limit | None = None,
+        *,
+        clock: Clock | None = None,
+        lines: int | None = None,
+        elo: int | None = None,
+        moves: Iterable[object] | None = None,
+    ) -> Iterator[Pondering]:
+        """Begin `play` on the opponent's time, in the position after the reply that is expected.
+
+        Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
+        """
+        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PONDER)
+        with Call(self._connection) as call:
+            call.send(self._host.search, question)
+            yield Pondering(self, call)
 
 
 def open_engine(

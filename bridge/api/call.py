@@ -32,6 +32,10 @@ class Call:
         self._connection.check_process()
         self.send(self._connection.host.stop)
 
+    def hit(self) -> None:
+        self._connection.check_process()
+        self.send(self._connection.host.hit)
+
     # What to wait for.
 
     def is_over(self) -> bool:

@@ -7,11 +7,12 @@ from typing import NoReturn
 from bridge.api import convert
 from bridge.api.arguments import check_names, check_position, check_type, moves_in
 from bridge.api.connection import ONE_PROCESS, Connection, OptionValue
-from bridge.api.host import Question
+from bridge.api.host import Purpose, Question
 from bridge.api.values import Clock, Limit, check_count
-from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported
+from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported, nearest
 from bridge.games import known_rules, summary
-from bridge.games.base import Position, Rules, play_given
+from bridge.games.base import UNCHECKED, Position, Rules, play_given
+from bridge.legacy.lines.table import VARIANT
 from bridge.model import NO_LIMITS, Description
 from bridge.options import Change, Option, checked, named
 
@@ -53,13 +54,30 @@ class BaseEngine:
     @property
     def options(self) -> Mapping[str, Option]:
         """Its options, by its own names. Those that choose the game are set from each position instead."""
-        options = self.description.options.items()
+        options = self._known_options.items()
         return {option.label or key: option for key, option in options if not option.parameter}
+
+    @cached_property
+    def _known_options(self) -> dict[str, Option]:
+        """All but those that only a host of the engine's own dialect may see."""
+        options = self.description.options.items()
+        return {key: option for key, option in options if option.parameter or not option.hidden}
 
     def plays(self, rules: Rules) -> bool:
         """Whether it can be asked about positions of these rules."""
         check_type("rules", rules, Rules, "rules, as `bridge.rules_of` gives them")
+        if not rules.is_checked and rules.variant != UNCHECKED:
+            return rules.variant in self._variants
         return (rules.id, rules.pairing) in self._played
+
+    @cached_property
+    def _variants(self) -> list[str]:
+        """Those that it can play unchecked: all that it lists, unless the adapter names its rules."""
+        allowed = self._host.core.settings.rules
+        if allowed is not None and UNCHECKED not in allowed:
+            return []
+        options = (option for option in self.description.options.values() if option.parameter == VARIANT)
+        return [value.lower() for option in options for value in option.values or ()]
 
     @cached_property
     def _played(self) -> set[tuple[str, str]]:
@@ -68,14 +86,21 @@ class BaseEngine:
     def _rules_of(self, position: Position) -> Rules:
         check_position("position", position)
         rules = position.rules
-        if not self.plays(rules):
+        if self.plays(rules):
+            return rules
+        if rules.is_checked:
             asked = f"{rules.id} in the pairing {rules.pairing}" if len(rules.pairings()) > 1 else rules.id
             raise Unsupported(f"{self.name} does not play {asked}, only {summary(self.rules)}")
-        return rules
+        if rules.variant == UNCHECKED:
+            raise Unsupported(
+                f'give the position a `variant=`, or the engine the setting `game = "{UNCHECKED}"`'
+            )
+        hint = f"; {nearest(rules.variant, self._variants)}" if self._variants else ""
+        raise Unsupported(f"{self.name} does not list the variant {rules.variant!r}{hint}")
 
     def _changes(self, values: Mapping[str, OptionValue | None]) -> list[Change]:
         check_names("options", values)
-        options, changes = self.description.options, list[Change]()
+        options, changes = self._known_options, list[Change]()
         for name, value in values.items():
             key = named(options, name, "options")
             if options[key].parameter:
@@ -96,20 +121,20 @@ class BaseEngine:
         lines: int | None,
         elo: int | None,
         moves: Iterable[object] | None,
-        streams: bool,
+        purpose: Purpose,
     ) -> Question:
         self._rules_of(position)
-        if ending := position.ending:
+        if purpose is not Purpose.PONDER and (ending := position.ending):
             raise Illegal(f"there is no move to search for: the game has ended ({ending.reason})")
         if not (isinstance(limit, Limit | None) and isinstance(clock, Clock | None)):
             raise Invalid("expected a `Limit` as the limit, and a `Clock` as `clock=`")
         limits = convert.hub_limits(limit) if limit else NO_LIMITS
-        if not (streams or clock) and limits == NO_LIMITS:
+        if purpose is not Purpose.ANALYSE and not clock and limits == NO_LIMITS:
             raise Invalid("a move needs a limit or a clock; only `analyse` can go on until it is stopped")
         if lines is not None or elo is not None:
             self._check_features(lines, elo)
         roots = None if moves is None else self._roots(position, moves)
-        return Question(position, limits, clock, lines, elo, roots, streams)
+        return Question(position, limits, clock, lines, elo, roots, purpose)
 
     def _check_features(self, lines: int | None, elo: int | None) -> None:
         engine = self.description
@@ -125,6 +150,8 @@ class BaseEngine:
             raise Invalid(f"elo: expected {weakest} to {strongest}, not {elo!r}")
 
     def _roots(self, position: Position, moves: Iterable[object]) -> dict[str, str] | None:
+        if not position.rules.is_checked:
+            raise Unsupported("moves: a search cannot be restricted in an unchecked game")
         played = [play_given(position.play_move, move) for move in moves_in(moves)]
         roots = {after.pmn: after.move for after in played}
         if not roots:

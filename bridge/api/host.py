@@ -2,25 +2,35 @@
 
 from collections import deque
 from collections.abc import Callable
+from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bridge.api import convert
 from bridge.api.values import Clock, Result, Variation
 from bridge.core.core import Core
 from bridge.core.events import Configured, Done, Event, InfoLine, Note, Refused
 from bridge.core.host_side import IN_SEARCH, HostPhase, HostSide
-from bridge.core.requests import NewGame, Open, Search, SetOption
+from bridge.core.requests import NewGame, Open, PonderHit, Search, SetOption
 from bridge.errors import BridgeError, ConfigError, EngineError, Illegal, Invalid, Refusal
 from bridge.games.base import Position, Rules
 from bridge.games.history import MAX_MOVES, History
 from bridge.link import Link
 from bridge.model import Description, Limits
-from bridge.options import Change
+from bridge.options import Change, checked
 from bridge.timers import Timers
 
 CLOSED = "the engine has been closed"
 _MAX_UNREAD, _MAX_NOTES = 10_000, 100
+
+
+class Purpose(Enum):
+    """Which of the engine's methods asks for a search."""
+
+    PLAY = auto()
+    ANALYSE = auto()  # the caller wants each variation, and need give no limit
+    PONDER = auto()  # the limit and the clock count only from the hit
 
 
 class Question(Struct):
@@ -32,7 +42,7 @@ class Question(Struct):
     lines: int | None
     elo: int | None
     roots: dict[str, str] | None
-    streams: bool  # whether the caller wants each variation
+    purpose: Purpose
 
 
 class Ticket:
@@ -45,6 +55,7 @@ class Ticket:
         self.error: BridgeError | None = None
         self.is_over = False
         self.is_stopped = False
+        self.hit_at: float | None = None  # when the opponent played the move that was pondered on
 
     def end(self, error: BridgeError | None = None) -> None:
         self.error, self.is_over = error, True
@@ -68,6 +79,7 @@ class ApiHost(HostSide[QueuedCall]):
         self._ended: tuple[type[BridgeError], str] | None = None  # why no call can be served any more
         self._notes: deque[str] = deque(maxlen=_MAX_NOTES)
         self._history: History | None = None  # the game, as it was last searched or begun
+        self._has_pondered = False
 
     # Calls.
 
@@ -89,6 +101,14 @@ class ApiHost(HostSide[QueuedCall]):
         ticket.is_stopped = True
         if self._call and self._call.ticket is ticket and self.phase in IN_SEARCH:
             self._stop()
+
+    def hit(self, ticket: Ticket) -> None:
+        """Let a pondering search go on under its clock, whether or not it has begun."""
+        if ticket.is_stopped or ticket.hit_at is not None:
+            return
+        ticket.hit_at = self.timers.now
+        if self._call and self._call.ticket is ticket and self.core.search:
+            self.core.submit(PonderHit(ticket.hit_at))
 
     def abandon(self, ticket: Ticket) -> None:
         """Nobody waits for this call any more."""
@@ -115,6 +135,8 @@ class ApiHost(HostSide[QueuedCall]):
         """A search that has no end of its own gives way to the next call."""
         search = self.core.search
         if not call.ticket.is_over and search and (search.infinite or self.phase is HostPhase.STOPPING):
+            assert self._call
+            self._call.ticket.is_stopped = True
             self._stop(next_is_waiting=True)
         return self.phase is HostPhase.IDLE or call.ticket.is_over
 
@@ -156,11 +178,27 @@ class ApiHost(HostSide[QueuedCall]):
         search = Search(history, self.timers.now, None, question.limits)
         search.lines, search.elo, search.roots = question.lines, question.elo, question.roots
         if question.clock:
-            search.clock = convert.hub_times(question.clock, self.core.settings.overhead_ms)
-            search.received = call.received  # only a clock runs while the call waits its turn
+            clock = question.clock
+            if not position.rules.is_checked and history.start is not position.rules.start:
+                # We cannot read which side is to move, so both get the mover's time.
+                clock = replace(clock, opponent_seconds=None, opponent_increment_seconds=None)
+            search.clock = convert.hub_times(clock, self.core.settings.overhead_ms)
+            search.received = call.ticket.hit_at or call.received  # only a clock runs while a call waits
+        if question.purpose is Purpose.PONDER and call.ticket.hit_at is None:
+            search.ponder = True
+            self._announce_pondering()
         self._begin(search)
         if call.ticket.is_stopped:
             self._stop()
+
+    def _announce_pondering(self) -> None:
+        """An engine plans its time by its `Ponder` option, so the first use switches that on."""
+        if self._has_pondered or not (engine := self.core.description):
+            return
+        self._has_pondered = True
+        switches = {key: True for key, option in engine.options.items() if option.feature == "ponder"}
+        for key, value in checked(engine.options, switches, "options").items():
+            self.core.submit(SetOption(key, value))
 
     # What comes of them.
 
@@ -181,15 +219,18 @@ class ApiHost(HostSide[QueuedCall]):
         call, search = self._call, self.core.search
         if info.progress.text:
             self._notes.append(info.progress.text)
-        if call and isinstance(call.subject, Question) and call.subject.streams:
+        if call and isinstance(call.subject, Question) and call.subject.purpose is Purpose.ANALYSE:
             elapsed = self.timers.now - (search or call).received
             call.ticket.variations += (convert.variation_of(line, elapsed) for line in info.read() if line.pv)
             call.ticket.wake()
 
     def _add_result(self, done: Done) -> None:
-        assert self._call
-        if done.best:
-            self._call.ticket.result = convert.result_of(done, self._notes)
+        assert self._call and isinstance(self._call.subject, Question)
+        ticket = self._call.ticket
+        if self._call.subject.purpose is Purpose.PONDER and ticket.is_stopped and ticket.hit_at is None:
+            self._end_call(Invalid("the pondering was stopped, by another call or the end of its block"))
+        elif done.best:
+            ticket.result = convert.result_of(done, self._notes)
             self._notes.clear()
             self._end_call()
         else:

@@ -62,7 +62,10 @@ def position(
     The rules are the first of `rules_of(game, **choices)` that have the position's board. Then `moves` are
     played: a list, or a string with spaces between them.
     """
-    reached = _start(game, text, feen, choices)
+    return _after(_start(game, text, feen, choices), moves)
+
+
+def _after(reached: Position, moves: Iterable[object]) -> Position:
     for number, move in enumerate(moves_in(moves), 1):
         try:
             reached = play_given(reached.play, move)
@@ -80,8 +83,12 @@ def _start(game: str | Rules, text: str | None, feen: str | None, choices: dict[
     if text is not None:
         check_string("text", text)
         rules = _with_size(fitting, fitting[0].game.size_of(text))
+        text = text.strip().removeprefix("\ufeff")
+        if not rules.is_checked:  # its text is a start and the moves from there
+            start, _, played = text.partition(" moves ")
+            return _after(rules.shared(rules.read_text(start)), played)
         try:
-            return rules.shared(rules.read_text(text.strip().removeprefix("\ufeff")))
+            return rules.shared(rules.read_text(text))
         except Illegal as error:
             if len({other.pairing for other in fitting if other.id == rules.id}) == 1:
                 raise

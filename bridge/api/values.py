@@ -190,5 +190,5 @@ class Result(Struct, frozen=True):
     fallback: str | None  # why `move` is the bridge's choice; None if it is the engine's answer
     restarts: int  # of the engine, for faults, since the last result
     resigns: bool  # the engine would rather resign than play `move`
-    claims_win: bool  # it declares a win that the rules give it, as in shogi, rather than play `move`
+    claims_win: bool  # it declares a win, as in shogi, rather than play `move`; the claim is not checked
     notes: tuple[str, ...]  # its free text since the last result, up to the last hundred lines

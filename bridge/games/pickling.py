@@ -26,10 +26,16 @@ def game_recipe(game: Game) -> str:
 
 def rules_recipe(rules: Rules) -> Recipe:
     """The start's FEEN shows the pairing, and the parameters that the identifier leaves open."""
+    if not rules.is_checked:
+        return _variant, (rules.game, rules.id, rules.variant)
     arguments = rules.game, rules.id, rules.start.feen()
     if _rules(*arguments) is not rules:
         raise Invalid(f"{rules!r} cannot be pickled: its identifier and start lead to another object")
     return _rules, arguments
+
+
+def _variant(game: Game, identifier: str, variant: str) -> Rules:
+    return game.rules(identifier).chosen({"variant": variant})
 
 
 @lru_cache(maxsize=256)
@@ -42,9 +48,12 @@ def position_recipe(position: Position) -> Recipe:
     """A move from its parent, so that the positions of one game still share their past."""
     if position.parent:
         return _after, (position.move, *_ancestors(position))
-    rules, feen = position.rules, position.feen()
+    rules = position.rules
     if position is rules.start:
         return getattr, (rules, "start")
+    if not rules.is_checked:
+        return _from_text, (rules, position.text())
+    feen = position.feen()
     with suppress(Illegal):
         read = rules.read_text(position.text())
         if (read.feen(), read.halfmove, read.ply) == (feen, position.halfmove, position.ply):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+import time
 from contextlib import asynccontextmanager, suppress
 
 import trio
@@ -88,6 +89,10 @@ class Blocking:
     """The blocking form, dressed as the async one. Nothing in it ever yields, so it needs no event loop."""
 
     @staticmethod
+    async def sleep(seconds):
+        time.sleep(seconds)
+
+    @staticmethod
     def run(main):
         with suppress(StopIteration):
             main().send(None)
@@ -112,12 +117,17 @@ class Awaited:
         async def call(*arguments, **keywords):
             return member(*arguments, **keywords)
 
-        return call if name in ("configure", "new_game", "play", "result") else member
+        return call if name in ("configure", "new_game", "play", "result", "hit") else member
 
     @asynccontextmanager
     async def analyse(self, *arguments, **keywords):
         with self._blocking.analyse(*arguments, **keywords) as analysis:
             yield Awaited(analysis)
+
+    @asynccontextmanager
+    async def ponder(self, *arguments, **keywords):
+        with self._blocking.ponder(*arguments, **keywords) as pondering:
+            yield Awaited(pondering)
 
     def __aiter__(self):
         return self

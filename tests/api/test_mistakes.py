@@ -80,3 +80,14 @@ async def test_an_exception_in_the_block_comes_out_as_itself(form):
     with pytest.raises(KeyError, match="mine"):
         async with form.open(TINY, "uci") as engine, engine.analyse(START):
             raise KeyError("mine")
+
+
+async def test_an_option_that_the_clocks_depend_on_is_not_offered(form):
+    declared = "".join(
+        f"option {name} type check default false\\n" for name in ("usemillisec", "batch", "usebook")
+    )
+    script = TINY[2].replace(r"uci\ *) echo uciok", f"ucci*) printf '{declared}ucciok\\n'")
+    async with form.open(["/bin/sh", "-c", script], "ucci") as engine:
+        assert list(engine.options) == ["usebook"]
+        with pytest.raises(bridge.ConfigError, match="no option 'usemillisec'"):
+            await engine.configure({"usemillisec": False})
