@@ -9,7 +9,7 @@ import trio
 from bridge.api.call import Call
 from bridge.api.connection import Command, Connection, OptionValue, adapter_for, connect, log_for
 from bridge.api.engine import BaseEngine
-from bridge.api.host import Purpose
+from bridge.api.host import SearchKind
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.api.waiting import checkpoint, checkpoint_if_cancelled
@@ -97,7 +97,7 @@ class AsyncEngine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PLAY)
+        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PLAY)
         return (await self._ask(self._host.search, question)).result()
 
     @asynccontextmanager
@@ -110,7 +110,7 @@ class AsyncEngine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> AsyncIterator[AsyncAnalysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, Purpose.ANALYSE)
+        question = self._question(position, limit, None, lines, None, moves, SearchKind.ANALYSE)
         await checkpoint()
         with Call(self._connection) as call:
             call.send(self._host.search, question)
@@ -131,7 +131,7 @@ class AsyncEngine(BaseEngine):
 
         Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PONDER)
+        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PONDER)
         await checkpoint()
         with Call(self._connection) as call:
             call.send(self._host.search, question)

@@ -10,7 +10,7 @@ from typing import Any, Self
 from bridge.api.call import Call
 from bridge.api.connection import Command, OptionValue, adapter_for
 from bridge.api.engine import BaseEngine
-from bridge.api.host import Purpose
+from bridge.api.host import SearchKind
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.games.base import Position
@@ -123,7 +123,7 @@ class Engine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PLAY)
+        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PLAY)
         return self._ask(self._host.search, question).result()
 
     @contextmanager
@@ -136,7 +136,7 @@ class Engine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> Iterator[Analysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, Purpose.ANALYSE)
+        question = self._question(position, limit, None, lines, None, moves, SearchKind.ANALYSE)
         with Call(self._connection) as call:
             call.send(self._host.search, question)
             yield Analysis(self, call)
@@ -156,7 +156,7 @@ class Engine(BaseEngine):
 
         Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, Purpose.PONDER)
+        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PONDER)
         with Call(self._connection) as call:
             call.send(self._host.search, question)
             yield Pondering(self, call)

@@ -7,7 +7,7 @@ from typing import NoReturn
 from bridge.api import convert
 from bridge.api.arguments import check_names, check_position, check_type, moves_in
 from bridge.api.connection import ONE_PROCESS, Connection, OptionValue
-from bridge.api.host import Purpose, Question
+from bridge.api.host import Question, SearchKind
 from bridge.api.values import Clock, Limit, check_count
 from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported, nearest
 from bridge.games import known_rules, summary
@@ -121,20 +121,20 @@ class BaseEngine:
         lines: int | None,
         elo: int | None,
         moves: Iterable[object] | None,
-        purpose: Purpose,
+        kind: SearchKind,
     ) -> Question:
         self._rules_of(position)
-        if purpose is not Purpose.PONDER and (ending := position.ending):
+        if kind is not SearchKind.PONDER and (ending := position.ending):
             raise Illegal(f"there is no move to search for: the game has ended ({ending.reason})")
         if not (isinstance(limit, Limit | None) and isinstance(clock, Clock | None)):
             raise Invalid("expected a `Limit` as the limit, and a `Clock` as `clock=`")
         limits = convert.hub_limits(limit) if limit else NO_LIMITS
-        if purpose is not Purpose.ANALYSE and not clock and limits == NO_LIMITS:
+        if kind is not SearchKind.ANALYSE and not clock and limits == NO_LIMITS:
             raise Invalid("a move needs a limit or a clock; only `analyse` can go on until it is stopped")
         if lines is not None or elo is not None:
             self._check_features(lines, elo)
         roots = None if moves is None else self._roots(position, moves)
-        return Question(position, limits, clock, lines, elo, roots, purpose)
+        return Question(position, limits, clock, lines, elo, roots, kind)
 
     def _check_features(self, lines: int | None, elo: int | None) -> None:
         engine = self.description

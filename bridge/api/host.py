@@ -25,7 +25,7 @@ CLOSED = "the engine has been closed"
 _MAX_UNREAD, _MAX_NOTES = 10_000, 100
 
 
-class Purpose(Enum):
+class SearchKind(Enum):
     """Which of the engine's methods asks for a search."""
 
     PLAY = auto()
@@ -42,7 +42,7 @@ class Question(Struct):
     lines: int | None
     elo: int | None
     roots: dict[str, str] | None
-    purpose: Purpose
+    kind: SearchKind
 
 
 class Ticket:
@@ -184,7 +184,7 @@ class ApiHost(HostSide[QueuedCall]):
                 clock = replace(clock, opponent_seconds=None, opponent_increment_seconds=None)
             search.clock = convert.hub_times(clock, self.core.settings.overhead_ms)
             search.received = call.ticket.hit_at or call.received  # only a clock runs while a call waits
-        if question.purpose is Purpose.PONDER and call.ticket.hit_at is None:
+        if question.kind is SearchKind.PONDER and call.ticket.hit_at is None:
             search.ponder = True
             self._announce_pondering()
         self._begin(search)
@@ -219,7 +219,7 @@ class ApiHost(HostSide[QueuedCall]):
         call, search = self._call, self.core.search
         if info.progress.text:
             self._notes.append(info.progress.text)
-        if call and isinstance(call.subject, Question) and call.subject.purpose is Purpose.ANALYSE:
+        if call and isinstance(call.subject, Question) and call.subject.kind is SearchKind.ANALYSE:
             elapsed = self.timers.now - (search or call).received
             call.ticket.variations += (convert.variation_of(line, elapsed) for line in info.read() if line.pv)
             call.ticket.wake()
@@ -227,7 +227,7 @@ class ApiHost(HostSide[QueuedCall]):
     def _add_result(self, done: Done) -> None:
         assert self._call and isinstance(self._call.subject, Question)
         ticket = self._call.ticket
-        if self._call.subject.purpose is Purpose.PONDER and ticket.is_stopped and ticket.hit_at is None:
+        if self._call.subject.kind is SearchKind.PONDER and ticket.is_stopped and ticket.hit_at is None:
             self._end_call(Invalid("the pondering was stopped, by another call or the end of its block"))
         elif done.best:
             ticket.result = convert.result_of(done, self._notes)
