@@ -12,9 +12,12 @@ _ENGINE_USAGE = "[options] (ADAPTER.toml | --engine PROTOCOL -- COMMAND...)"
 def game_choices() -> dict[str, str]:
     """What the games let a user choose, with the help for each."""
     from bridge.games import all_games
+    from bridge.games.base import UNCHECKED
 
     helps: dict[str, list[str]] = {}
     for game in all_games():
+        if game.name == UNCHECKED:  # it has no rules to referee by
+            continue
         for name, text in game.choices.items():
             helps.setdefault(name, []).append(f"{game.name}: {text}")
     return {name: "; ".join(texts) for name, texts in helps.items()}

@@ -98,10 +98,13 @@ def _adapter(name: str, args: argparse.Namespace, wanted: Wanted) -> Adapter:
 def _common_rules(players: list[Player], wanted: Wanted) -> Rules:
     a, b = (player.engine for player in players)
     if rules := choose_rules(filter(b.plays, a.rules), wanted):
+        if not rules.is_checked:
+            raise BridgeError("`play` cannot referee an unchecked game; give launchers to a match runner")
         return rules
     asked = "".join(f" with {name} {text}" for name, text in wanted.items())
     plays = "; ".join(f"{player.name} plays {summary(player.engine.rules)}" for player in players)
-    raise BridgeError(f"the engines have no game in common{asked}: {plays}")
+    limit = " (`play` referees only games whose rules it knows)" if "variant" in wanted else ""
+    raise BridgeError(f"the engines have no game in common{asked}: {plays}{limit}")
 
 
 async def _play_match(
@@ -173,7 +176,8 @@ async def _play_game(referee: Referee, seats: dict[bool, Player], control: Contr
             return Ending("time", not mover)
         left[mover] += control.each_move
         if result.claims_win:
-            return Ending("declaration", mover)
+            is_true = position.may_claim_win()
+            return Ending("declaration", mover) if is_true else Ending("false declaration", not mover)
         if result.resigns:
             return Ending("resignation", not mover)
         referee.play(move := result.move)

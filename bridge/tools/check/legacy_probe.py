@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from bridge.core.engine_side import Experience, Readiness
 from bridge.core.requests import NewGame, Queued, Search, SetOption, Sync
-from bridge.errors import Illegal, quoted
+from bridge.errors import ConfigError, Illegal, quoted
 from bridge.games import known_rules, unusualness
 from bridge.games.base import Position, Rules
 from bridge.games.history import History
@@ -138,6 +138,11 @@ class LegacyProbe(Probe):
         offered = [rules for rules in known_rules(self.description.rules) if rules.id in allowed]
         require(offered, "it offers no game that can be played")
         self.rules = min(offered, key=unusualness)
+        if not self.rules.is_checked:
+            raise ConfigError(
+                "an engine cannot be examined in an unchecked game, since every trial needs the rules;"
+                " examine it in a game that the bridge knows, if it plays one"
+            )
         self.greeted = True
 
     async def open(self) -> None:

@@ -100,7 +100,7 @@ class SeiProbe(Probe):
 
     @property
     def rules(self) -> Rules:
-        offered = known_rules(self.description.rules)
+        offered = [rules for rules in known_rules(self.description.rules) if rules.is_checked]
         if not offered:
             raise Inapplicable("sei-bridge knows none of its games")
         return min(offered, key=unusualness)
