@@ -1,3 +1,6 @@
-from bridge.cli import main
+try:
+    from bridge.cli import main
+except KeyboardInterrupt:
+    raise SystemExit(130) from None
 
 main()

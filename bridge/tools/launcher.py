@@ -16,13 +16,18 @@ from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import write_program
 
-WINDOWS_SCRIPT = """#!python
+# With `-m bridge`, Python would first spend some milliseconds in which Ctrl-C shows a traceback.
+_IMPORT = """try:
+    from bridge.cli import main
+except KeyboardInterrupt:
+    raise SystemExit(130)
+"""
+WINDOWS_SCRIPT = f"""#!python
 # Written by sei-bridge launcher.
-import os
+{_IMPORT}import os
 import sys
-from bridge.cli import main
-os.environ["PATH"] = {path!a}
-main({words!a} + sys.argv[1:])
+os.environ["PATH"] = {{path!a}}
+main({{words!a}} + sys.argv[1:])
 """
 
 
@@ -116,7 +121,8 @@ def _canonical(path: str) -> str:
 
 def _shell(words: list[str], path: str) -> bytes:
     lines = ["#!/bin/sh", "# Written by sei-bridge launcher.", f"export PATH={shlex.quote(path)}"]
-    lines.append(f'exec {shlex.join([*SELF, *words])} "$@"')
+    command = [sys.executable, "-P", "-c", _IMPORT + "main()", *words]
+    lines.append(f'exec {shlex.join(command)} "$@"')
     return os.fsencode("\n".join(lines) + "\n")
 
 
