@@ -7,7 +7,8 @@ names its parameters, and a dialect's table says which options and fields carry 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -28,3 +29,12 @@ class Spelling(Struct, frozen=True):
     name: str
     read: Callable[[str], str]  # into the game's own spelling
     write: Callable[[str], str]
+
+
+if not TYPE_CHECKING:  # or a checker would accept any name from here
+
+    def __getattr__(name: str) -> Any:
+        """Plug-ins may take `Repertoire` from here too. It is in base.py, which builds on this module."""
+        if name == "Repertoire":
+            return import_module("bridge.games.base").Repertoire
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

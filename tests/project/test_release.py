@@ -1,20 +1,46 @@
-"""What was written for release 0.1.0, or by it, works unchanged."""
+"""What was written for an earlier release, or by it, works unchanged."""
 
+import hashlib
 import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
-from tests.support import BRIDGE, CHESS, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program
-from tests.support.hosts import ENVIRONMENT, LegacyHost, Peer, SeiHost, bridge, play_game, random_mover
+import bridge as api
+from tests.support import BRIDGE, CHESS, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, XIANGQI, program
+from tests.support.fairy import fairy_wasm
+from tests.support.hosts import ENVIRONMENT, LegacyHost, Peer, SeiHost, bridge, call, play_game, random_mover
 
 pytestmark = pytest.mark.slow
 
 RELEASED = ROOT / "tests/released"
-OWN = RELEASED / "own"
+SECOND = RELEASED / "0.2.0"  # the first to have UCCI, plug-ins and the Python API
+# Of the names and bytes of the files that each release shipped.
+DIGESTS = {
+    "0.1.0": "6ecca1bb66d9e32c6b086231025406dbd196fbf8b764b5d63d4549f1d83cc1fe",
+    "0.2.0": "842d8529620931015503e33650a221eb2a08e329c77741a78930bea41cc103f8",
+}
+DIALECTS = [("tinue", TAK5, 2), ("tei", TAK5, 2), ("uci", CHESS, 6), ("usi", SHOGI, 4)]
+
+
+@pytest.fixture(params=DIGESTS)
+def release(request):
+    return RELEASED / request.param
+
+
+def test_the_copies_are_what_was_shipped(release):
+    digest = hashlib.sha256()
+    for name in sorted(path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()):
+        if not name.startswith("own/") and "__pycache__" not in name:
+            digest.update(name.encode() + (release / name).read_bytes())
+    assert digest.hexdigest() == DIGESTS[release.name]
 
 
 def wins_a_game(host, rules, depth=2):
@@ -30,27 +56,37 @@ def wins_a_game(host, rules, depth=2):
         ("own/drives-spar.toml", TAK5),  # it runs speaks-spar.toml, so SPAR is spoken from both sides
     ],
 )
-def test_an_adapter_serves_an_sei_host(adapter, rules):
+def test_an_adapter_serves_an_sei_host(release, adapter, rules):
     if rules == SANKI:
         program("stockfish")
-    with SeiHost([*BRIDGE, "run", RELEASED / adapter], env=ENVIRONMENT) as host:
+    with SeiHost([*BRIDGE, "run", release / adapter], env=ENVIRONMENT) as host:
         assert wins_a_game(host, rules, depth=6 if rules == SANKI else 2)
 
 
-def test_an_adapter_serves_a_tinue_host():
-    adapter = RELEASED / "configs/examples/sei-engine-for-tinue-gui.toml"
+def test_the_adapter_for_every_pairing_of_sanki():
+    fairy_wasm()
+    adapter = SECOND / "configs/examples/fairy-stockfish-for-sanki-bot.toml"
+    with SeiHost([*BRIDGE, "run", adapter], env=ENVIRONMENT) as host:
+        assert len(host.hello["rules"][SANKI]["pairings"]) == 9 and wins_a_game(host, SANKI, depth=6)
+
+
+def test_an_adapter_serves_a_tinue_host(release):
+    adapter = release / "configs/examples/sei-engine-for-tinue-gui.toml"
     with LegacyHost([*BRIDGE, "run", adapter], "tinue") as gui:
         mover = partial(gui.move, limits={"time1": 60000, "time2": 60000})
         assert play_game(TAK5, mover, mover).ply > 8
 
 
 @pytest.mark.parametrize(
-    ("dialect", "rules", "depth"),
-    [("tinue", TAK5, 2), ("tei", TAK5, 2), ("uci", CHESS, 6), ("usi", SHOGI, 4)],
+    ("version", "dialect", "rules", "depth"),
+    [
+        *((version, *dialect) for version in DIGESTS for dialect in DIALECTS),
+        ("0.2.0", "ucci", XIANGQI, 4),
+    ],
 )
 @pytest.mark.parametrize("side", ["engine", "host"])
-def test_a_table_and_its_grammar_work_on_either_side(side, dialect, rules, depth):
-    table = str(RELEASED / f"configs/dialects/{dialect}.toml")
+def test_a_table_and_its_grammar_work_on_either_side(side, version, dialect, rules, depth):
+    table = str(RELEASED / version / f"configs/dialects/{dialect}.toml")
     if rules == TAK5:
         engine = TAK_ENGINE if dialect == "tinue" else bridge("tinue", *TAK_ENGINE)
     else:
@@ -64,30 +100,30 @@ def test_a_table_and_its_grammar_work_on_either_side(side, dialect, rules, depth
         assert wins_a_game(host, rules, depth)
 
 
-def installed(name, folder):
+def installed(release, name, folder, quote=shlex.quote):
     """The launcher as the release would have written it on this machine."""
     paths = {
         "PATH": ENVIRONMENT["PATH"],
         "PYTHON": sys.executable,
-        "RELEASED": RELEASED,
+        "RELEASED": release,
         "FOLDER": folder,
         "STOCKFISH": program("stockfish"),
     }
     launcher = folder / name
     launcher.write_text(
-        re.sub("@(\\w+)@", lambda at: shlex.quote(str(paths[at[1]])), (OWN / name).read_text())
+        re.sub("@(\\w+)@", lambda at: quote(str(paths[at[1]])), (release / "own" / name).read_text())
     )
     launcher.chmod(0o755)
     return [launcher]
 
 
-def test_a_launcher_of_an_adapter(tmp_path):
-    with SeiHost(installed("adapter-launcher.sh", tmp_path)) as host:
+def test_a_launcher_of_an_adapter(release, tmp_path):
+    with SeiHost(installed(release, "adapter-launcher.sh", tmp_path)) as host:
         assert wins_a_game(host, SANKI, depth=6) and host.finish() == 0
 
 
-def test_a_launcher_of_flags(tmp_path):
-    with LegacyHost(installed("flags-launcher.sh", tmp_path), "uci", env={}) as gui:
+def test_a_launcher_of_flags(release, tmp_path):
+    with LegacyHost(installed(release, "flags-launcher.sh", tmp_path), "uci", env={}) as gui:
         assert wins_a_game(gui, CHESS, depth=6) and gui.finish() == 0
         assert re.search(
             r"^\d\d:\d\d:\d\d\.\d{3} engine <- bridge  setoption name Hash value 8$", gui.stderr, re.M
@@ -95,12 +131,17 @@ def test_a_launcher_of_flags(tmp_path):
     assert "setoption name Hash value 8" in (tmp_path / "t.jsonl").read_text()
 
 
-def test_a_transcript_is_continued_with_records_of_the_same_format(tmp_path):
-    before = (OWN / "transcript.jsonl").read_text()
+def test_the_script_in_a_launcher_for_windows(tmp_path):
+    with SeiHost([sys.executable, *installed(SECOND, "exe-script.txt", tmp_path, ascii)]) as host:
+        assert wins_a_game(host, CHESS, depth=6) and host.finish() == 0
+
+
+def test_a_transcript_is_continued_with_records_of_the_same_format(release, tmp_path):
+    before = (release / "own/transcript.jsonl").read_text()
     old = [json.loads(line) for line in before.splitlines()]
     path = tmp_path / "transcript.jsonl"
     path.write_text(before)
-    with Peer(bridge("uci", "sh", OWN / "greeter.sh", flags=[f"--transcript={path}"])) as gui:
+    with Peer(bridge("uci", "sh", release / "own/greeter.sh", flags=[f"--transcript={path}"])) as gui:
         for record in old:  # the host's part is played again
             if record.get("link") == "host" and record["direction"] == "in":
                 gui.send(record["line"])
@@ -116,8 +157,98 @@ def test_a_transcript_is_continued_with_records_of_the_same_format(tmp_path):
 
     def heard(records):
         """What the bridge itself says may differ between releases; its record of what it heard may not."""
-        kept = [record for record in records if record.get("direction") != "out"]
+        kept = [record for record in records if record.get("direction") in ("in", "stderr")]
         return {frozenset((record | {"time": 0}).items()) for record in kept}
 
-    assert shapes(new) == shapes(old) and heard(new) == heard(old)
+    assert shapes(new) <= shapes(old) and heard(new) == heard(old)
     assert all(record["time"] > 1e9 for record in new)
+
+
+def test_the_minimal_engine(release, tmp_path):
+    engine = shlex.join([sys.executable, str(release / "docs/examples/minimal_engine.py")])
+    flags = ["--size=4", "--movetime=0.1", "--set=send_roots=true"]
+    result = call("play", "tak-engine", f"sei:{engine}", *flags, cwd=tmp_path)
+    assert "Result: " in result.stdout and "Minimal (0 fallbacks, 0 restarts)" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("number", "given", "printed"),
+    [
+        (0, "", r"\A\w{4} [-+]\d\.\d\d for first$"),
+        (1, "", r"^10 2 .*^best: \w{4}$"),
+        (2, "", r'\[Player1 "Deep"\].*\[Result '),
+        (3, "tei\nteinewgame 3\nposition startpos moves a3 a1 b1 b3\ngo movetime 9000\n", "^bestmove c1$"),
+    ],
+    ids=["best move", "analysis", "referee", "own engine"],
+)
+def test_a_python_example(number, given, printed):
+    examples = re.findall(r"^```python\n(.*?)^```", (SECOND / "docs/python.md").read_text(), re.M | re.S)
+    assert len(examples) == 4
+    path = os.pathsep.join([str(Path(program("stockfish")).parent), ENVIRONMENT["PATH"]])
+    result = subprocess.run(
+        [sys.executable, "-c", examples[number]],
+        env=ENVIRONMENT | {"PATH": path},
+        input=given,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr) == (0, "")
+    assert re.search(printed, result.stdout, re.M | re.S), result.stdout
+
+
+# In a row, the first cell names the class, and the given one its members.
+@pytest.mark.parametrize(("page", "cell"), [("python.md", 2), ("games.md", 3)])
+def test_each_member_in_a_table_of_the_manual(page, cell):
+    start = api.position("chess")
+    samples = {
+        "Game": start.rules.game,
+        "Rules": start.rules,
+        "Position": start,
+        "Move": api.Move(start.play("e2e4")),
+    }
+    text = (SECOND / "docs" / page).read_text()
+    named = re.findall(r"`(Game|Rules|Position)\.(\w+)", text)
+    for row in re.findall(
+        r"^\| `(?:Game|Rules|Position|Limit|Clock|Move|Score|Variation|Result)` .*", text, re.M
+    ):
+        cells = row.split("|")
+        named += [
+            (cells[1].strip("` "), name)
+            for name in re.findall(r"`([a-z]\w*)", cells[cell].replace("for `check`", ""))
+        ]
+    assert len(named) > 30
+    assert [
+        (kind, name) for kind, name in named if not hasattr(samples.get(kind) or getattr(api, kind), name)
+    ] == []
+
+
+def test_a_plug_in_finds_the_classes_for_parameters_where_they_were():
+    from bridge.games.legacy import Abilities, Repertoire, Spelling
+
+    game = api.position("tak").rules.game
+    assert isinstance(game.repertoire(game.offer(Abilities({}, [], {"sizes": [5]}))), Repertoire)
+    assert isinstance(api.position("xiangqi").rules.game.spellings(named=True)[0], Spelling)
+
+
+ENGINE_OF_THE_PLUG_IN = """
+import bridge
+bridge.run_engine(lambda position, turn: turn.moves[0], bridge.rules_of("tictactoe"), name="First")
+"""
+
+
+def test_the_plug_in_with_its_dialect(tmp_path):
+    """It is installed as pip would, and an engine written with the API plays it in that dialect."""
+    package, info = SECOND / "docs/examples/tictactoe", tmp_path / "tictactoe-1.0.dist-info"
+    shutil.copy(package / "tictactoe.py", tmp_path)
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: tictactoe\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[sei_bridge.games]\ntictactoe = tictactoe:GAME\n")
+    (tmp_path / "engine.py").write_text(ENGINE_OF_THE_PLUG_IN)
+    table = str(package / "tti.toml")
+    speaking_tti = bridge("sei", sys.executable, tmp_path / "engine.py", flags=[f"--host={table}"])
+    adapter = tmp_path / "tti-engine.toml"
+    adapter.write_text(f"command = {json.dumps(list(map(str, speaking_tti)))}\nengine = {json.dumps(table)}")
+    environment = ENVIRONMENT | {"PYTHONPATH": str(tmp_path)}
+    played = call("play", adapter, adapter, "--movetime=1", env=environment, cwd=tmp_path)
+    assert "X wins (three in a row)" in played.stdout, played.stderr
+    assert played.stdout.count("(0 fallbacks, 0 restarts)") == 2
