@@ -85,8 +85,8 @@ def _for_users(play: Callable[..., Position]) -> Callable[..., Position]:
 class Position(ABC):
     """One moment of a game, with the way back to its start.
 
-    A user needs `play`, `play_pmn`, `legal`, `ending`, `in_check`, `text`, `feen`, `cells`, `number` and the
-    fields from `rules` to `halfmove`. The other members are between a plug-in and the bridge.
+    A user needs `play`, `play_pmn`, `legal`, `ending`, `in_check`, `may_claim_win`, `text`, `feen`, `cells`,
+    `number` and the fields from `rules` to `halfmove`. The others are between a plug-in and the bridge.
     """
 
     __slots__ = ("first", "halfmove", "move", "parent", "ply", "pmn", "rules")
