@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec import Struct, ValidationError, convert, field
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable, quoted
-from bridge.games.legacy import Abilities, Spelling
+from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.notation import Feen
 from bridge.games.pickling import Recipe, game_recipe, position_recipe, rules_recipe
 
 if TYPE_CHECKING:
     from random import Random
 
-    from bridge.options import Option, Value
+    from bridge.options import Value
 
 NULL_MOVE = "0000"  # as UCI writes it
 
@@ -336,34 +336,6 @@ class Rules(ABC):
         start = self.start
         same = not position.is_repaired and position.ply == start.ply and position.text() == start.text()
         return start if same and position.feen() == start.feen() else position
-
-
-class Repertoire:
-    """The rules that an engine plays under one variant name, among which a legacy host chooses.
-
-    `values` are the parameters that the host has set, as it wrote them.
-    """
-
-    def __init__(self, played: Sequence[Rules]) -> None:
-        self.played = played
-
-    def options(self) -> dict[str, Option]:
-        """The options to declare, by parameter."""
-        return {}
-
-    def boards(self) -> list[dict[str, str]]:
-        """The fields of each line that lists boards, in dialects that have one."""
-        return []
-
-    def select(self, values: Mapping[str, str]) -> Rules:
-        """The rules that the host means, or a refusal that names what the engine lacks."""
-        return self.played[0]
-
-    def settle(
-        self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
-    ) -> tuple[Rules, str | None]:
-        """The same for a `position` line, which may state parameters itself; and a remark for the host."""
-        return self.select(values), None
 
 
 class BookNotation:

@@ -7,12 +7,14 @@ names its parameters, and a dialect's table says which options and fields carry 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from bridge.options import Option
+
+if TYPE_CHECKING:
+    from bridge.games.base import Record, Rules
 
 
 class Abilities(Struct, frozen=True):
@@ -31,10 +33,29 @@ class Spelling(Struct, frozen=True):
     write: Callable[[str], str]
 
 
-if not TYPE_CHECKING:  # or a checker would accept any name from here
+class Repertoire:
+    """The rules that an engine plays under one variant name, among which a legacy host chooses.
 
-    def __getattr__(name: str) -> Any:
-        """Plug-ins may take `Repertoire` from here too. It is in base.py, which builds on this module."""
-        if name == "Repertoire":
-            return import_module("bridge.games.base").Repertoire
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    `values` are the parameters that the host has set, as it wrote them.
+    """
+
+    def __init__(self, played: Sequence[Rules]) -> None:
+        self.played = played
+
+    def options(self) -> dict[str, Option]:
+        """The options to declare, by parameter."""
+        return {}
+
+    def boards(self) -> list[dict[str, str]]:
+        """The fields of each line that lists boards, in dialects that have one."""
+        return []
+
+    def select(self, values: Mapping[str, str]) -> Rules:
+        """The rules that the host means, or a refusal that names what the engine lacks."""
+        return self.played[0]
+
+    def settle(
+        self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
+    ) -> tuple[Rules, str | None]:
+        """The same for a `position` line, which may state parameters itself; and a remark for the host."""
+        return self.select(values), None

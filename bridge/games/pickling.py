@@ -1,19 +1,20 @@
 """How the values of any game are pickled: as what a plug-in can read back, never as its own fields."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from bridge.errors import Illegal, Invalid
 from bridge.games.notation import parse_feen
 
+if TYPE_CHECKING:
+    from bridge.games.base import Game, Position, Rules
+
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]  # what `__reduce__` gives
-# The classes of base.py, which builds on this module.
-Game: TypeAlias = Any
-Rules: TypeAlias = Any
-Position: TypeAlias = Any
 
 
 def game_recipe(game: Game) -> str:
@@ -34,8 +35,9 @@ def rules_recipe(rules: Rules) -> Recipe:
     return _rules, arguments
 
 
-def _variant(game: Game, identifier: str, variant: str) -> Rules:
-    return game.rules(identifier).chosen({"variant": variant})
+def _variant(game: Game, identifier: str, variant: str) -> Rules | None:
+    named = game.rules(identifier)
+    return named and named.chosen({"variant": variant})
 
 
 @lru_cache(maxsize=256)

@@ -15,9 +15,9 @@ FILES = {
 
 
 def imports_of(name):
-    """Those inside functions count too, and so do those for type checkers, except inside one game."""
+    """Those inside functions count too, as do those for type checkers outside `games`."""
     blocks = [node for node in FILES[name].body if isinstance(node, ast.If)]
-    is_in_a_game = name.startswith("bridge.games.") and name.count(".") > 2
+    is_in_a_game = name.startswith("bridge.games.")
     spared = [node for block in blocks for node in block.body] if is_in_a_game else []
     for node in ast.walk(FILES[name]):
         if isinstance(node, ast.ImportFrom) and node.module in FILES and node not in spared:

@@ -5,10 +5,10 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from bridge.errors import Invalid, Unsupported, quoted
-from bridge.games.base import Game, Played, Repertoire, Rules
+from bridge.games.base import Game, Played, Rules
 from bridge.games.chess.rules import CHESS960, PLAIN, SANKI, Chess960Rules, ChessRules, SankiRules
 from bridge.games.chess.styles import STYLES
-from bridge.games.legacy import Abilities
+from bridge.games.legacy import Abilities, Repertoire
 from bridge.options import Option
 
 if TYPE_CHECKING:

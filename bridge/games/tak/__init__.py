@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, cast
 
-from bridge.games.base import Ending, Game, Played, Position, Record, Repertoire, Rules
-from bridge.games.legacy import Abilities
+from bridge.games.base import Ending, Game, Played, Position, Record, Rules
+from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
 from bridge.games.tak.keys import TakKeys

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, quoted
-from bridge.games.base import Record, Repertoire, Rules
-from bridge.games.legacy import Abilities
+from bridge.games.base import Record, Rules
+from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.tak.board import LEVELS, PIECES
 from bridge.games.tak.keys import TakKeys
 from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of, komi_parameter, komi_values

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from bridge.errors import Unsupported, quoted
 from bridge.games import game_named
-from bridge.games.base import UNCHECKED, Game, Record, Repertoire, Rules
-from bridge.games.legacy import Abilities
+from bridge.games.base import UNCHECKED, Game, Record, Rules
+from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.unchecked import rules_of_variant
 from bridge.legacy.lines.table import VARIANT, Table
 from bridge.model import Description
