@@ -5,6 +5,7 @@ Slow is not dead: the short limits here are for an engine with no sign of life.
 
 from math import inf
 
+from bridge.core.distance import Distance
 from bridge.core.states import State
 from bridge.settings.schema import Settings
 
@@ -24,7 +25,8 @@ def silence_on_clock(clock_ms: float, probed: bool) -> float:
 class RestartPolicy:
     """Keeps the engine's record. Nothing else writes to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, distance: Distance) -> None:
+        self.distance = distance
         self._failures = 0  # in this search, or in a row between searches
         self._has_failed_in_search = False
         self._starts = 0  # for faults, since a process was last ready
@@ -103,8 +105,10 @@ class RestartPolicy:
         on_clock = silence_on_clock(clock_ms, probed)
         if state is State.STOPPING:
             return min(on_clock, _SILENCE_AFTER_STOP)
-        if state is State.SEARCHING and (self._thinks_unseen or (self._failures and not probed)):
+        if state is State.SEARCHING and self._thinks_unseen:
             return inf
+        if state is State.SEARCHING and not probed and (self._failures or self.distance.is_remote):
+            return inf  # `ssh` itself finds out whether its connection is dead
         if state is State.SEARCHING and self._failures:
             on_clock = inf  # it may be loading at its first `go`, and a third try will not come
         if state in (State.OPENING, State.PREPARING):

@@ -1,7 +1,7 @@
 """Keeping an engine running: the one owner of its process, its state and its record of failures.
 
-`states.py` has the table of states, `watch.py` says whether a silent engine is alive, and
-`restart_policy.py` when one is given up.
+`states.py` has the table of states, `watch.py` says whether a silent engine is alive,
+`restart_policy.py` when one is given up, and `distance.py` whether it is on another machine.
 
 Invariants:
 
@@ -17,6 +17,7 @@ from math import inf
 
 from msgspec import Struct
 
+from bridge.core.distance import Distance
 from bridge.core.engine_side import Answer, EngineSide, Experience, Failure, Opened, Readiness, Ready
 from bridge.core.events import Closed, Note
 from bridge.core.job import Job
@@ -80,7 +81,8 @@ class Supervisor:
         self.state = State.CLOSED
         self.failure: str | None = None  # why there will be no more engine
         self.is_misconfigured = False  # that is a mistake in the adapter
-        self.record, self.time, self._experience = RestartPolicy(), TimePolicy(), Experience()
+        self._distance, self._experience = Distance(), Experience()
+        self.record, self.time = RestartPolicy(self._distance), TimePolicy(self._distance)
         self._name, self._launch, self._at_stake = name, launch, at_stake
         self._timers, self._log = timers, log
         self._events: deque[SupervisorEvent] = deque()
@@ -99,6 +101,8 @@ class Supervisor:
             self.state = after(self.state, step)
         self._watch = Watch(self.engine, self.record, self._timers.now, readiness)
         self._timers.after(Watch.FIRST_LOOK, self.look_again)
+        if step in (Step.SET_UP, Step.GO) and readiness is not Readiness.RUN:  # that can end on any line
+            self._distance.asked(self._timers.now, self.engine.link)
 
     def stop(self) -> None:
         if self.state is State.SEARCHING:
@@ -131,6 +135,7 @@ class Supervisor:
             self.failure = str(error)
             return
         self.record.started(self._timers.now)
+        self._distance.started(self.engine.settings)
         self.wait(Step.RESTART)
 
     # What the engine does.
@@ -143,20 +148,30 @@ class Supervisor:
                 break
             match event := self.engine.events.popleft():
                 case Progress():
+                    self._distance.replied(self._timers.now, self.engine.link)
                     return event
                 case Answer() | Refusal():
+                    self._distance.replied(self._timers.now, self.engine.link)
                     self._answered(event)
                 case Note() if not (self._has_opened and self.state is State.OPENING):  # not a banner again
                     return event
                 case Ready() | Opened() if self.state in (State.PREPARING, State.OPENING):
-                    if self._watch.readiness is not Readiness.RUN:
-                        self.record.waited(self._waited_ms)
-                    self._move(Step.READY if isinstance(event, Ready) else Step.HANDSHAKE)
-                    self._has_opened = True
+                    self._got_ready(event)
                     return event
                 case Failure():
                     self._crashed(event)
         return None
+
+    def _got_ready(self, event: Ready | Opened) -> None:
+        if self._watch.readiness is not Readiness.RUN:
+            self.record.waited(self._waited_ms)
+        if isinstance(event, Ready):
+            self._distance.replied(self._timers.now, self.engine.link)
+            self._move(Step.READY)
+        else:
+            self._distance.greeted(self._waited_ms)
+            self._move(Step.HANDSHAKE)
+        self._has_opened = True
 
     def _answered(self, answer: Answer | Refusal) -> None:
         state = self.state
@@ -258,7 +273,8 @@ class Supervisor:
             self._has_quit()
             return
         job, self.is_misconfigured = self._at_stake()[0], failure.is_misconfigured
-        if self.state in AT_WORK and job and not job.has_odd_position:
+        is_lost_connection = self._distance.is_lost_connection(self.engine.link.status)
+        if self.state in AT_WORK and job and not (job.has_odd_position or is_lost_connection):
             self._take_precautions()
         self.failed(failure.reason)
 

@@ -10,6 +10,7 @@ from math import inf
 from msgspec import Struct
 
 from bridge.core.clocks import time_to_flag
+from bridge.core.distance import Distance
 from bridge.core.requests import Search
 from bridge.settings.schema import Settings
 
@@ -31,9 +32,10 @@ NO_DEADLINES = Deadlines()
 
 
 class TimePolicy:
-    """Sets deadlines by the lag that the engine has shown in this run."""
+    """Sets deadlines by the lag that the engine has shown in this run, and by its round trip."""
 
-    def __init__(self) -> None:
+    def __init__(self, distance: Distance) -> None:
+        self._distance = distance
         self._lags: deque[float] = deque(maxlen=_LAGS_KEPT)
 
     def record_lag(self, ms: float) -> None:
@@ -41,7 +43,11 @@ class TimePolicy:
         self._lags.append(ms)
 
     def lag(self, settings: Settings) -> float:
-        return max(self._lags) * _LAG_FACTOR + _JITTER if self._lags else settings.stop_ms
+        round_trip = self._distance.round_trip
+        if not self._lags:
+            return settings.stop_ms + round_trip * _LAG_FACTOR
+        # A move that was already on its way shows a lag shorter than any `stop` can have.
+        return max(*self._lags, round_trip) * _LAG_FACTOR + _JITTER
 
     def deadlines(
         self, search: Search, settings: Settings, hard_movetime: bool, least_lag: float

@@ -53,14 +53,16 @@ class Watch:
         if now >= self._ends(state, patience):
             return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
-        has_halted = (idle and self.has_worked) or self._has_long_been_silent(now)
+        has_stopped_working = idle and self.has_worked and not self._policy.distance.is_remote
+        has_halted = has_stopped_working or self._has_long_been_silent(now)
         if searching and searching.awaits_a_limit and has_halted:
             return Verdict.SOLVED
         heard_at = self._engine.link.heard_at
         self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < last_look else 0
         if not idle:
             return Verdict.ALIVE
-        if now >= max(self._busy_at, heard_at, self.since) + self._silence_allowed(state, job):
+        allowed = self._silence_allowed(state, job) + self._policy.distance.round_trip
+        if now >= max(self._busy_at, heard_at, self.since) + allowed:
             unprobed = searching and searching.search.infinite and not self._engine.hears_probes
             return Verdict.SOLVED if unprobed else Verdict.DEAD
         if job and state in AT_WORK and self._has_ignored_go(now, state, job):
@@ -130,7 +132,7 @@ class Watch:
         if self.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
             return False
         if state is State.STOPPING:
-            return now >= self.since + _STOP_IGNORED_AFTER
+            return now >= self.since + _STOP_IGNORED_AFTER + self._policy.distance.round_trip
         search, complained = job.search, self._engine.last_error
         wait: float = max(_GO_REFUSED_AFTER if complained else _GO_IGNORED_AFTER, search.limits.movetime or 0)
         if search.clock:

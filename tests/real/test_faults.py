@@ -32,7 +32,8 @@ for line in sys.stdin:
         time.sleep(0.01)
         os.kill(os.getppid(), signal.SIGSTOP)
         time.sleep(0.01)
-    print({"uci": "uciok", "isready": "readyok", "go": "bestmove e2e4"}.get(word, ""), flush=True)
+    if reply := {"uci": "uciok", "isready": "readyok", "go": "bestmove e2e4"}.get(word):
+        print(reply, flush=True)
     if word == "go":
         time.sleep(0.4)
         os.kill(os.getppid(), signal.SIGCONT)

@@ -78,6 +78,8 @@ def test_stockfish_is_restarted_with_its_options(how, tmp_path):
 def test_an_engine_that_does_not_start(first, command, told):
     with Peer(bridge("uci", *command, flags=["--set=handshake_ms=1000"])) as peer:
         peer.send(first)
+        if first == "uci" and "stdout: Usage: x" in told:
+            assert peer.read() == "Usage: x"  # a host of the engine's own dialect hears all that it prints
         line = peer.read()
         assert line.startswith('{"ev":"error","code":"internal"' if first == HELLO else "info string error")
         assert peer.read() is None and peer.finish() == 1

@@ -1,0 +1,60 @@
+"""How far away the engine is. On another machine its lines take time, and its CPU time cannot be seen.
+
+Every reply takes at least a round trip, so the quickest one is the best measure of it. But a local engine
+can be slow too, so the measure counts only once a reply has come late with no work to be seen here.
+"""
+
+from math import inf
+from pathlib import PurePath
+
+from bridge.link import EngineLink
+from bridge.settings.schema import Settings
+
+_NEAR = 20  # a round trip this short fits in the usual margins, and CPU time is too coarse to judge it
+_FARTHEST = 1000  # a slower reply was spent on something else
+_TICK = 10  # of CPU time; `ssh` uses one now and then
+_SSH_FAILED = 255  # any other exit status is the remote command's
+
+
+class Distance:
+    """Times the engine's replies. It costs nothing once one of them has been quick."""
+
+    def __init__(self) -> None:
+        self._is_ssh = False
+        self._quickest = inf
+        self._was_late_and_idle = False
+        self._asked: tuple[float, float] | None = None  # when, and the CPU time then
+
+    @property
+    def round_trip(self) -> float:
+        return self._quickest if self._was_late_and_idle and self._quickest > _NEAR else 0
+
+    @property
+    def is_remote(self) -> bool:
+        return self._is_ssh or self.round_trip > 0
+
+    def is_lost_connection(self, status: int | None) -> bool:
+        return self._is_ssh and status == _SSH_FAILED
+
+    def started(self, settings: Settings) -> None:
+        self._is_ssh = any(PurePath(program).stem.lower() == "ssh" for program in settings.command[:1])
+        self._asked = None
+
+    def greeted(self, ms: float) -> None:
+        """A handshake takes in the engine's start, so it is only an upper bound."""
+        self._quickest = min(self._quickest, ms)
+
+    def asked(self, now: float, link: EngineLink) -> None:
+        if self._quickest > _NEAR:
+            self._asked = now, link.process.cpu_ms()
+
+    def replied(self, now: float, link: EngineLink) -> None:
+        """Only the first reply to each question counts."""
+        if not self._asked:
+            return
+        (then, cpu_ms), self._asked = self._asked, None
+        if link.heard_at < then:
+            return  # the bridge has answered in its place
+        self._quickest = min(self._quickest, now - then)
+        if now - then <= _FARTHEST and round(abs(link.process.cpu_ms() - cpu_ms)) <= _TICK:
+            self._was_late_and_idle = True
