@@ -27,7 +27,8 @@ _WATCHDOG = 'trap "" HUP INT TERM TTIN TTOU; read _; "$@" $$; kill -s KILL 0'
 _PATIENCE = 2.0  # seconds for killed processes to go; freeing a large hash table takes a while
 
 _living: set["Tree"] = set()
-_starting = threading.RLock()  # a fork waits for this, so that it knows every pipe that it inherits
+# A fork waits for this, so that it knows every pipe that it inherits, and no import is left half done.
+_starting = threading.RLock()
 
 
 class Family:
@@ -38,7 +39,8 @@ class Family:
         self._strangers: set[int] = set()  # remembered, so that a second look is cheap
 
     def members(self) -> "list[psutil.Process]":
-        import psutil
+        with _starting:
+            import psutil
 
         pids = set(psutil.pids()) - {self._group, os.getpid()}
         found, others = [], []
@@ -69,7 +71,8 @@ class Family:
 
     def kill(self) -> list[str]:
         """Gives their names once all are dead. One may start another as it dies, so it looks again."""
-        import psutil
+        with _starting:
+            import psutil
 
         self._strangers.clear()  # a stranger's number may have gone to a member since
         dying: set[psutil.Process] = set()
