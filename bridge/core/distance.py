@@ -1,7 +1,8 @@
 """How far away the engine is. On another machine its lines take time, and its CPU time cannot be seen.
 
 Every reply takes at least a round trip, so the quickest one is the best measure of it. But a local engine
-can be slow too, so the measure counts only once a reply has come late with no work to be seen here.
+can be slow too. So unless the command is `ssh`, the measure counts only once a reply has come late with no
+work to be seen here.
 """
 
 from math import inf
@@ -12,22 +13,23 @@ from bridge.settings.schema import Settings
 
 _NEAR = 20  # a round trip this short fits in the usual margins, and CPU time is too coarse to judge it
 _FARTHEST = 1000  # a slower reply was spent on something else
-_TICK = 10  # of CPU time; `ssh` uses one now and then
+_TICK = 10  # of CPU time; a program that only carries the lines uses one now and then
 _SSH_FAILED = 255  # any other exit status is the remote command's
 
 
 class Distance:
-    """Times the engine's replies. It costs nothing once one of them has been quick."""
+    """Times the engine's replies, until one of them has been quick."""
 
     def __init__(self) -> None:
         self._is_ssh = False
         self._quickest = inf
-        self._was_late_and_idle = False
-        self._asked: tuple[float, float] | None = None  # when, and the CPU time then
+        self._late_replies = 0
+        self._is_measured = False  # the quickest reply is known not to have been work on this machine
+        self._asked: tuple[float, float | None] | None = None  # when, and the CPU time if it was read
 
     @property
     def round_trip(self) -> float:
-        return self._quickest if self._was_late_and_idle and self._quickest > _NEAR else 0
+        return self._quickest if self._is_measured and self._quickest > _NEAR else 0
 
     @property
     def is_remote(self) -> bool:
@@ -46,7 +48,9 @@ class Distance:
 
     def asked(self, now: float, link: EngineLink) -> None:
         if self._quickest > _NEAR:
-            self._asked = now, link.process.cpu_ms()
+            # Reading the CPU time has a cost, which an engine whose first reply is quick never pays.
+            is_in_doubt = self._late_replies and not self.is_remote
+            self._asked = now, link.process.cpu_ms() if is_in_doubt else None
 
     def replied(self, now: float, link: EngineLink) -> None:
         """Only the first reply to each question counts."""
@@ -56,5 +60,7 @@ class Distance:
         if link.heard_at < then:
             return  # the bridge has answered in its place
         self._quickest = min(self._quickest, now - then)
-        if now - then <= _FARTHEST and round(abs(link.process.cpu_ms() - cpu_ms)) <= _TICK:
-            self._was_late_and_idle = True
+        if now - then > _NEAR:
+            self._late_replies += 1
+            was_idle = cpu_ms is not None and round(abs(link.process.cpu_ms() - cpu_ms)) <= _TICK
+            self._is_measured |= now - then <= _FARTHEST and (self._is_ssh or was_idle)

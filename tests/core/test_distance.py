@@ -19,9 +19,10 @@ def opened(dialect="uci", handshake_ms=900, ready_ms=200, busy=False, **settings
     rig.busy = busy
     rig.host(dialect)
     answer_after(rig, handshake_ms, "id name Unknown", f"{dialect}ok")
-    rig.host("isready")
-    answer_after(rig, ready_ms, "readyok")
-    assert rig.replies()[-1] == "readyok"
+    for _ in range(1 if "command" in settings else 2):  # only `ssh` is believed at its first reply
+        rig.host("isready")
+        answer_after(rig, ready_ms, "readyok")
+        assert rig.replies()[-1] == "readyok"
     return rig
 
 
@@ -37,8 +38,9 @@ def stopped_after(rig, first_report_ms=200):
     return rig.now - began
 
 
-def test_the_round_trip_is_allowed_for_before_the_first_flag():
-    rig = opened()
+@pytest.mark.parametrize("manner", [{"command": SSH}, {}], ids=["ssh", "a script"])
+def test_the_round_trip_is_allowed_for_before_the_first_flag(manner):
+    rig = opened(**manner)
     assert 1700 < stopped_after(rig) < 1790
     answer_after(rig, 205, "bestmove d2d4")
     assert rig.replies()[-1] == "bestmove d2d4"
@@ -67,6 +69,13 @@ def test_loading_on_the_other_machine_is_soon_told_from_the_round_trip():
 )
 def test_a_local_engine_loses_no_time_by_being_slow_to_load(manner):
     assert stopped_after(opened(**manner)) == 1970
+
+
+def test_the_cpu_time_of_an_engine_that_replies_at_once_is_never_read():
+    rig = opened(handshake_ms=50, ready_ms=1)
+    rig.host("position startpos", GO)
+    answer_after(rig, 30, "bestmove e2e4")
+    assert rig.processes[0].cpu_readings == 0
 
 
 def test_an_answer_to_a_probe_is_given_time_to_arrive():
