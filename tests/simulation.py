@@ -9,19 +9,25 @@ import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from math import inf
 from multiprocessing import Pool
 
 from bridge.games import game_named, rules_named
 from bridge.session import Session
 from bridge.settings.adapter import Adapter
-from tests.fakes.engines import GAMES, REAL, LegacyEngine, Manner, SeiEngine
+from tests.fakes.engines import GAMES, OWN_SEARCH, REAL, LegacyEngine, Manner, SeiEngine
 from tests.fakes.world import World
-from tests.support import CHESS, SANKI, SHOGI, tak_identifiers
+from tests.support import CHESS, SANKI, SHOGI, XIANGQI, tak_identifiers
 from tests.support.rig import Quiet
 
 TAK = game_named("tak")
-PLAYED = {"chess": [SANKI, CHESS], "shogi": [SHOGI], "tak": tak_identifiers([(5, 0), (6, 0)])}
+PLAYED = {
+    "chess": [SANKI, CHESS],
+    "shogi": [SHOGI],
+    "xiangqi": [XIANGQI],
+    "tak": tak_identifiers([(5, 0), (6, 0)]),
+}
 PAIRS = [
     (host, engine, game)
     for game in PLAYED
@@ -29,6 +35,8 @@ PAIRS = [
     for host in own
     for engine in own
 ]
+PAIRS += [pair for pair in PAIRS if pair[0] == pair[1] and pair[0] not in ("sei", "tei")]  # the most used
+VARIANT_OPTIONS = {"uci": "UCI_Variant", "usi": "USI_Variant", "ucci": "UCI_Variant"}
 FOREVER = 400_000  # longer than any search that has an end
 EPSILON = 1e-6
 
@@ -49,7 +57,9 @@ class Asked:
     infinite: bool = False
     roots: list = field(default_factory=list)
     level: int = 3
+    unlisted: str | None = None  # the value of an option that the engine obeys and does not list
     refused: bool = False
+    unchecked: bool = False
     go: dict | None = None  # the numbers in a legacy host's `go`
     overtaken: bool = False  # by the host's next search
     stopped_at: float = inf
@@ -61,6 +71,7 @@ class Host:
 
     backlog = 0
     hard_stop = False
+    unrefused = ()
 
     def __init__(self, world, identifiers, hostile):
         self.world, self.rng, self.identifiers = world, world.rng, identifiers
@@ -96,6 +107,11 @@ class Host:
     def interrupt(self):
         for asked in self.pending:
             asked.stopped_at = min(asked.stopped_at, self.world.now)
+
+    def timed(self):
+        """The requests that must end with no further word, whatever the engine does."""
+        ending = takewhile(lambda a: a.op != "search" or min(a.bound, a.stopped_at) < inf, self.pending)
+        return [asked for asked in ending if asked.bound < inf or asked.op != "search"]
 
     def ended(self, asked, best, fallback, pvs):
         """A search's result. `pvs` holds each variation's moves and `cp`."""
@@ -152,6 +168,7 @@ class Host:
             search
             for search in own
             if search.options.get("Level", asked.level) == asked.level
+            and search.options.get("Temperature") == asked.unlisted
             and search.position.rules.fields() == asked.position.rules.fields()
         ]
 
@@ -286,21 +303,36 @@ class SeiHost(Host):
 
 
 class LegacyHost(Host):
+    """It also says what no table knows. That `passes` to an engine of its dialect, or else is refused."""
+
     def __init__(self, dialect, *arguments):
         super().__init__(*arguments)
         self.dialect, self.tinue = dialect, dialect == "tinue"
+        self.passes = dialect == self.world.engine != "tei"
         self.marked, self.board, self.syncs, self.hello, self.errors = False, None, 0, False, []
+        self.unlisted, self.is_in_variant = None, False
+        self.has_own_search = False  # a `go` that only the engine can read, since the last `stop`
+        self.unrefused = []  # the names of unknown things, for which an error is owed
+        self.lost_gos = 0  # unknown ones, whose "no move" is about to follow an error
 
     def stopped_by(self, stopped_at, turn):
         """A living engine is waited for up to `ready_ms`, once to load and once to stop."""
         return max(stopped_at, turn) + 125_000
+
+    def timed(self):
+        """An `isready` holds up what follows, and may itself wait for a search that has no deadline."""
+        return [] if self.syncs and self.has_own_search and "spin" in self.world.faults else super().timed()
+
+    def interrupt(self):
+        super().interrupt()
+        self.has_own_search = False
 
     def open(self):
         self.send(self.dialect)
 
     def act(self):
         rng = self.rng
-        action = rng.choice(["go"] * 5 + ["stop", "stop", "isready", "setoption", "junk"])
+        action = rng.choice(["go"] * 6 + ["stop", "stop", "isready", "setoption", "command", "unlisted"])
         if not self.hello:
             return
         if action == "go":
@@ -310,36 +342,67 @@ class LegacyHost(Host):
             self.send("stop")
         elif action == "setoption":
             self.level = rng.randrange(10)
-            self.send(
-                f"setoption level {self.level}" if self.tinue else f"setoption name Level value {self.level}"
-            )
+            self.send(self.option("level" if self.tinue else "Level", self.level))
         elif action == "isready" and not self.tinue:
             self.syncs += 1
             self.send("isready")
+        elif action == "unlisted":
+            value = str(rng.randrange(1000))
+            self.unlisted = value if self.passes else None
+            self.send(self.unknown("option", self.option("Temperature", value), "Temperature"))
         else:
-            self.send("", "nonesuch 1")
+            self.send("", self.unknown_command(rng.choice(["nonesuch", "bench"])))
+
+    def option(self, name, value):
+        is_short = self.dialect in ("tinue", "ucci")
+        return f"setoption {name} {value}" if is_short else f"setoption name {name} value {value}"
+
+    def unknown(self, kind, line, name):
+        self.counts[f"unknown {kind} {'passed' if self.passes else 'refused'}"] += 1
+        if self.passes:
+            self.world.passed[line] += 1
+        elif not (self.hostile and kind == "word"):  # that `go` may be refused for its position first
+            self.unrefused.append(name)
+        return line
+
+    def unknown_command(self, word):
+        return self.unknown("command", f"{word} {self.rng.randrange(1000)}", word)
+
+    def variant_lines(self):
+        """Now and then a variant that no plug-in knows, for one position."""
+        was_in_variant, name = self.is_in_variant, VARIANT_OPTIONS.get(self.dialect)
+        self.is_in_variant = bool(name) and self.rng.random() < 0.08 and not self.game[-1].ending
+        if not (self.is_in_variant or was_in_variant):
+            return []
+        line = self.option(name, "fairyland" if self.is_in_variant else GAMES[self.dialect])
+        self.world.passed[line] += self.passes
+        self.counts[f"unknown variant {'passed' if self.passes else 'refused'}"] += self.is_in_variant
+        self.unrefused += ["fairyland"] * (self.is_in_variant and not self.passes)
+        return [line]
+
+    def position_lines(self):
+        start, moves = self.game[0], " ".join(after.move for after in self.game[1:])
+        lines, given = self.variant_lines(), start is not self.rules.start
+        if self.tinue:
+            komi = f"setoption halfkomi {self.rules.halfkomi}"
+            self.world.passed[komi] += self.passes
+            board = f"[TPS {json.dumps(start.text())}]" if given else self.rules.size
+            return [komi, f"position {board} {moves}"]
+        if self.board != self.rules or self.rng.random() < 0.1:
+            if self.dialect == "tei":
+                lines += [self.option("HalfKomi", self.rules.halfkomi), f"teinewgame {self.rules.size}"]
+            else:
+                lines.append("setoption newgame" if self.dialect == "ucci" else f"{self.dialect}newgame ")
+        self.board = self.rules
+        word = {"usi": "sfen", "tei": "tps"}.get(self.dialect, "fen")
+        return [*lines, f"position {f'{word} {start.text()}' if given else 'startpos'} moves {moves}"]
 
     def go(self):
         rng = self.rng
         self.move_on()
         if self.rules.id == SANKI:
             return self.new_game()
-        start, moves = self.game[0], " ".join(after.move for after in self.game[1:])
-        lines, given = [], start is not self.rules.start
-        if self.tinue:
-            lines += [
-                f"setoption halfkomi {self.rules.halfkomi}",
-                f"position {f'[TPS {json.dumps(start.text())}]' if given else self.rules.size} {moves}",
-            ]
-        else:
-            if self.board != self.rules or rng.random() < 0.1:
-                tak = self.dialect == "tei"
-                lines += [f"setoption name HalfKomi value {self.rules.fields().get('halfkomi')}"] * tak + [
-                    f"{self.dialect}newgame {self.rules.size if tak else ''}"
-                ]
-            word = {"uci": "fen", "usi": "sfen", "tei": "tps"}[self.dialect]
-            lines.append(f"position {f'{word} {start.text()}' if given else 'startpos'} moves {moves}")
-        self.board = self.rules
+        lines, tip = self.position_lines(), self.game[-1]
         if not self.pending and rng.random() < 0.4:  # `go` comes later, or the host only looks at a position
             self.send(*lines)
             self.world.run(self.world.now + rng.choice([0, 1, 50]))
@@ -347,51 +410,106 @@ class LegacyHost(Host):
                 return
             lines = []
         left, time = rng.choice([-5, 0, 90, 700, 8000]), rng.choice([0, 40, 300, 5000])
-        clocks = f"time1 {left} time2 {left} inc1 9" if self.tinue else f"wtime {left} btime {left}"
+        clocks = {"tinue": f"time1 {left} time2 {left} inc1 9", "ucci": f"time {left} increment 0"}
+        timed = "nodes 2000" if self.dialect == "ucci" else f"movetime {time}"
         go, bound = rng.choice(
-            [(clocks, left), (f"movetime {time}", inf), ("depth 2", inf), ("infinite", inf)]
+            [
+                (clocks.get(self.dialect, f"wtime {left} btime {left}"), left),
+                *((limit, inf) for limit in (timed, "depth 2", "infinite")),
+            ]
         )
-        self.interrupt()
-        for earlier in self.pending:
-            earlier.overtaken = True
-        self.pending.append(
-            Asked("search", self.world.now, self.game[-1], bound, go == "infinite", level=self.level)
-        )
+        asked = Asked("search", self.world.now, tip, bound, go == "infinite", level=self.level)
+        asked.unlisted, asked.refused = self.unlisted, self.is_in_variant and not self.passes
+        asked.unchecked = self.is_in_variant and self.passes
+        if not tip.ending and rng.random() < 0.08:
+            # USI's `isready` would undo such a command, so nothing tells a `bench`'s moves from the search's.
+            word = "nonesuch" if self.dialect == "usi" else rng.choice(["nonesuch", "bench"])
+            lines.append(self.unknown_command(word))
+            asked.unchecked = self.passes
         words = go.split()
-        self.pending[-1].go = dict(zip(words[::2], map(int, words[1::2]), strict=False))
+        asked.go = dict(zip(words[::2], map(int, words[1::2]), strict=False))
+        if not (tip.ending or asked.refused) and rng.random() < 0.08:
+            # Only its CPU time tells a silent search from a `go` that has ended with no move.
+            may_search = not (self.passes and self.world.temper == "remote") and rng.random() < 0.6
+            go = f"{OWN_SEARCH} {rng.choice([1, 200, 3000])}" if may_search else "perft 1"
+            self.has_own_search |= may_search and self.passes
+            self.unknown("word", f"go {go}", go.split()[0])
+            asked = Asked("search", self.world.now, tip, refused=True)
+        self.overtake(has_clocks=asked.bound not in (0, inf) or (self.tinue and asked.bound == 0))
+        if asked.unchecked or asked.refused:
+            asked.bound = inf
+        if not (asked.refused and self.passes):  # the engine's own `go` is owed no answer
+            self.pending.append(asked)
         self.send(*lines, f"go {go}")
 
+    def overtake(self, has_clocks):
+        """A `go` ends the search before it, unless that has an end of its own and the `go` can wait."""
+        for earlier in self.pending:
+            earlier.overtaken = True
+        if self.pending and (has_clocks or self.pending[-1].infinite):
+            self.pending[-1].stopped_at = min(self.pending[-1].stopped_at, self.world.now)
+
+    def is_the_engines(self, line):
+        return self.passes and any(line in process.said for process in self.world.processes)
+
     def read(self, line):
-        word, *rest = line.split()
+        word, *rest = line.split() or [""]
         if line in ("ready", f"{self.dialect}ok"):
             self.hello = True
         elif line == "readyok":
             self.syncs -= 1
             self.free_at = self.world.now
         elif "error" in line:
-            self.errors.append(line)
-            self.fatal = line if "the engine `" in line else None
+            self.read_error(line)
         elif "fallback" in line:
             self.marked = True
+        elif rest[-1:] == [OWN_SEARCH]:
+            assert self.is_the_engines(line), "harm: a line that the engine never said"
+        elif word in ("bestmove", "move", "nobestmove"):
+            self.read_move(line, None if not rest or rest[0] in ("(none)", "--", "x", "resign") else rest[0])
         elif (
             word == "info" and "pv" in rest and "score" in rest and self.world.engine != "tinue"
         ):  # free text
             asked = self.pending[0]
-            cp = rest[rest.index("score") + (1 if self.tinue else 2)]
-            self.check_scores(
-                asked, [(follow(asked.position, rest[rest.index("pv") + 1 :], "play"), int(cp))]
-            )
-        elif word in ("bestmove", "move"):
-            assert self.pending, "promise 4: a move that nobody asked for"
-            asked = self.pending.pop(0)
-            no_move = rest[0] in ("(none)", "--", "x", "resign")
-            if not (
-                no_move
-                and self.hostile
-                and any("does not play" in error or "only from" in error for error in self.errors)
-            ):
-                self.ended(asked, None if no_move else asked.position.play(rest[0]), self.marked, [])
-            self.marked, self.free_at = False, self.world.now
+            cp = rest[rest.index("score") + (1 if self.dialect in ("tinue", "ucci") else 2)]
+            if not self.is_the_engines(line):  # whose variation is its own affair
+                follow(asked.position, rest[rest.index("pv") + 1 :], "play")
+            self.check_scores(asked, [([], int(cp))])
+        elif word not in ("info", "id", "option", "size", "bye"):
+            assert self.is_the_engines(line), "harm: a line that the engine never said"
+
+    def read_error(self, line):
+        self.errors.append(line)
+        self.fatal = line if "the engine `" in line else None
+        self.lost_gos += "gets no move" in line
+        if name := next((name for name in self.unrefused if name in line), None):
+            self.unrefused.remove(name)
+
+    def read_move(self, line, move):
+        if self.lost_gos:
+            assert not move and self.world.faults, "harm: a sound engine's own `go` was answered for"
+            self.lost_gos -= 1
+            return
+        assert self.pending, "promise 4: a move that nobody asked for"
+        asked = self.pending.pop(0)
+        is_not_played = any("does not play" in error or "only from" in error for error in self.errors)
+        if asked.refused:
+            assert not move, "an unknown word or variant was turned into another search"
+        elif asked.unchecked:
+            self.ended_unchecked(asked, line, move)
+        elif move or not (self.hostile and is_not_played):
+            self.ended(asked, move and asked.position.play(move), self.marked, [])
+        self.marked, self.free_at = False, self.world.now
+
+    def ended_unchecked(self, asked, line, move):
+        self.counts["unchecked"] += 1
+        assert not self.marked, "a fallback was invented for an unchecked search"
+        if move:
+            assert self.is_the_engines(line), "harm: a line that the engine never said"
+            own = [search.move.move for search in self.own_searches(asked)]
+            assert move in own or (own and move == "z9"), "promise 4: not this search's move"
+        else:
+            assert self.world.faults or self.closed, "harm: a sound engine was answered for"
 
 
 def converse(seed, real=None):
@@ -426,7 +544,7 @@ def converse(seed, real=None):
         if rng.random() < 0.5:
             world.run(world.now + rng.choice([0, 1, 20, 200, 1500]))
         else:
-            timed = [asked for asked in host.pending if asked.bound < inf or asked.op != "search"]
+            timed = host.timed()
             world.run(world.now + (FOREVER if timed else 4000), lambda: host.hello and not host.pending)
             assert host.fatal or not any(asked in host.pending for asked in timed), (
                 "rule 4: a request without an end"
@@ -434,6 +552,9 @@ def converse(seed, real=None):
         if session.status is None:
             host.act()
 
+    if session.status is None and not host.hard_stop and not real and rate:
+        host.interrupt()
+        host.send("stop")  # an engine that spins for ever owes nothing until then
     if session.status is None:
         world.run(
             world.now + FOREVER,
@@ -446,8 +567,6 @@ def converse(seed, real=None):
     if session.status is None:
         assert not getattr(host, "syncs", 0), "an isready without an answer"
         host.interrupt()
-        if not host.hard_stop and not real and rate:
-            host.send("stop")  # an engine that spins for ever owes nothing until then
         host.closed = True
         session.host_closed(world.now)
         world.run(world.now + (2000 if host.hard_stop else FOREVER))
@@ -460,6 +579,7 @@ def converse(seed, real=None):
     assert world.faults or real or overtaken or not restarts, (
         f"harm: a sound engine was restarted: {restarts}"
     )
+    assert host.fatal or not host.unrefused, f"not refused by name: {host.unrefused}"
     assert not world.abuses, f"promise 1: {world.abuses}"
     assert all(process.ended for process in world.processes), "promise 6: a process is left"
     assert not real or all(process.status in (None, 0) for process in world.processes), "the engine died"

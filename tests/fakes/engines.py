@@ -16,7 +16,7 @@ from tests.fakes.world import Process
 from tests.support import XIANGQI
 
 FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal", "spin")
-GAMES = {"uci": "chess", "usi": "shogi", "tei": "tak", "tinue": "tak"}
+GAMES = {"uci": "chess", "usi": "shogi", "ucci": "xiangqi", "tei": "tak", "tinue": "tak"}
 WRONG = {
     *("unknown command", "blank line", "unknown option", "bad value", "second hello", "sized new game"),
     *(
@@ -28,8 +28,16 @@ WRONG = {
         "busy",
         "zero clock",
         "no position",
+        "unknown word",
     ),
 }
+UNKNOWN = ("unknown command", "unknown option", "unknown word")
+GO_WORDS = {
+    *("wtime", "btime", "winc", "binc", "byoyomi", "movestogo", "movetime", "depth", "nodes", "mate"),
+    *("infinite", "ponder", "time", "opptime", "increment", "oppincrement"),
+    *("time1", "time2", "inc1", "inc2", "control", "stones1", "stones2"),
+}
+OWN_SEARCH = "rtime"  # a word of `go` that the bridge does not know; it also ends that search's lines
 
 
 @dataclass
@@ -140,6 +148,7 @@ class Thinker(Process):
     def __init__(self, world, fault_rate):
         slow = world.temper == "slow"
         super().__init__(world, world.rng.choice([2000, 15_000] if slow else [0, 1, 30, 300]))
+        self.unlisted = {}
         self.fault_rate, self.search, self.deaf, self.values = fault_rate, None, False, {}
         if self.rng.random() < fault_rate / 8:
             self.later(
@@ -162,7 +171,8 @@ class Thinker(Process):
 
     def think(self, position, ms, roots=None):
         rng, world = self.rng, self.world
-        self.search = search = Searched(position, world.now, dict(self.values), 100 + len(world.searches))
+        options = self.values | self.unlisted
+        self.search = search = Searched(position, world.now, options, 100 + len(world.searches))
         world.searches.append(search)
         moves = roots or list(position.legal().values()) or [None]
         search.move = moves[0] and position.play(rng.choice(moves))
@@ -210,7 +220,8 @@ class LegacyEngine(Thinker):
     def __init__(self, world, manner, fault_rate=0):
         super().__init__(world, fault_rate)
         self.manner, self.protocol, self.tinue = manner, manner.protocol, manner.protocol == "tinue"
-        self.game = game_named(GAMES[self.protocol])
+        self.ucci, self.game = manner.protocol == "ucci", game_named(GAMES[self.protocol])
+        self.line, self.banned, self.is_own_search = "", [], False
         self.repeats_at_once = self.protocol == "usi"  # it has no barrier; see docs/promises.md
         self.values = {name: default for name, (default, _) in manner.options.items()}
         self.greeted, self.size, self.position, self.moves, self.queue, self.idle_from = (
@@ -225,7 +236,9 @@ class LegacyEngine(Thinker):
     def trip(self, thing):
         """True if the command goes no further."""
         reaction = self.manner.quirks.get(thing)
-        if reaction or thing in WRONG:
+        if thing in UNKNOWN and self.world.passed[self.line] > 0:
+            self.world.passed[self.line] -= thing != "unknown option"  # only options are told again
+        elif reaction or thing in WRONG:
             self.world.abuses.append(thing)
         if reaction == "dies":
             self.die()
@@ -233,9 +246,15 @@ class LegacyEngine(Thinker):
             self.finish()
         return reaction in ("dies", "silent")
 
+    @property
+    def is_blocked(self):
+        """Stockfish reads nothing past a `bench` until its search is over."""
+        return any(line.startswith("bench") for line in self.queue)
+
     def read(self, line):
         word, *rest = line.split() or [""]
-        if self.search and self.deaf:
+        self.line = line
+        if self.search and (self.deaf or (self.is_own_search and self.is_blocked)):
             self.queue.append(line)
         elif word in ("isready", "ping"):
             self.say({"ping": "pong"}.get(word, "ready" if self.tinue else "readyok"))
@@ -245,6 +264,17 @@ class LegacyEngine(Thinker):
             if self.search and self.manner.answers_quit:
                 self.finish()
             self.status = 0
+        elif word == "nonesuch" and self.manner.name == "Unknown":  # as Stockfish, in a search too
+            self.trip("unknown command")
+            self.say(f"Unknown command: {line}", "")
+        elif self.search and (self.is_own_search or word == "bench"):  # it reads on when the search is over
+            self.queue.append(line)
+        elif word == "bench" and self.manner.name == "Unknown":
+            self.trip("unknown command")
+            self.pause(300)
+            self.later(
+                299, lambda: self.say(*[f"{'move' if self.tinue else 'bestmove'} a1 {OWN_SEARCH}"] * 2)
+            )
         elif self.search or (self.manner.settle_ms and self.world.now < self.idle_from):
             self.trip("busy")
         elif word == self.protocol:
@@ -252,6 +282,10 @@ class LegacyEngine(Thinker):
                 self.greet()
         elif word == f"{self.protocol}newgame":
             self.new_game(rest)
+        elif self.ucci and line == "setoption newgame":
+            self.new_game([])
+        elif self.ucci and word == "banmoves":
+            self.banned = rest
         elif word == "gameover":
             self.interrupt()
         elif word in ("setoption", "position", "go"):
@@ -269,7 +303,9 @@ class LegacyEngine(Thinker):
                 if len(values) != 2
                 else f"combo default {default} var {values[0]} var {values[1]}"
             )
-            lines.append(f"option {name} range {span}" if self.tinue else f"option name {name} type {kind}")
+            declared = f"option {name} type {kind}" if self.ucci else f"option name {name} type {kind}"
+            lines.append(f"option {name} range {span}" if self.tinue else declared)
+        lines += ["option usemillisec type check default true"] * self.ucci
         self.say(*lines, "ready" if self.tinue else f"{self.protocol}ok")
 
     def new_game(self, words):
@@ -287,11 +323,12 @@ class LegacyEngine(Thinker):
         self.load()
 
     def on_setoption(self, words):
-        name, value = (words[0], words[-1]) if self.tinue else (words[1], words[-1])
-        if name.startswith("USI_") and self.protocol == "usi":
+        name, value = words[0 if self.tinue or self.ucci else 1], words[-1]
+        if name in {"usi": ("USI_Hash", "USI_Ponder"), "ucci": ("usemillisec",)}.get(self.protocol, ()):
             return
         if name not in self.values:
             self.trip("unknown option")
+            self.unlisted[name] = value  # it obeys more than it lists, as Lc0 does
         elif not value.lstrip("-").isdigit() or int(value) not in self.manner.options[name][1]:
             self.trip("bad value")
         elif not (self.size and self.manner.fixed_by_first_game):
@@ -299,7 +336,7 @@ class LegacyEngine(Thinker):
             self.load()
 
     def on_position(self, words):
-        self.position = None
+        self.position, self.banned = None, []
         if self.tinue:
             start = " ".join(words[1:4]).strip('"]') if words[0] == "[TPS" else None
             self.size, moves = (start.count("/") + 1, words[4:]) if start else (int(words[0]), words[1:])
@@ -307,7 +344,7 @@ class LegacyEngine(Thinker):
             split = words.index("moves") if "moves" in words else len(words)
             start, moves = " ".join(words[1:split]), words[split + 1 :]
             things = {
-                "no new game": self.size is None,
+                "no new game": self.size is None and self.protocol == "tei",
                 "tps": start,
                 "bare startpos": split == len(words) and not start,
                 "jump": self.moves is not None and moves[: len(self.moves)] != self.moves,
@@ -315,7 +352,7 @@ class LegacyEngine(Thinker):
             if any(self.trip(thing) for thing, applies in things.items() if applies):
                 return
         board = (self.size or self.manner.sizes[-1], self.values.get("HalfKomi", 0))
-        others = {"chess": "sei-bridge.chess/1", "shogi": "sei-bridge.shogi/1"}
+        others = {"chess": "sei-bridge.chess/1", "shogi": "sei-bridge.shogi/1", "xiangqi": XIANGQI}
         rules = self.game.board(*board) if self.game.name == "tak" else rules_named(others[self.game.name])
         position, self.moves = rules.start, moves
         try:
@@ -335,13 +372,25 @@ class LegacyEngine(Thinker):
         split = words.index("searchmoves") if "searchmoves" in words else len(words)
         roots, words = words[split + 1 :], words[:split]
         fields = {word: int(value) for word, value in pairwise(words) if value.isdigit()}
+        if any(word.isalpha() and word not in GO_WORDS for word in words):
+            self.trip("unknown word")
+        if "perft" in words:
+            self.say("Nodes searched: 20", "")
+            return
+        self.is_own_search = OWN_SEARCH in words
+        if self.is_own_search:
+            self.think(self.position, fields[OWN_SEARCH])
+            if self.fault == "garble":  # with text as its first line, it would be taken for `go perft`
+                self.progress(1)
+            return
+        if self.banned:
+            roots = [move for move in self.position.legal().values() if move not in self.banned]
         if not self.position:
             if self.trip("no new game" if self.size is None else "no position"):
                 return
             self.on_position(["startpos", "moves"])
-        names = {"usi": "btime wtime binc", "tinue": "time1 time2 inc1"}.get(
-            self.protocol, "wtime btime winc"
-        ).split()
+        clocks = {"usi": "btime wtime binc", "ucci": "time time increment", "tinue": "time1 time2 inc1"}
+        names = clocks.get(self.protocol, "wtime btime winc").split()
         left = fields.get(names[not self.position.first])
         things = [word for word in ("depth", "nodes", "movestogo", "infinite") if word in words]
         things = things if self.manner.name != "Tiltak" else [word for word in things if word == words[0]]
@@ -372,19 +421,21 @@ class LegacyEngine(Thinker):
 
     def info(self, depth, pv):
         moves = " ".join(after.move for after in pv)
-        return f"info depth {depth} score cp {self.search.score} nodes {depth * 1000} pv {moves}"
+        if self.is_own_search:
+            return f"info depth {depth} string {OWN_SEARCH}"
+        score = self.search.score if self.ucci else f"cp {self.search.score}"
+        return f"info depth {depth} score {score} nodes {depth * 1000} pv {moves}"
 
     def answer(self, after):
         move = after.move if after else "z9"
-        return f"move {move} {self.search.score}" if self.tinue else f"bestmove {move}"
+        line = f"move {move} {self.search.score}" if self.tinue else f"bestmove {move}"
+        return f"{line} {OWN_SEARCH}" if self.is_own_search else line
 
     def finish(self):
         super().finish()
         self.idle_from = self.world.now + self.manner.settle_ms
         queue, self.queue = self.queue, []
-        for line in queue:
-            if self.running:
-                self.read(line)
+        self.read_again(queue)
 
 
 class SeiEngine(Thinker):

@@ -1,7 +1,7 @@
 """A fake clock, and processes that live on it."""
 
 import heapq
-from collections import deque
+from collections import Counter, deque
 from itertools import count
 
 
@@ -15,6 +15,7 @@ class World:
         self.processes = []
         self.faults = []  # what engines did wrong on purpose
         self.abuses = []  # what they were asked that a real one would not survive
+        self.passed = Counter()  # the host's own lines that an engine of its dialect may hear, though unknown
         self.searches = []  # one for each `go`, in any process
         self._events, self._order = [], count()
 
@@ -58,6 +59,11 @@ class Process:
     def _read_on(self):
         while self._unread and self.running and self.world.now >= self._paused_until:
             self.read(self._unread.popleft())
+
+    def read_again(self, lines):
+        """These were put aside, and come before all that is unread."""
+        self._unread.extendleft(reversed(lines))
+        self._read_on()
 
     def pause(self, ms):
         self._paused_until = self.world.now + ms

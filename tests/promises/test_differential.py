@@ -1,15 +1,144 @@
 """A host sees the same with the bridge as without it, but for what docs/translation.md lists."""
 
+import json
 import random
 import re
+from itertools import groupby
 
 import pytest
 
 from bridge.games import rules_named
 from tests.support import CHESS, SHOGI, TAK5, TAK_ENGINE, data, program, random_game
-from tests.support.differential import fields, infos, options
+from tests.support.differential import (
+    ANSWERS,
+    QUESTIONS,
+    WORDS,
+    Conversation,
+    fields,
+    infos,
+    options,
+    without,
+)
 from tests.support.hosts import Peer, bridge
-from tests.support.rig import Rig
+from tests.support.rig import Rig, reply, sei_engine
+
+ONE_DIALECT = ("uci", "usi", "ucci", "tinue")
+
+
+@pytest.mark.parametrize("dialect", ONE_DIALECT)
+def test_each_side_hears_the_others_very_lines(dialect):
+    for seed in range(60):
+        talk = Conversation(dialect, seed)
+        talk.run()
+        (process,), host_heard = talk.rig.processes, talk.rig.output.lines
+        assert without(process.lines, QUESTIONS) == without(talk.host_said, QUESTIONS), seed
+        assert without(host_heard, ANSWERS) == without(talk.engine_said, ANSWERS), seed
+        # TINUE says `ready` to its greeting and to each `go` too.
+        answered = ("isready", "tinue", "go") if dialect == "tinue" else ("isready",)
+        asked = sum(line.split()[0] in answered for line in talk.host_said)
+        assert sum(line in ANSWERS for line in host_heard) == asked, seed
+
+
+START = "position startpos"
+FEN = "r3k2r/8/8/8/8/8/8/R3K2R w"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "said", "heard"),
+    [
+        ("uci", [" ucinewgame \r", "", "d\x00"], ["ucinewgame", "d"]),
+        ("uci", ["POSITION startpos", "GO depth 5"], [START, "go depth 5"]),
+        ("uci", ["setoption name hash value 32"], ["setoption name Hash value 32"]),
+        ("uci", ["setoption name Ponder value TRUE"], ["setoption name Ponder value true"]),
+        ("uci", [f"position fen {FEN}"], [f"position fen {FEN} - - 0 1"]),
+        (
+            "uci",
+            [f"position fen {FEN} KQkq - 0 1 moves e1h1"],
+            [f"position fen {FEN} KQkq - 0 1 moves e1g1"],
+        ),
+        ("uci", [f"{START} moves e2e5", "go depth 5"], []),
+        ("uci", [f"{START} moves f2f3 e7e5 g2g4 d8h4", "go depth 5"], [f"{START} moves f2f3 e7e5 g2g4 d8h4"]),
+        ("uci", ["go wtime 0 btime -5"], ["go wtime 1 btime 1"]),
+        ("uci", ["go movetime 0"], ["go movetime 1"]),
+        ("uci", ["go depth 5 searchmoves e2e4 e2e5"], ["go depth 5 searchmoves e2e4"]),
+        ("usi", [START, "isready", "go depth 5"], [START, START, "go depth 5"]),
+        ("tinue", ["position 5 a1 e5 Fc3"], ["position 5 a1 e5 c3"]),
+    ],
+)
+def test_the_lines_that_do_not_pass_as_they_came(dialect, said, heard):
+    rig = Conversation(dialect, 0).rig
+    rig.host(*said)
+    assert rig.sent() == heard
+
+
+TWO_PROTOCOLS = [
+    *((host, "sei") for host in WORDS),
+    *(("sei", engine) for engine in WORDS),
+    *(("tei", "tei"), ("tei", "tinue"), ("tinue", "tei"), ("uci", "ucci")),
+]
+
+
+def unknown_things(host, rules, rng):
+    """Each is a name, and the lines or the request that hold it."""
+    if host == "sei":
+        search = {"op": "search", "rules": rules.id, "position": rules.start.feen()}
+        return [
+            ("flip", {"op": "flip"}),
+            ("temperature", {"op": "configure", "options": {"temperature": 1}}),
+            ("perft", search | {"limits": {"perft": 2}}),
+            ("fairyland", search | {"rules": "fairyland/1"}),
+        ]
+    words, limit = WORDS[host], rng.choice(["", "depth 5 "])
+    things = [
+        *((command.split()[0], [command]) for command in ("flip", "bench 16 1 2")),
+        *((word, [f"go {limit}{word} 2"]) for word in ("perft", "rtime")),
+        ("Temperature", [words.unlisted.format("Temperature", 1)]),
+    ]
+    if words.variant:
+        there, back = (words.unlisted.format(words.variant, name) for name in ("fairyland", rules.game.name))
+        things.append(("fairyland", [there, "go depth 5", back]))
+    return things
+
+
+def translated(host, engine, seed, says_unknown_things):
+    """The searches that the engine is asked for, with all before them, and the moves that the host hears."""
+    rng, other_rng = random.Random(seed), random.Random(seed)
+    rules = rules_named(WORDS[host if engine == "sei" else engine].rules)
+    rig = Rig(engine, sei_engine([rules.id]) if engine == "sei" else WORDS[engine].options, host=host)
+    asked, answers = [], []
+    for _ in range(6):
+        game = list(random_game(rules, rng.randrange(20), rng.randrange(1, 8)))
+        moves, best = " ".join(position.move for position in game[1:]), game[-1].play(game[-1].any_move())
+        if host != "sei":
+            words = WORDS[host]
+            start = "position startpos" if host == "tei" else words.start
+            rig.host(words.new_game, start + words.moves + moves)
+        if says_unknown_things:
+            rig.replies()
+            name, thing = other_rng.choice(unknown_things(host, rules, other_rng))
+            rig.request(**thing) if host == "sei" else rig.host(*thing)
+            assert any("error" in line and name in line for line in rig.replies()), (seed, name)
+        depth = rng.randrange(1, 9)
+        if host == "sei":
+            rig.search(moves, rules.id, limits={"depth": depth})
+        else:
+            rig.host(f"go depth {depth}")
+        asked += rig.sent()
+        rig.replies()
+        if engine == "sei":
+            reply(rig, json.loads(asked[-1]), best=best.pmn)
+        else:
+            rig.engine(WORDS[engine].answers[0].format(move=best.move))
+        answers.append(rig.done()["best"] if host == "sei" else rig.replies()[-1].split()[1])
+        assert answers[-1] == (best.pmn if host == "sei" else best.move), seed
+    return [line for line, _ in groupby(asked)], answers  # a game that is chosen again is told again
+
+
+@pytest.mark.parametrize(("host", "engine"), TWO_PROTOCOLS)
+def test_between_two_protocols_an_unknown_thing_is_refused_by_name_and_changes_nothing(host, engine):
+    for seed in range(10):
+        assert translated(host, engine, seed, True) == translated(host, engine, seed, False), seed
+
 
 # These choose the game, so the bridge declares its own.
 GAME_OPTIONS = (
@@ -70,10 +199,9 @@ def heard(peer, commands, respelled=None):
     for canonical, own in (respelled or {}).items():
         commands = [command.replace(canonical, own) for command in commands]
     peer.send(*commands)
-    text = "\n".join(peer.until("readyok" if commands[-1] == "isready" else "bestmove"))
+    *lines, last = peer.until("readyok" if commands[-1] == "isready" else "bestmove")
     for canonical, own in (respelled or {}).items():
-        text = text.replace(own, canonical)
-    *lines, last = text.split("\n")
+        last = last.replace(own, canonical)  # a variation stays as the engine wrote it
     return infos(lines), last.split()
 
 

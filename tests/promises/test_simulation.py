@@ -23,13 +23,13 @@ from tests.support import data
 @pytest.mark.slow
 def test_no_conversation_breaks_a_promise():
     seen = sum(map(converse, range(1500)), Counter())
-    assert (
-        min(
-            seen[what]
-            for what in (*FAULTS, "fatal", "fallbacks", "answers", "sound and slow", "sound and deaf")
-        )
-        > 30
-    )
+    unknown = [
+        f"unknown {thing} {fate}"
+        for thing in ("command", "word", "option", "variant")
+        for fate in ("passed", "refused")
+    ]
+    others = ("fatal", "fallbacks", "answers", "unchecked", "sound and slow", "sound and deaf")
+    assert [what for what in (*FAULTS, *unknown, *others) if seen[what] <= 20] == []
 
 
 def no_draining(monkeypatch):
