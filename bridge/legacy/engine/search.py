@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from bridge.core.engine_side import Answer, Experience
 from bridge.games.base import Position
-from bridge.legacy.engine.sync import Synchronizer
+from bridge.legacy.engine.sync import Purpose, Synchronizer
 from bridge.log import Log
 from bridge.settings.schema import Settings
 from bridge.timers import Timers
@@ -100,7 +100,7 @@ class GoTracker:
         if not (self._answered_in and self.has_barrier):
             return []
         self._answered_in = None
-        return [self._sync.barrier()]
+        return [self._sync.barrier(Purpose.AFTER_MOVE)]
 
     def sent(self, go: SentGo) -> None:
         self.go = go
@@ -130,6 +130,14 @@ class GoTracker:
         if not self._gives_info or self._answered_in in (None, GoPhase.ASKED, GoPhase.HELD):
             return False
         return answer.move == self._answer.move or self._answered_in is not GoPhase.THINKING
+
+    def is_repeated(self, answer: Answer, comes_at_once: bool) -> bool:
+        """Whether this is the last answer again, rather than what an unknown command has brought."""
+        if answer.line != self._answer.line:
+            return False
+        if self.has_barrier:
+            return bool(self._answered_in) or self._sync.is_behind_a_move
+        return comes_at_once
 
     def drop(self, answer: Answer) -> None:
         self._timers.cancel(self._on_held)

@@ -12,6 +12,7 @@ Invariants:
 """
 
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -45,6 +46,7 @@ from bridge.legacy.lines.go import write_fields
 from bridge.legacy.lines.grammar import Message, clean, grammar_of
 from bridge.legacy.lines.info import InfoReader, LegacyProgress
 from bridge.legacy.lines.table import Table
+from bridge.legacy.lines.words import first_word
 from bridge.link import EngineLink
 from bridge.model import NO_LIMITS
 from bridge.options import Value
@@ -52,7 +54,7 @@ from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 _BARRIER_WAIT = 1000
-_UNKNOWN_GO_WAIT = 250  # for it to show whether it is a search
+_UNKNOWN_GO_LOOK = 250  # a busy machine can starve a process for less than this
 
 
 class LegacyEngine(EngineSide):
@@ -69,13 +71,16 @@ class LegacyEngine(EngineSide):
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
     ) -> None:
         super().__init__(adapter.settings, link, timers, experience)
-        self._actions = (self._on_barrier_lost, self._on_unknown_go_silent)
+        self._actions = (self._on_barrier_lost, self._on_unknown_go_look)
         self._table, self._commands, self._source = table, table.commands, adapter.source
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
         self._handshake = Handshake(adapter, experience, link.send)
         self._sync = Synchronizer(table.commands, link, timers, self._owes_an_answer, self._lacks_sync)
         self._unknown = UnknownCommands()
+        self._previous_line = ""
+        self._unknown_go_cpu_ms = 0.0  # at the last look
+        self._unknown_go_stopped_at = inf
 
     @property
     def _go(self) -> SentGo | None:
@@ -99,6 +104,7 @@ class LegacyEngine(EngineSide):
                 self._reported(tracker, LegacyProgress(self._reader, line))
             else:
                 self._handle(tracker, self._grammar.parse(line), line)
+            self._previous_line = line
 
     def _greeting(self, line: str) -> None:
         message, handshake = self._grammar.parse(line), self._handshake
@@ -181,13 +187,19 @@ class LegacyEngine(EngineSide):
             if "score" in message.fields:
                 answer.report = self._reader.score_of_move(message.fields, tracker.go.root)
             tracker.answered(answer)
-        elif unknown.are_at_work or (unknown.phase is UnknownPhase.NO_MOVE and answer.move == ""):
+        elif self._is_for_unknown_command(tracker, answer):
             self.events.append(Note("", line=line))
-            self._heard_unknown(UnknownStep.MOVE)
+            self._heard_unknown(unknown.step_of_move(line))
         else:
             tracker.drop(answer)
             if self._go and not self.timers.is_set(self._on_barrier_lost):
                 self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
+
+    def _is_for_unknown_command(self, tracker: GoTracker, answer: Answer) -> bool:
+        unknown = self._unknown
+        if not unknown.are_at_work:
+            return unknown.phase is UnknownPhase.NO_MOVE and answer.move == ""
+        return not tracker.is_repeated(answer, answer.line == self._previous_line and not unknown.gos)
 
     def _on_barrier_lost(self) -> None:
         self.events.append(Failure(f"gave a move without answering `{self._commands.sync}` first"))
@@ -215,8 +227,20 @@ class LegacyEngine(EngineSide):
         if had_gos and not self._unknown.gos and not self._sync.is_waiting:
             self.events.append(Ready())
 
-    def _on_unknown_go_silent(self) -> None:
-        self._heard_unknown(UnknownStep.TEXT)
+    def _look_at_unknown_go_later(self) -> None:
+        self._unknown_go_cpu_ms = self.link.process.cpu_ms()
+        self.timers.after(_UNKNOWN_GO_LOOK, self._on_unknown_go_look)
+
+    def _on_unknown_go_look(self) -> None:
+        """It may have ended with no move. While it works it is left alone, unless it ignores `stop`."""
+        if not self._unknown.gos:
+            return
+        earlier, now, heard_at = self._unknown_go_cpu_ms, self.timers.now, self.link.heard_at
+        self._look_at_unknown_go_later()
+        if self._unknown_go_cpu_ms == earlier and now - heard_at >= _UNKNOWN_GO_LOOK:
+            self._heard_unknown(UnknownStep.IDLE)
+        if self._unknown.gos and now - self._unknown_go_stopped_at >= self.settings.ready_ms:
+            self.events.append(Failure("did not stop"))
 
     # Between searches.
 
@@ -224,13 +248,15 @@ class LegacyEngine(EngineSide):
         match request:
             case SetPosition(history) if not history.line and (self.link.pipe.backlog or history.tip.ending):
                 return Readiness.READY  # TEI engines die on a finished game, and `go` brings any other anyway
+            case _ if self._must_follow_unknown_commands(request) and self._sync.ask():
+                return Readiness.RUN
             case Search() if self._unknown.gos:
-                self.timers.after(_UNKNOWN_GO_WAIT, self._on_unknown_go_silent)
                 return Readiness.RUN
             case Search() if request.history is AS_IT_STANDS and self._has_lost_its_position:
                 raise Refusal("the engine was restarted, and cannot be told its position again")
             case Quit():
-                self._send(self._commands.stop if self._unknown.gos else "", self._commands.quit)
+                self.stop()
+                self._send(self._commands.quit)
                 return Readiness.EXIT if self._commands.quit else Readiness.READY
         lines, readiness = self._preparer.lines_for(request, options)
         if readiness is Readiness.RESTART:
@@ -246,6 +272,14 @@ class LegacyEngine(EngineSide):
             return self.prepare(request, options)
         return readiness
 
+    def _must_follow_unknown_commands(self, request: Queued) -> bool:
+        """Whether `isready` is needed now, so that no move of a `bench` is taken for a later one."""
+        if not self._unknown.has_commands:
+            return False
+        if self.settings.barrier:
+            return isinstance(request, UnknownCommand) and request.is_go
+        return isinstance(request, SetPosition)  # any later, and it would make the engine lose the position
+
     @property
     def _has_lost_its_position(self) -> bool:
         return self.experience.processes > 1 and not self._preparer.has_had_a_game
@@ -255,8 +289,13 @@ class LegacyEngine(EngineSide):
         if isinstance(request, UnknownCommand):
             self._sync.send(*self._tracker.barrier(), *lines, request.line)
             self._unknown.sent(request.line, request.is_go)
+            if request.is_go:
+                self._unknown_go_stopped_at = inf
+                self._look_at_unknown_go_later()
         elif isinstance(request, Forward):
             self._sync.send(*lines, request.line)
+            if first_word(request.line) == self._commands.stop:
+                self._unknown_go_stopped_at = min(self._unknown_go_stopped_at, self.timers.now)
             if self._tracker.has_barrier:
                 self._unknown.step(UnknownStep.FORWARD)
                 self._sync.send(self._sync.barrier())
@@ -330,6 +369,7 @@ class LegacyEngine(EngineSide):
         if self._tracker and self._go:
             self._tracker.stop()
         elif self._unknown.gos:
+            self._unknown_go_stopped_at = min(self._unknown_go_stopped_at, self.timers.now)
             self._send(self._commands.stop)
 
     def play(self, position: Position, move: str) -> Position:

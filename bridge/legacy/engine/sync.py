@@ -22,6 +22,7 @@ class Purpose(Enum):
 
     READY = auto()  # the core waits for the answer
     BARRIER = auto()  # all that the engine prints before answering it is about an earlier search
+    AFTER_MOVE = auto()  # the same, and that search has had its move
     PROBE = auto()  # any answer is a sign of life
 
 
@@ -70,7 +71,11 @@ class Synchronizer:
     @property
     def is_behind(self) -> bool:
         """Whether the engine has yet to reach a barrier."""
-        return Purpose.BARRIER in self._unanswered
+        return self.is_behind_a_move or Purpose.BARRIER in self._unanswered
+
+    @property
+    def is_behind_a_move(self) -> bool:
+        return Purpose.AFTER_MOVE in self._unanswered
 
     @property
     def has_answered_all(self) -> bool:
@@ -112,9 +117,9 @@ class Synchronizer:
             self.send(line)
         self.expect_an_answer(_PING_AFTER_STOP)
 
-    def barrier(self) -> str:
+    def barrier(self, purpose: Purpose = Purpose.BARRIER) -> str:
         """A line for the caller to send."""
-        self._unanswered.append(Purpose.BARRIER)
+        self._unanswered.append(purpose)
         return self._question
 
     def probe(self) -> None:
