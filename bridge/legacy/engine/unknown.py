@@ -11,6 +11,7 @@ class UnknownPhase(Enum):
     COMMAND = auto()  # anything, until it answers `isready`
     GO = auto()  # the same, but it has had a `go`, and has not yet shown whether that is a search
     SEARCH = auto()  # anything, until its move: it answers `isready` while it searches
+    UNCLEAR = auto()  # the same, or until it is idle: its text may be for another command, or end a search
 
 
 class UnknownStep(Enum):
@@ -22,6 +23,7 @@ class UnknownStep(Enum):
     INFO = auto()
     MOVE = auto()
     TEXT = auto()  # a line that is no part of the protocol, as `go perft` prints
+    IDLE = auto()  # it has been silent for a while, and used no CPU time
     READY = auto()
 
 
@@ -30,9 +32,14 @@ _P, _S = UnknownPhase, UnknownStep
 UNKNOWN_TRANSITIONS = {
     _P.NONE: {_S.FORWARD: _P.NO_MOVE, _S.COMMAND: _P.COMMAND, _S.GO: _P.GO},
     _P.NO_MOVE: {_S.COMMAND: _P.COMMAND, _S.GO: _P.GO, _S.READY: _P.NONE},
-    _P.COMMAND: {_S.GO: _P.GO, _S.READY: _P.NONE},
-    _P.GO: {_S.INFO: _P.SEARCH, _S.MOVE: _P.COMMAND, _S.TEXT: _P.COMMAND},
-    _P.SEARCH: {_S.MOVE: _P.COMMAND},
+    _P.COMMAND: {_S.GO: _P.UNCLEAR, _S.READY: _P.NONE},
+    _P.GO: {
+        **dict.fromkeys((_S.MOVE, _S.TEXT, _S.IDLE), _P.COMMAND),
+        **dict.fromkeys((_S.COMMAND, _S.GO), _P.UNCLEAR),
+        _S.INFO: _P.SEARCH,
+    },
+    _P.SEARCH: {_S.MOVE: _P.COMMAND, _S.TEXT: _P.UNCLEAR},
+    _P.UNCLEAR: {_S.INFO: _P.SEARCH, _S.MOVE: _P.COMMAND, _S.IDLE: _P.COMMAND},
 }
 
 
@@ -42,6 +49,8 @@ class UnknownCommands:
     def __init__(self) -> None:
         self.phase = UnknownPhase.NONE
         self.gos: list[str] = []  # that may still bring a move
+        self.has_commands = False  # other than `go`, since it last answered `isready`
+        self._last_move: str | None = None
 
     @property
     def are_at_work(self) -> bool:
@@ -51,9 +60,17 @@ class UnknownCommands:
         self.gos += [line] * is_go
         self.step(UnknownStep.GO if is_go else UnknownStep.COMMAND)
 
+    def step_of_move(self, line: str) -> UnknownStep:
+        """The same line twice may be one `go`'s, so it does not show that the next has ended."""
+        is_repeated, self._last_move = line == self._last_move, line
+        return UnknownStep.TEXT if is_repeated else UnknownStep.MOVE
+
     def step(self, step: UnknownStep) -> None:
+        if step in (UnknownStep.COMMAND, UnknownStep.READY):
+            self.has_commands = step is UnknownStep.COMMAND
         if step is UnknownStep.MOVE and len(self.gos) > 1:
             del self.gos[0]
+            self.phase = UnknownPhase.UNCLEAR  # the move may be a later one's, if the first had none
             return
         self.phase = UNKNOWN_TRANSITIONS[self.phase].get(step, self.phase)
         if self.phase is UnknownPhase.COMMAND:
