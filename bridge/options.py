@@ -118,7 +118,12 @@ def named(options: Mapping[str, Option], name: str, setting: str) -> str:
 
 
 def nearest_option(name: str, options: Mapping[str, Option]) -> str:
-    return nearest(name, (option.label or key for key, option in options.items()), always=True)
+    return nearest_label(name, [option.label or key for key, option in options.items()])
+
+
+def nearest_label(name: str, labels: list[str]) -> str:
+    """People shorten long names, so one that holds this name is nearer than any other."""
+    return nearest(name, [label for label in labels if fold(name) in fold(label)] or labels, always=True)
 
 
 def checked(

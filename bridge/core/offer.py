@@ -41,6 +41,8 @@ class Offer:
             if key in self.presets:
                 shown.default, shown.line = self.presets[key], None
             if option.parameter or option.feature == "milliseconds":  # only a host of its own dialect sets it
+                if key in hidden and shown.values:
+                    shown.values = [str(shown.default)]
                 options[key], self._keys[key] = shown, key
                 continue
             if option.hidden or key in hidden or (option.is_free_text and settings.free_text is False):

@@ -38,7 +38,7 @@ class UncheckedPosition(Position):
         return {}
 
     def any_move(self) -> str:
-        return "a1"  # for `validate.py`, which needs a word to try a table's lines with
+        return "a1"  # any word will do
 
     def text(self) -> str:
         moves = History(self.rules.start, self.rules.start).leading_to(self).moves_text

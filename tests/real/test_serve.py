@@ -185,6 +185,43 @@ def test_free_text_options_are_hidden_unless_allowed(flags, shown, tmp_path):
         assert ("type string" in heard) == (tmp_path / "written").exists() == shown
 
 
+UNKNOWN_LINES = [
+    "export_net stranger",
+    "setoption name stranger value 1",
+    "setoption name UCI_Variant value stranger",
+    "setoption name UCI_Variant value chess",
+    "setoption name Hash value stranger",
+    "setoption name Clear Hash value stranger",
+    "isready stranger",
+    "debug stranger",
+    "register stranger",
+    "ucinewgame stranger",
+    "stranger ucinewgame",
+    "stop stranger",
+    "position stranger",
+    "position startpos",
+    "go stranger 2",
+    "go depth 1 stranger",
+    "go depth 1 searchmoves e2e4 stranger",
+]
+
+
+@pytest.mark.parametrize("settings", ["", "free_text=true host=uci hide=[]", "free_text=true game=unchecked"])
+def test_nothing_unknown_reaches_the_engine(settings, tmp_path):
+    told = tmp_path / "told"
+    engine = ["/bin/sh", "-c", 'tee "$0" | "$1"', str(told), program("fairy-stockfish")]
+    flags = [f"--set={setting}" for setting in settings.split()]
+    with serving(*flags, engine=engine, protocol="uci") as server, connect(server) as page:
+        page.send("\n".join(["stranger", "uci", *UNKNOWN_LINES, "position startpos", "go depth 2"]))
+        heard = []
+        while sum(line.startswith("bestmove") for line in heard) < 4:
+            heard += page.recv(PATIENCE).split("\n")
+        wait_until(lambda: "go depth 2" in told.read_text())
+    assert "stranger" not in told.read_text()
+    assert "info string error: there is no command 'export_net stranger'" in heard
+    assert heard.count("bestmove (none)") == 3
+
+
 def closing_words(server, *frames):
     lines = []
     with connect(server) as page, pytest.raises(ConnectionClosed) as closed:

@@ -186,13 +186,22 @@ class Declarations:
 
     def _declare_unlisted(self, settings: Settings) -> None:
         """Lc0 obeys options that it does not list, so an adapter may set any, but in a strict dialect."""
-        for name in settings.options:
-            if not (find(self.options, name) or self.table.strict or is_a_key(name, Settings)):
+        for name, value in settings.options.items():
+            key = find(self.options, name)
+            if key and key == self._parameters.get(VARIANT) and settings.game == UNCHECKED:
+                self._declare_variant(self.options[key], str(value))
+            elif not (key or self.table.strict or is_a_key(name, Settings)):
                 hint = nearest_option(name, self.options)
                 self.remarks.append(
                     ("warning", f"the engine does not list the option {name!r}, but is sent it; {hint}")
                 )
                 self._declare(Option("string", None, label=name, hidden=True))
+
+    def _declare_variant(self, option: Option, name: str) -> None:
+        """It may be in a file of variants that the engine has yet to load."""
+        if option.values and name.lower() not in self.variants():
+            option.values = [*option.values, name]
+            self.remarks.append(("warning", f"the engine does not list the variant {name!r}, but is sent it"))
 
     def _preset_features(self, settings: Settings) -> set[str]:
         """The features whose options the adapter sets. Some options are the bridge's alone to set."""

@@ -24,21 +24,20 @@ class GameChoice:
         self.played = played = [rules for rules in offered if rules.game.name in (*table.games, UNCHECKED)]
         if self._usual == UNCHECKED and self._is_legacy:
             self.played = played = [rules_of_variant(UNCHECKED)]
+        option = next((option for option in engine.options.values() if option.parameter == VARIANT), None)
+        self._listed = [value.lower() for value in option.values or ()] if option else []
+        if self._listed and not follows_the_engine and played == [rules_of_variant(UNCHECKED)]:
+            self.played = played = list(map(rules_of_variant, self._listed))
         by_variant: dict[str, list[Rules]] = {}
         for rules in played:
             by_variant.setdefault(rules.variant, []).append(rules)
         self._repertoires = {name: same[0].game.repertoire(same) for name, same in by_variant.items()}
-        option = next((option for option in engine.options.values() if option.parameter == VARIANT), None)
         self._own_default = str(option.default).lower() if option else ""
         self._default = next(
             (name for name in (self._own_default, self._usual, *by_variant) if name in by_variant), ""
         )
         # An engine that lists none of our names has its own for the usual game, and begins with that.
-        if (
-            follows_the_engine
-            and option
-            and any(value.lower() in by_variant for value in option.values or ())
-        ):
+        if follows_the_engine and any(name in by_variant for name in self._listed):
             self._default = self._own_default
         self._lasting: dict[str, str] = {}
         self._this_game: dict[str, str] = {}
@@ -102,5 +101,7 @@ class GameChoice:
             return self._repertoires[self._default]
         if self.follows_the_engine:
             return Repertoire([rules_of_variant(variant.lower())])
-        played = ", ".join(self._repertoires)
-        raise Unsupported(f"the variant {quoted(variant)} cannot be played here, only {played}")
+        message = f"the variant {quoted(variant)} cannot be played here, only {', '.join(self._repertoires)}"
+        if variant.lower() in self._listed:
+            message += f'; set `game = "{UNCHECKED}"` in the adapter to play any that the engine lists'
+        raise Unsupported(message)

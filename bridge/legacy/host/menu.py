@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from bridge.core.requests import SetOption
-from bridge.errors import Invalid, nearest, quoted
+from bridge.errors import Invalid, quoted
 from bridge.legacy.host.choice import GameChoice
 from bridge.legacy.host.commands import Command
 from bridge.legacy.lines.table import Table, fill
 from bridge.model import Description
-from bridge.options import MAX_INTEGER, RESERVED, Option, Value, fold, write
+from bridge.options import MAX_INTEGER, RESERVED, Option, Value, fold, nearest_label, write
 from bridge.settings.schema import Settings
 
 
@@ -249,7 +249,7 @@ class Menu:
         """A host may ask for what holds anyway."""
         agreed = {(fold(known), write(value)) for known, value in self._words.fixed.items()}
         if (fold(name), text.lower()) not in agreed:
-            raise Invalid(f"there is no option {quoted(name)}; {nearest(name, self._entries, always=True)}")
+            raise Invalid(f"there is no option {quoted(name)}; {nearest_label(name, list(self._entries))}")
 
 
 def _features(engine: Description) -> list[Option]:

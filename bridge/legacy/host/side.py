@@ -71,6 +71,7 @@ class LegacyHost(HostSide[Command]):
         self._waiting: Counter[str] = Counter()  # the commands in the queue, by kind
         self._ban: Command | None = None  # since the last position
         self._last: Position | None = None  # the last that was searched, or the start of a new game
+        self._logged = ""  # the last complaint since the last `go`
         self._is_first = True  # no command has been served yet
         self._spelling: Spelling | None = None  # of the game's moves, if it has several
         if (
@@ -159,6 +160,7 @@ class LegacyHost(HostSide[Command]):
                 self._set_position(command)
             case "go":
                 self._go(command)
+                self._logged = ""
             case "sync" if self.phase is HostPhase.IDLE:
                 self._sync()
             case "sync":
@@ -208,7 +210,7 @@ class LegacyHost(HostSide[Command]):
                 raise
             history = None  # the position was refused, and the next `go` is to hear of that
         else:
-            if command.kind == UNKNOWN:
+            if command.kind == UNKNOWN and first_word(command.line) not in self._table.commands.queries:
                 self._game.lose_track()
         self._submit(UnknownCommand(command.line, history, is_go))
 
@@ -380,7 +382,10 @@ class LegacyHost(HostSide[Command]):
             self._say(fill(self._replies.error if note.is_error else self._replies.text, text=note.text))
 
     def _complain(self, message: str) -> None:
-        self.link.log.warning(message)
+        """The host hears of each command that fails, and the log of each cause."""
+        if not (self._logged and message.endswith(self._logged)):
+            self.link.log.warning(message)
+            self._logged = message
         self._say(fill(self._replies.error, text=message))
 
     def _say(self, *lines: str, blank_lines: bool = False) -> None:

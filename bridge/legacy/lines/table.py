@@ -60,6 +60,9 @@ class Commands(Section):
     game_over: Annotated[str, line("The game has ended: `win`, `lose`, `draw`, or unknown.", "result")] = ""
     register: Annotated[str, line("Answers an engine that asks to be registered.")] = ""
     quit: Annotated[str, line("The end of input.")] = ""
+    queries: Annotated[
+        list[str], doc("The first words of commands that the grammar lacks, and that change no position.")
+    ] = []
     sync_is_optional: Annotated[
         bool, doc("Whether an engine may lack `sync`. One that does gets `position` for `start` too.")
     ] = False

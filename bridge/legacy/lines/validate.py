@@ -124,6 +124,11 @@ def _check_lines(table: Table, source: str) -> None:
     samples |= {"position": start.play(move).text()}
 
     def check(role: str, where: str, template: str, kind: str, *kept: str) -> None:
+        if not rules.is_checked and (spelled := {"position", "move", "moves"}.intersection(kept)):
+            # Nothing tells us how this game is written, so there is no sample to try the grammar with.
+            for name in spelled.difference(PLACEHOLDER.findall(template)):
+                raise ConfigError(f"{source}: {where}: {template!r} must carry {{{name}}}")
+            return
         line = fill(template, **samples)
         message = grammar_of(table, role).parse(line)
         shared = kind == "hello_done" and template == table.replies.sync_done
