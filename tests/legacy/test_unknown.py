@@ -94,3 +94,20 @@ def test_a_query_leaves_the_position_known_for_a_restart():
     assert rig.sent()[-2:] == ["position startpos moves g2", "go movetime 300"]
     rig.engine("bestmove a2")
     assert rig.replies() == ["response false", "bestmove a2"]
+
+
+def test_a_guarded_engine_hears_no_unknown_result():
+    rig = Rig("usi", host="usi", free_text=False)
+    rig.host("gameover stranger", "gameover Win")
+    assert rig.sent() == ["gameover", "gameover win"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "host", "lines"),
+    [("uci", "ucci", ["banmoves a1a2", "go depth 1"]), ("ucci", "uci", ["go depth 1 searchmoves a1a2"])],
+)
+def test_without_rules_a_ban_and_a_list_of_moves_cannot_stand_for_each_other(engine, host, lines):
+    rig = Rig(engine, host=host, game="unchecked")
+    rig.host("position startpos", *lines)
+    assert not [line for line in rig.sent() if line.startswith("go")]
+    assert "error" in rig.replies()[0]

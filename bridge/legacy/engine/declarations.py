@@ -168,7 +168,8 @@ class Declarations:
             elo = None  # the adapter has settled the strength
             for option in filter(None, map(self._feature, ("elo", "limit_strength"))):
                 option.hidden = True
-        has_roots = bool(table.go.roots or table.commands.ban)
+        is_checked = UNCHECKED not in (settings.game, table.games[0])  # a ban needs the legal moves
+        has_roots = bool(table.go.roots or (table.commands.ban and is_checked))
         return settings, Description(
             name=self.identity.get("name") or self._adapter.command[0],
             version=self.identity.get("version"),

@@ -29,7 +29,7 @@ from bridge.core.requests import (
     UnknownCommand,
 )
 from bridge.core.supervisor import QUIT_MS
-from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported
+from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported, quoted
 from bridge.games import known_rules
 from bridge.games.base import UNCHECKED, Position, Rules
 from bridge.games.history import History
@@ -49,6 +49,7 @@ from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 _STOP_BEFORE_QUIT = 1000
+_RESULTS = ("win", "lose", "draw")
 _END_A_SEARCH = ("go", "game_over", "quit", END)
 
 
@@ -181,7 +182,8 @@ class LegacyHost(HostSide[Command]):
             case "new_game" | "new_game_sized":
                 self._new_game(command)
             case "game_over":
-                self._submit(GameOver(fields.get("text", ""), line))
+                result = fields.get("text", "").lower()
+                self._submit(GameOver(result if result in _RESULTS else "", line))
             case "quit" | "end":
                 self._enter(HostPhase.LEAVING)
                 self.core.submit(Quit())
@@ -332,6 +334,10 @@ class LegacyHost(HostSide[Command]):
         elif ban:
             if ban.fault:
                 raise Invalid(ban.fault)
+            if not (tip.rules.is_checked or ban.line):
+                raise Unsupported(
+                    f"{quoted(ban.text)} needs the rules of the game, and the game is unchecked"
+                )
             search.roots = unbanned(read(ban.fields.get("roots", "")), tip)
             search.go_lines = (read(ban.line), *search.go_lines) if ban.line and search.go_lines else ()
         if search.roots and engine and not (engine.roots or engine.may_have_roots):
