@@ -152,3 +152,4 @@ class Description(Struct):
     # The lines of its handshake, each after its kind of message. An "option" has the option's name instead.
     greeting: list[tuple[str, str]] = field(default_factory=list)
     abilities: Abilities | None = None  # what a legacy engine can be told about its games
+    omissions: list[str] = field(default_factory=list)  # for the log: which games are not offered, and why

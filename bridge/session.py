@@ -24,6 +24,7 @@ Launch = Callable[[Timers, Experience], EngineSide]
 
 _FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
 _ENGINE_BACKLOG, _RETRY = 1 << 20, 10  # a host that can wait is not read while the engine is this far behind
+_EXIT_WAIT = 1000  # `stockfish uci` greets as an engine would, and then exits
 _MOST_HELD = 1 << 20
 
 
@@ -68,7 +69,7 @@ class Session:
 
     @property
     def _is_running(self) -> bool:
-        return self.wants_engine_data and self._held is None
+        return self.wants_engine_data and (self._held is None or self._timers.is_set(self._stop_holding))
 
     def _set_time(self, now: float) -> None:
         if self._is_running:
@@ -166,6 +167,12 @@ class Session:
             self._link.write(bytes(self._held))
             self._held.clear()
 
+    def _stop_holding(self) -> None:
+        if self._held is not None:
+            self._held = None
+            if self._input_has_ended:
+                (self._host or self._speak(None)).close()
+
     def engine_stderr(self, now: float, data: bytes) -> None:
         self._set_time(now)
         link = self._core.supervisor.engine.link
@@ -206,12 +213,10 @@ class Session:
         core, host = self._core, self._host
         if self._held is not None:
             core.step()
-            if not (core.description or core.supervisor.failure):
-                return
-            self._held = None
-            if self._input_has_ended:
-                host = host or self._speak(None)
-                host.close()
+            has_greeted = core.description or core.supervisor.failure
+            if has_greeted and not self._timers.is_set(self._stop_holding):
+                self._timers.after(_EXIT_WAIT, self._stop_holding)
+            return
         if not host:
             core.step()
             if core.supervisor.failure and not self._timers.is_set(self._assume_sei):

@@ -117,12 +117,17 @@ class HostSide(ABC, Generic[C]):
                 self.fatal(core.supervisor.failure)
             elif self.phase is HostPhase.OPENING and core.description:
                 self._enter(HostPhase.IDLE)
+                self._log_omissions(core.description)
                 self._open(core.description)
             elif self.link.pipe.backlog > MAX_BACKLOG:
                 self.fatal(f"the host has left over {MAX_BACKLOG >> 20} MiB of answers unread")
             elif not (self._queue and self._serve_next()):
                 break
         self._flush()
+
+    def _log_omissions(self, engine: Description) -> None:
+        for omission in engine.omissions:
+            self.link.log.info(omission)
 
     def _serve_next(self) -> bool:
         command, size = self._queue[0]

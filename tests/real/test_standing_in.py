@@ -80,12 +80,23 @@ def test_stockfish_prints_the_same(script, launcher, tmp_path):
 def test_fairy_stockfish_prints_the_same(dialect, script, tmp_path):
     engine = program("fairy-stockfish")
     (tmp_path / "mine.ini").write_text(OWN_VARIANT)
-    assert talk(bridge(dialect, engine), script, tmp_path)[0] == talk([engine], script, tmp_path)[0]
+    assert talk(bridge(dialect, engine), script, tmp_path) == talk([engine], script, tmp_path)
 
 
 def test_a_host_that_is_named_hears_the_banner_before_it_speaks():
     with Peer(bridge("uci", program("stockfish"), flags=["--host=uci"])) as peer:
         assert peer.read().startswith("Stockfish ")
+
+
+@pytest.mark.parametrize("input_ends", [False, True])
+def test_an_argument_that_is_the_greeting_prints_the_options(input_ends, launcher):
+    def printed(engine):
+        with Peer([engine, "uci"]) as peer:
+            if input_ends:
+                peer.process.stdin.close()
+            return list(iter(peer.read, None)), peer.finish()
+
+    assert printed(launcher) == printed(program("stockfish"))
 
 
 def test_searches_in_one_write_each_reach_their_depth(launcher, tmp_path):

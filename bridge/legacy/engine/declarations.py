@@ -41,6 +41,7 @@ class Declarations:
         self.failed: set[str] = set()  # variants that are listed, but have failed a trial
         self.spellings: dict[str, Spelling] = {}  # by variant
         self.remarks: list[tuple[str, str]] = []  # for the log, each with its level
+        self.omissions: list[str] = []  # as in `Description`
         self._parameters: dict[str, str] = {}  # the key of each option that chooses the game
         self._told: dict[str, str | None] = {}  # values that are not the defaults; None if they are in doubt
 
@@ -153,8 +154,6 @@ class Declarations:
     def conclude(self) -> tuple[Settings, Description]:
         table, options, settings = self.table, self.options, self.settings()
         self._declare_unlisted(settings)
-        if settings.remark:
-            self.remarks.append(("info", settings.remark))
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
         self._told |= dict.fromkeys(filter(None, (find(options, name) for name in settings.always_set)))
@@ -183,6 +182,7 @@ class Declarations:
             may_have_roots=has_roots,
             dialect=table.commands.hello,
             abilities=self.abilities,
+            omissions=list(filter(None, [settings.remark, *self.omissions])),
         )
 
     def _declare_unlisted(self, settings: Settings) -> None:

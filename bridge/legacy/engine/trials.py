@@ -61,7 +61,7 @@ class Trials:
             yield list(filter(None, lines)), "sync_done"
 
     def _remark(self, text: str) -> None:
-        self._declared.remarks.append(("info", text))
+        self._declared.omissions.append(text)
 
     def _load_variants(self, settings: Settings) -> Script:
         declared = self._declared

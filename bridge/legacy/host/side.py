@@ -235,6 +235,10 @@ class LegacyHost(HostSide[Command]):
         summary = not self._is_verbatim and bool(table.replies.score or table.info.pv_before_best)
         self.core.submit(Open(summary=summary, dialect=table.commands.hello, verbatim=self._passes))
 
+    def _log_omissions(self, engine: Description) -> None:
+        if not self._passes:  # or else the host may choose whatever the engine lists
+            super()._log_omissions(engine)
+
     def _mismatch(self, theirs: Sequence[str]) -> None:
         host, engine = " or ".join(self._table.games), " or ".join(theirs)
         self.fatal(f"no game in common: the host plays {host} and the engine plays {engine}")
