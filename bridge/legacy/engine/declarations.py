@@ -41,6 +41,7 @@ class Declarations:
         self.failed: set[str] = set()  # variants that are listed, but have failed a trial
         self.spellings: dict[str, Spelling] = {}  # by variant
         self.remarks: list[tuple[str, str]] = []  # for the log, each with its level
+        self.omissions: list[str] = []  # as in `Description`
         self._parameters: dict[str, str] = {}  # the key of each option that chooses the game
         self._told: dict[str, str | None] = {}  # values that are not the defaults; None if they are in doubt
 
@@ -153,8 +154,6 @@ class Declarations:
     def conclude(self) -> tuple[Settings, Description]:
         table, options, settings = self.table, self.options, self.settings()
         self._declare_unlisted(settings)
-        if settings.remark:
-            self.remarks.append(("info", settings.remark))
         for key, default in checked(options, settings.defaults, "defaults").items():
             options[key].default = default
         self._told |= dict.fromkeys(filter(None, (find(options, name) for name in settings.always_set)))
@@ -168,7 +167,8 @@ class Declarations:
             elo = None  # the adapter has settled the strength
             for option in filter(None, map(self._feature, ("elo", "limit_strength"))):
                 option.hidden = True
-        has_roots = bool(table.go.roots or table.commands.ban)
+        is_checked = UNCHECKED not in (settings.game, table.games[0])  # a ban needs the legal moves
+        has_roots = bool(table.go.roots or (table.commands.ban and is_checked))
         return settings, Description(
             name=self.identity.get("name") or self._adapter.command[0],
             version=self.identity.get("version"),
@@ -182,17 +182,27 @@ class Declarations:
             may_have_roots=has_roots,
             dialect=table.commands.hello,
             abilities=self.abilities,
+            omissions=list(filter(None, [settings.remark, *self.omissions])),
         )
 
     def _declare_unlisted(self, settings: Settings) -> None:
         """Lc0 obeys options that it does not list, so an adapter may set any, but in a strict dialect."""
-        for name in settings.options:
-            if not (find(self.options, name) or self.table.strict or is_a_key(name, Settings)):
+        for name, value in settings.options.items():
+            key = find(self.options, name)
+            if key and key == self._parameters.get(VARIANT) and settings.game == UNCHECKED:
+                self._declare_variant(self.options[key], str(value))
+            elif not (key or self.table.strict or is_a_key(name, Settings)):
                 hint = nearest_option(name, self.options)
                 self.remarks.append(
                     ("warning", f"the engine does not list the option {name!r}, but is sent it; {hint}")
                 )
                 self._declare(Option("string", None, label=name, hidden=True))
+
+    def _declare_variant(self, option: Option, name: str) -> None:
+        """It may be in a file of variants that the engine has yet to load."""
+        if option.values and name.lower() not in self.variants():
+            option.values = [*option.values, name]
+            self.remarks.append(("warning", f"the engine does not list the variant {name!r}, but is sent it"))
 
     def _preset_features(self, settings: Settings) -> set[str]:
         """The features whose options the adapter sets. Some options are the bridge's alone to set."""

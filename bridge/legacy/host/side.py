@@ -29,7 +29,7 @@ from bridge.core.requests import (
     UnknownCommand,
 )
 from bridge.core.supervisor import QUIT_MS
-from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported
+from bridge.errors import ROOTS_HINT, Invalid, Refusal, Unsupported, quoted
 from bridge.games import known_rules
 from bridge.games.base import UNCHECKED, Position, Rules
 from bridge.games.history import History
@@ -49,6 +49,7 @@ from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 _STOP_BEFORE_QUIT = 1000
+_RESULTS = ("win", "lose", "draw")
 _END_A_SEARCH = ("go", "game_over", "quit", END)
 
 
@@ -71,6 +72,7 @@ class LegacyHost(HostSide[Command]):
         self._waiting: dict[str, int] = defaultdict(int)  # the commands in the queue, by kind
         self._ban: Command | None = None  # since the last position
         self._last: Position | None = None  # the last that was searched, or the start of a new game
+        self._logged = ""  # the last complaint since the last `go`
         self._is_first = True  # no command has been served yet
         self._spelling: Spelling | None = None  # of the game's moves, if it has several
         if (
@@ -159,6 +161,7 @@ class LegacyHost(HostSide[Command]):
                 self._set_position(command)
             case "go":
                 self._go(command)
+                self._logged = ""
             case "sync" if self.phase is HostPhase.IDLE:
                 self._sync()
             case "sync":
@@ -179,7 +182,8 @@ class LegacyHost(HostSide[Command]):
             case "new_game" | "new_game_sized":
                 self._new_game(command)
             case "game_over":
-                self._submit(GameOver(fields.get("text", ""), line))
+                result = fields.get("text", "").lower()
+                self._submit(GameOver(result if result in _RESULTS else "", line))
             case "quit" | "end":
                 self._enter(HostPhase.LEAVING)
                 self.core.submit(Quit())
@@ -208,7 +212,7 @@ class LegacyHost(HostSide[Command]):
                 raise
             history = None  # the position was refused, and the next `go` is to hear of that
         else:
-            if command.kind == UNKNOWN:
+            if command.kind == UNKNOWN and first_word(command.line) not in self._table.commands.queries:
                 self._game.lose_track()
         self._submit(UnknownCommand(command.line, history, is_go))
 
@@ -230,6 +234,10 @@ class LegacyHost(HostSide[Command]):
         self._writer = AnswerWriter(table, same_dialect)
         summary = not self._is_verbatim and bool(table.replies.score or table.info.pv_before_best)
         self.core.submit(Open(summary=summary, dialect=table.commands.hello, verbatim=self._passes))
+
+    def _log_omissions(self, engine: Description) -> None:
+        if not self._passes:  # or else the host may choose whatever the engine lists
+            super()._log_omissions(engine)
 
     def _mismatch(self, theirs: Sequence[str]) -> None:
         host, engine = " or ".join(self._table.games), " or ".join(theirs)
@@ -330,6 +338,10 @@ class LegacyHost(HostSide[Command]):
         elif ban:
             if ban.fault:
                 raise Invalid(ban.fault)
+            if not (tip.rules.is_checked or ban.line):
+                raise Unsupported(
+                    f"{quoted(ban.text)} needs the rules of the game, and the game is unchecked"
+                )
             search.roots = unbanned(read(ban.fields.get("roots", "")), tip)
             search.go_lines = (read(ban.line), *search.go_lines) if ban.line and search.go_lines else ()
         if search.roots and engine and not (engine.roots or engine.may_have_roots):
@@ -380,7 +392,10 @@ class LegacyHost(HostSide[Command]):
             self._say(fill(self._replies.error if note.is_error else self._replies.text, text=note.text))
 
     def _complain(self, message: str) -> None:
-        self.link.log.warning(message)
+        """The host hears of each command that fails, and the log of each cause."""
+        if not (self._logged and message.endswith(self._logged)):
+            self.link.log.warning(message)
+            self._logged = message
         self._say(fill(self._replies.error, text=message))
 
     def _say(self, *lines: str, blank_lines: bool = False) -> None:
