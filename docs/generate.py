@@ -20,7 +20,7 @@ from bridge.legacy.lines.table import (
 )
 from bridge.legacy.lines.validate import sample_position
 from bridge.settings.files import DATA, docs_of, read_toml
-from bridge.settings.schema import Profile, Settings
+from bridge.settings.schema import BookSettings, Cap, Profile, Settings
 
 SECTIONS = {
     "commands": Commands,
@@ -69,7 +69,7 @@ def keys(struct):
     docs, rows = docs_of(struct), []
     for field in inspect.type_info(struct).fields:
         if field.name in docs:
-            simple = isinstance(field.default, int | str) and field.default != ""
+            simple = isinstance(field.default, int | float | str) and field.default != ""
             default = "required" if field.required else code(field.default) if simple else ""
             names = FACTS if field.name == "extra" else (docs[field.name].extra or {}).get("placeholders", ())
             meaning = " ".join([docs[field.name].description, *(f"`{{{name}}}`" for name in names)])
@@ -93,6 +93,8 @@ def adapter_reference():
         "# Adapter settings",
         "Every key can stand in an [adapter file](adapters.md) or after `--set`. Times are in milliseconds.",
         keys(Settings),
+        *("## `[cap]`", Cap.__doc__, keys(Cap)),
+        *("## `[book]`", BookSettings.__doc__, keys(BookSettings)),
         "## Profile settings",
         "What one engine can and cannot be asked. The defaults here give way to the dialect's (on its page), "
         "those to a shipped profile, and that to the adapter.",

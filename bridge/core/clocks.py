@@ -75,10 +75,10 @@ def _side(left: int, inc: int | None, togo: int | None, byoyomi: int | None) -> 
 
 def as_times(clock: Periods, has_byoyomi: bool) -> Times:
     """The closest times that never pass the deadline. Time that is lost if unused is `byoyomi` alone."""
-    own = _pooled(clock.own)
+    own = pooled(clock.own)
     if has_byoyomi and own.next and not own.togo and not own.inc and own.next[0].moves == 1:
         byoyomi = min(own.next[0].time + own.next[0].inc, (own.deadline or 0) - own.remaining)
-        opp_left = _pooled(clock.opp).remaining if clock.opp else None
+        opp_left = pooled(clock.opp).remaining if clock.opp else None
         return Times(own.remaining, opp_left, byoyomi=max(byoyomi, 1), overhead=clock.overhead)
     own, opp = _one_period(own), _one_period(clock.opp) if clock.opp else None
     if own.togo == 1 and not own.remaining:
@@ -98,7 +98,7 @@ def as_times(clock: Periods, has_byoyomi: bool) -> Times:
     )
 
 
-def _pooled(side: Side) -> Side:
+def pooled(side: Side) -> Side:
     """The side with the banks that follow it added to its own, since an overspend is charged to them."""
     while side.next and not side.togo and not side.next[0].moves:
         side = replace(side, remaining=side.remaining + _spare(side, side.next[0].time), next=side.next[1:])
@@ -107,7 +107,7 @@ def _pooled(side: Side) -> Side:
 
 def _one_period(side: Side) -> Side:
     """The closest clock with no further periods. Time that is lost if unused becomes a time per move."""
-    side = _pooled(side)
+    side = pooled(side)
     if side.next and not side.togo:
         side = _with_overtime(side)
     if not side.remaining and not side.inc and side.deadline:  # the host gave nothing else to plan by

@@ -1,8 +1,8 @@
 """The core: it stands between a host side and an engine side, and keeps the promises.
 
 Requests come in through `submit`, and events go out through `events`. `job.py` has the search,
-`supervisor.py` keeps an engine running for it, and `time_policy.py` says when it is cut short. Each timeout
-has one handler, named `_on_...`.
+`supervisor.py` keeps an engine running for it, and `time_policy.py` says when it is cut short.
+`shaping.py` has the adapter's caps, time odds and book. Each timeout has one handler, named `_on_...`.
 
 Invariants:
 
@@ -19,6 +19,7 @@ Invariants:
 from collections import deque
 from collections.abc import Callable
 from math import inf
+from typing import TYPE_CHECKING
 
 from bridge.core.configuration import Configuration
 from bridge.core.engine_side import Answer, EngineSide, Experience, Opened, Readiness, Ready
@@ -43,13 +44,17 @@ from bridge.core.requests import (
 from bridge.core.states import AT_WORK, State, Step
 from bridge.core.supervisor import QUIT_MS, Answered, Halted, Restarted, Supervisor, Unanswered
 from bridge.core.time_policy import OVERRUN
-from bridge.errors import BridgeError, Illegal, Refusal, quoted
+from bridge.errors import BridgeError, ConfigError, Illegal, Refusal, quoted
 from bridge.log import Log
 from bridge.model import Description, Evaluation, Info, ScoredLine
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
+if TYPE_CHECKING:
+    from bridge.core.shaping import Shaper
+
 _MAX_EARLY_NOTES = 1000  # kept for a host that has not spoken yet
+_BOOK_MOVE = "sei-bridge book move"
 
 
 class Core:
@@ -68,6 +73,11 @@ class Core:
         self._host: Open | None = None
         self._job: Job | None = None
         self._previous: Reports | None = None  # of the last search that had any
+        self._shaper: Shaper | None = None
+        if adapter.shapes_searches:
+            from bridge.core import shaping
+
+            self._shaper = shaping.Shaper(adapter, log)
         self.supervisor = Supervisor(adapter.engine_name, launch, self._at_stake, timers, log)
 
     @property
@@ -85,6 +95,12 @@ class Core:
     # The host's requests.
 
     def submit(self, request: Request) -> None:
+        try:
+            self._obey(request)
+        except ConfigError as error:  # the book does not fit the game
+            self.supervisor.failure, self.supervisor.is_misconfigured = str(error), True
+
+    def _obey(self, request: Request) -> None:
         supervisor = self.supervisor
         match request:
             case Search():
@@ -101,6 +117,13 @@ class Core:
                 self._enqueue(request)
 
     def _enqueue(self, request: Queued) -> None:
+        if self._shaper:
+            self._shaper.follow(request, self.description)
+            if isinstance(request, UnknownCommand) and request.is_go and self._shaper.has_limits:
+                # It may be no search at all, as `go perft` is not, so it passes as it came.
+                message = f"no cap or time odds apply to {quoted(request.line)}, which has an unknown word"
+                self._log.warning(message)
+                self.events.append(Note(message, is_error=True))
         match request:
             case SetPosition() | UnknownCommand() if not self._job:
                 self.supervisor.record.new_search()  # if this kills the engine, no earlier search is to blame
@@ -126,20 +149,38 @@ class Core:
             return
         if search.fresh:
             self._previous = None
-        self._job = job = Job(search, self._host, self.supervisor.engine.play, self._previous)
+        if self._played_from_the_book(search):
+            return
+        self._job = job = Job(
+            search, self._shaped(search), self._host, self.supervisor.engine.play, self._previous
+        )
         self._set_deadlines(job)
         self.supervisor.record.new_search()
-        self._enqueue(search)
+        self._enqueue(job.search)
         if self._job and not self._host.every_line:
             # SEI's safety net: a legal move at once, in case the host hears no more.
             net = any_move(search, self._previous.main_line() if self._previous else [])
             self.events.append(Info([ScoredLine([net], Evaluation(cp=0))], elapsed=None))
 
+    def _shaped(self, search: Search) -> Search:
+        return self._shaper.shape(search) if self._shaper else search
+
+    def _played_from_the_book(self, search: Search) -> bool:
+        if not (self._shaper and (move := self._shaper.book_move(search))):
+            return False
+        assert self._host
+        self._release()  # of a search that was pondering
+        if not self._host.every_line:
+            self.events.append(Info([ScoredLine([move], Evaluation(cp=0))], elapsed=None))  # the safety net
+        self._shaper.ended(search, self._timers.now)
+        self.events += Note(_BOOK_MOVE), Done(move)
+        return True
+
     def _set_deadlines(self, job: Job) -> None:
         assert self._host
         if job.is_checked:  # with no rules there is no fallback, so the time is the engine's own affair
             time, least_lag = self.supervisor.time, self.supervisor.engine.least_lag
-            job.deadlines = time.deadlines(job.search, self.settings, self._host.hard_movetime, least_lag)
+            job.deadlines = time.deadlines(job.given, self.settings, self._host.hard_movetime, least_lag)
             self._timers.at(job.deadlines.answer, self._on_answer_due)
 
     def _stop(self, request: Stop) -> None:
@@ -158,13 +199,17 @@ class Core:
         self._timers.sooner(min(request.by, self._timers.now + patience), self._on_answer_due)
 
     def _ponderhit(self, hit: PonderHit) -> None:
-        supervisor, job = self.supervisor, self._job
+        supervisor, job, shaper = self.supervisor, self._job, self._shaper
         assert job
-        job.ponderhit(hit)
-        if job.phase is JobPhase.HELD and job.result:
+        may_continue = not shaper or shaper.may_continue(job.given)
+        job.given = job.given.after(hit)
+        if self._played_from_the_book(job.given):
+            return
+        job.search, hit = self._shaped(job.given), shaper.shape_hit(hit) if shaper else hit
+        if may_continue and job.phase is JobPhase.HELD and job.result:
             self._finish_if_due(job)
             return
-        if supervisor.state is State.SEARCHING and job.plan and job.plan.ponders:
+        if may_continue and supervisor.state is State.SEARCHING and job.plan and job.plan.ponders:
             self._set_deadlines(job)
             job.try_again()
             job.plan = supervisor.engine.ponderhit(job.next_attempt(self._timers.now), hit)
@@ -172,7 +217,7 @@ class Core:
                 self._watch(job, None)
                 return
         self._release()
-        self._begin(job.search)
+        self._begin(job.given)
 
     # Moving the engine on.
 
@@ -425,6 +470,8 @@ class Core:
         job = self._job
         assert job
         self._release()
+        if self._shaper:
+            self._shaper.ended(job.given, self._timers.now)
         if done.info:
             done.info.elapsed = int(self._timers.now - job.search.received)
         if done.fallback and done.best:

@@ -11,11 +11,11 @@ from bridge.core.engine_side import Answer, Attempt, Plan
 from bridge.core.events import Done, InfoLine, Note
 from bridge.core.fallback import any_move, fallback_move
 from bridge.core.reports import Progress, Reports
-from bridge.core.requests import Open, PonderHit, Search
+from bridge.core.requests import Open, Search
 from bridge.core.time_policy import NO_DEADLINES
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
-from bridge.model import NO_LIMITS, Evaluation, Info
+from bridge.model import Evaluation, Info
 
 INFO_INTERVAL = 100
 _ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
@@ -46,9 +46,16 @@ class Job:
     """The one owner of the search. It turns the engine's reports and answers into what the host hears."""
 
     def __init__(
-        self, search: Search, host: Open, play: Callable[[Position, str], Position], previous: Reports | None
+        self,
+        given: Search,
+        search: Search,
+        host: Open,
+        play: Callable[[Position, str], Position],
+        previous: Reports | None,
     ) -> None:
-        self.search, self.deadlines = search, NO_DEADLINES
+        self.given = given  # by the host, whose clock the deadlines are on
+        self.search = search  # for the engine, as the adapter has shaped it
+        self.deadlines = NO_DEADLINES
         self.phase = JobPhase.WANTED
         self.is_checked = search.history.tip.rules.is_checked
         self.reports = Reports(search, play)
@@ -78,7 +85,7 @@ class Job:
     @property
     def clock_ms(self) -> float:
         """The time that there was to the flag."""
-        return time_to_flag(self.search.clock) if self.search.clock and not self.search.ponder else inf
+        return time_to_flag(self.given.clock) if self.given.clock and not self.given.ponder else inf
 
     @property
     def gave_enough_time(self) -> bool:
@@ -119,14 +126,6 @@ class Job:
         history = self.search.history
         self.search = replace(self.search, history=history.since(history.tip))
         return history.plies > 0
-
-    def ponderhit(self, hit: PonderHit) -> None:
-        search = self.search
-        limits = search.limits if hit.limits == NO_LIMITS else hit.limits
-        clock = hit.clock or search.clock
-        self.search = replace(
-            search, received=hit.received, clock=clock, limits=limits, ponder=False, go_lines=()
-        )
 
     # Reports.
 
@@ -175,8 +174,11 @@ class Job:
         """Whether the engine may have no move only because its time ended in its first iteration."""
         if self.search.ponder or self.reports.has_thought:
             return False
-        movetime = self.search.limits.movetime
-        if self.is_cancelled or (movetime is not None and movetime < _FIRST_ITERATION):
+        movetime, clock = self.search.limits.movetime, self.search.clock
+        is_short = movetime is not None and movetime < _FIRST_ITERATION
+        if clock and clock is not self.given.clock:  # under time odds, it is not the deadline that is near
+            is_short |= time_to_flag(clock) < _FIRST_ITERATION
+        if self.is_cancelled or is_short:
             return now - self._began < 2 * _FIRST_ITERATION
         return self.deadlines.answer - now < _FIRST_ITERATION
 

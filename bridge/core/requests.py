@@ -7,6 +7,7 @@ line needs no repair, and the engine side then writes it as it came.
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bridge.games.base import Rules
 from bridge.games.history import History
@@ -101,10 +102,22 @@ class Search(Struct):
     default_movetime: bool = False  # the host set no limit, and `movetime` is ours
     remarks: tuple[str, ...] = ()  # fields of `go` that only inform the engine, such as `matchscore 2`
     go_lines: tuple[str, ...] = ()  # the host's own `go`, after any `banmoves`
+    is_analysis: bool = False  # the host has said that it wants no book move
+    movetime_is_a_cap: bool = False  # the adapter's: it may end the search, but is no time to fill
+
+    @property
+    def has_an_end(self) -> bool:
+        """Of its own, or once it has had its `PonderHit`."""
+        return self.clock is not None or self.limits != NO_LIMITS
 
     @property
     def infinite(self) -> bool:
         return self.ponder or (self.clock is None and self.limits == NO_LIMITS)
+
+    def after(self, hit: "PonderHit") -> "Search":
+        limits = self.limits if hit.limits == NO_LIMITS else hit.limits
+        clock = hit.clock or self.clock
+        return replace(self, received=hit.received, clock=clock, limits=limits, ponder=False, go_lines=())
 
 
 class PonderHit(Struct, frozen=True):

@@ -7,14 +7,17 @@ import shutil
 from copy import copy
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bridge.errors import ConfigError, EngineError, quoted
 from bridge.games import games_with_key, known_rules
 from bridge.legacy.lines.table import DIALECTS, SEI, Table, load_table, protocol_named
 from bridge.settings.files import DATA, merge, read_toml, resolve
 from bridge.settings.keys import read_settings
-from bridge.settings.schema import Settings
+from bridge.settings.schema import Cap, Settings
+
+if TYPE_CHECKING:
+    from bridge.books import Book
 
 _INIT = "or let `sei-bridge init -- COMMAND...` write an adapter"
 _SEI_PROFILE = {"stop_ms": 50}  # its bounded stop
@@ -49,6 +52,21 @@ class Adapter:
         self.settings = self.settings_for(None)
         self.engine_name = f"the engine `{shlex.join(self.command)}`"  # in messages
         self.is_served = False  # to web pages
+        self.book = self._open_book()
+
+    def _open_book(self) -> "Book | None":
+        file = self.settings.book.file
+        if file is None and "book" in self.given:
+            raise ConfigError(f"{self.source}: the key 'book.file' is missing")
+        if not file:
+            return None
+        from bridge.books import open_book
+
+        return open_book(file)
+
+    @property
+    def shapes_searches(self) -> bool:
+        return bool(self.book) or self.settings.time_odds < 1 or self.settings.cap != Cap()
 
     @property
     def is_guarded(self) -> bool:
@@ -129,6 +147,8 @@ def _located(values: dict[str, Any], folder: Path, source: str) -> dict[str, Any
     for key in ("cwd", "log_file", "transcript", "variants"):
         if values.get(key):
             values[key] = resolve(values[key], folder)
+    if settings.book.file:
+        values["book"] = {**values["book"], "file": resolve(settings.book.file, folder)}
     for key in ("engine", "host"):
         if key in values:
             values[key] = protocol_named(values[key], folder, f"{source}: {key}")

@@ -127,7 +127,7 @@ def misplaced(key: str) -> str:
     return f"the setting `{key}` goes above the first [table]"
 
 
-def _explain(message: str, kind: type) -> str:
+def _explain(message: str, kind: type[T]) -> str:
     from msgspec import inspect
 
     problem, _, where = message.partition(" - at `$")
@@ -142,7 +142,11 @@ def _explain(message: str, kind: type) -> str:
             found = found.type if isinstance(found, inspect.Metadata) else found.types[0]
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         key = f"{path}.{unknown[1]}".strip(".")
-        return f"unknown key {quoted(key)}; {nearest(unknown[1], (field.name for field in found.fields))}"
+        names = [field.name for field in found.fields]
+        is_shortened = any(name.startswith(unknown[1]) for name in names)
+        is_misplaced = path and not is_shortened and is_a_key(unknown[1], kind)
+        hint = misplaced(unknown[1]) if is_misplaced else nearest(unknown[1], names)
+        return f"unknown key {quoted(key)}; {hint}"
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"the key {f'{path}.{missing[1]}'.strip('.')!r} is missing"
     if isinstance(found, inspect.LiteralType):

@@ -9,6 +9,7 @@ from bridge.settings.files import doc
 
 _DAY = 86_400_000
 Ms = Annotated[int, Meta(ge=0, le=_DAY)]
+Count = Annotated[int, Meta(ge=1, le=2**53 - 1)]  # SEI's largest integer
 OptionValues = dict[str, bool | int | float | str]
 
 
@@ -141,6 +142,34 @@ class Profile(Struct, forbid_unknown_fields=True):
             raise ValueError(f"info_pattern: expected groups, as in (?P<cp>...), named {', '.join(groups)}")
 
 
+class Cap(Struct, forbid_unknown_fields=True, frozen=True):
+    """Limits on every search that has an end. The host's own limit stands if it is smaller."""
+
+    nodes: Annotated[Count | None, doc("The most nodes.")] = None
+    depth: Annotated[Count | None, doc("The greatest depth.")] = None
+    movetime_ms: Annotated[
+        Annotated[int, Meta(ge=1, le=_DAY)] | None, doc("The longest time. It never makes a move longer.")
+    ] = None
+
+
+class BookSettings(Struct, forbid_unknown_fields=True, frozen=True):
+    """An opening book, which the bridge plays from without asking the engine."""
+
+    file: Annotated[
+        str | None, doc("A PolyGlot `.bin`, the game's own records, or one opening a row. Empty for no book.")
+    ] = None
+    plies: Annotated[
+        Annotated[int, Meta(ge=0)] | None,
+        doc("The book is left after this many half-moves of the game. By default it is played to its end."),
+    ] = None
+    seed: Annotated[
+        int | None, doc("Gives a position the same move every time. By default only SEI's `fresh` does that.")
+    ] = None
+    always: Annotated[
+        bool, doc("Use it also without a clock. By default such a search is taken for analysis.")
+    ] = False
+
+
 class Settings(Profile):
     """An adapter."""
 
@@ -182,6 +211,12 @@ class Settings(Profile):
         bool, doc("Give an SEI engine every legal move as `roots`, so that it needs no rules library.")
     ] = False
     debug: Annotated[bool, doc("Send `debug on` to an engine whose dialect has it.")] = False
+    time_odds: Annotated[
+        float,
+        doc("The share of its own time and increment, or of a `movetime`, that it is told.", gt=0, le=1),
+    ] = 1.0
+    cap: Annotated[Cap, doc("Limits on its searches; see [below](#cap).")] = Cap()
+    book: Annotated[BookSettings, doc("An opening book; see [below](#book).")] = BookSettings()
     margin_ms: Annotated[Ms, doc("How long before a clock's bound the answer goes out at the latest.")] = 10
     overhead_ms: Annotated[
         Ms, doc("Taken off a legacy host's clocks and increments, as SEI's `overhead` is.")

@@ -109,7 +109,7 @@ class LimitChooser:
         movetime = min(self._movetime(attempt, now), self._watch(attempt, unsent, bool(sent), plan, now))
         fields = {name: self._count(name, counts[name]) for name in sent}
 
-        if sent and self._settings.one_limit:
+        if sent and (self._settings.one_limit or (not clock and self._is_stopped_at_a_cap(search))):
             plan.stop_at = now + min(movetime, planned_share(clock) if clock else inf)
             return fields, plan
         if clock:
@@ -134,16 +134,19 @@ class LimitChooser:
         movetime = attempt.search.limits.movetime
         if movetime is None:
             return inf
-        if self._options.host.hard_movetime:
-            return min(movetime, attempt.stop_at - now)
-        return movetime - (now - attempt.began)
+        left = movetime - (now - attempt.began)
+        return min(left, attempt.stop_at - now) if self._options.host.hard_movetime else left
+
+    def _is_stopped_at_a_cap(self, search: Search) -> bool:
+        """Many engines fill any `movetime` that they are told, so a cap would make their moves longer."""
+        return search.movetime_is_a_cap and not self._deaf
 
     def _counts_to_send(self, search: Search, counts: dict[str, int], room: float) -> list[str]:
         settings = self._settings
         understood: list[str] = [name for name in counts if name in self._understood]
         if not settings.one_limit:
             return understood
-        if not search.clock and search.limits.movetime is None:
+        if not search.clock and (search.limits.movetime is None or self._is_stopped_at_a_cap(search)):
             return understood[:1]
         # Time is the limit to send, unless the nodes will surely come first.
         time = min(room, planned_share(search.clock) if search.clock else inf, search.limits.movetime or inf)
@@ -184,7 +187,8 @@ class LimitChooser:
         unstoppable = settings.hears_stop != "always"
         # One that cannot take both is told the tighter of clock and `movetime`, and is stopped at the other.
         takes_only_one = movetime < inf and not self._takes_movetime_with_clocks(attempt.search)
-        if takes_only_one and (unstoppable or (movetime <= planned_share(clock) and has_fixed_time(go))):
+        may_fill_it = has_fixed_time(go) and not attempt.search.movetime_is_a_cap
+        if takes_only_one and (unstoppable or (may_fill_it and movetime <= planned_share(clock))):
             return {}
         if (unstoppable and plan.watched) or self._may_overspend(attempt, clock, now):
             return {}
@@ -211,14 +215,19 @@ class LimitChooser:
         self, search: Search, fields: Fields, movetime: float, plan: Plan, now: float
     ) -> tuple[Fields, Plan]:
         if search.default_movetime and self._go.bare == "think":
-            return fields, plan  # this dialect's engines choose their own time
+            # This dialect's engines choose their own time, so a cap is kept by `stop` if it can be.
+            if not search.movetime_is_a_cap:
+                return fields, plan
+            if not self._deaf:
+                plan.stop_at = now + (self._settings.cap.movetime_ms or inf)
+                return fields, plan
         plan.movetime_ends = now + movetime
         if self._knows_movetime(search):
             return {**fields, "movetime": clamp(movetime)}, plan
         return fields | fixed_time(movetime, self._go), plan
 
     def _takes_movetime_with_clocks(self, search: Search) -> bool:
-        return not self._settings.one_limit and self._knows_movetime(search)
+        return not (self._settings.one_limit or search.movetime_is_a_cap) and self._knows_movetime(search)
 
     def _knows_movetime(self, search: Search) -> bool:
         """Where a dialect has `byoyomi`, not every engine has `movetime`."""
@@ -228,7 +237,7 @@ class LimitChooser:
             return bool(
                 self._options.host.dialect
                 and search.limits.movetime is not None
-                and not search.default_movetime
+                and not (search.default_movetime or search.movetime_is_a_cap)
             )
         return self._settings.movetime
 
