@@ -153,7 +153,7 @@ class ApiHost(HostSide[QueuedCall]):
         if engine and not engine.dialect and not (last and last.tip.rules is position.rules):
             self._begin_game(position.rules)  # for SEI's `fresh`; a legacy engine's side sees it for itself
         self._history = history
-        search = Search(history, self.timers.now, None, question.limits)
+        search = Search(history, self.timers.now, None, question.limits, is_analysis=question.streams)
         search.lines, search.elo, search.roots = question.lines, question.elo, question.roots
         if question.clock:
             search.clock = convert.hub_times(question.clock, self.core.settings.overhead_ms)

@@ -291,7 +291,7 @@ class SeiEngine(EngineSide):
         limits = attempt.search.limits
         if limits.movetime is None or not self.host.hard_movetime:
             return limits
-        return replace(limits, movetime=max(int(attempt.stop_at - self.timers.now), 0))
+        return replace(limits, movetime=max(int(min(limits.movetime, attempt.stop_at - self.timers.now)), 0))
 
     def _clock(self, search: Search) -> Periods | None:
         if not search.clock or search.ponder:
