@@ -1,5 +1,6 @@
 """The ways through the bridge that are timed, one a line."""
 
+import pathlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +31,9 @@ SEI_WITH_ROOTS = partial(Sei, roots=True)
 PAGE = partial(Page, protocol="tei")
 
 SIZES, ROOTS, SEND_ROOTS = "--set=sizes=[5,8]", "--set=roots=true", "--set=send_roots=true"
+# The book is looked in for 16 half-moves, but its one opening is never played, so every search is replayed.
+BOOK = pathlib.Path(__file__).with_name("opening.txt")
+CAP_AND_BOOK = ("--set=cap.movetime_ms=30000", f"--set=book.file='{BOOK}'", "--set=book.plies=16")
 RANKS = "--set=ranks='0-9'"  # or the bridge would find them out with a search, which cannot be replayed
 
 
@@ -69,6 +73,7 @@ TARGETS = {ONE_DIALECT: (0.3, 0.4), HEADLINE: (0.5, 0.5), SEI_ENGINE: (0.5, 0.5)
 PATHS = {
     "analysis": Path("UCI on UCI, without clocks", UCI_ANALYSING, "uci", CHESS_GAMES, every_line=True),
     "unchecked": Path("UCI on UCI, unchecked", UCI, "uci", CHESS_GAMES, ("--set=game='unchecked'",)),
+    "shaped": Path("UCI on UCI, with a cap and a book", UCI, "uci", CHESS_GAMES, CAP_AND_BOOK),
     "roots": Path("SEI with roots on UCI", SEI_WITH_ROOTS, "uci", CHESS_GAMES, (ROOTS,)),
     "sanki": Path("SEI on UCI, Sanki", Sei, "uci", SANKI_GAMES),
     "pairing": Path("SEI on UCI, Sanki's pairing JC", Sei, "uci", MIXED_GAMES),

@@ -105,8 +105,9 @@ class JobTree:
         """Blocks until every process is dead, and gives the names of those that it killed. Call it once."""
         members, names = self.members(), []
         for member in members:
-            with suppress(psutil.Error):
-                names.append(member.name())
+            names.append(f"process {member.pid}")
+            with suppress(psutil.Error, OSError):  # a name is only for the log, and must not prevent the kill
+                names[-1] = member.name()
         job, self._job = self._job, wintypes.HANDLE()
         _kernel.TerminateJobObject(job, 1)
         _kernel.CloseHandle(job)
