@@ -175,7 +175,8 @@ class ApiHost(HostSide[QueuedCall]):
         if engine and not engine.dialect and not (last and last.tip.rules is position.rules):
             self._begin_game(position.rules)  # for SEI's `fresh`; a legacy engine's side sees it for itself
         self._history = history
-        search = Search(history, self.timers.now, None, question.limits, is_analysis=question.streams)
+        search = Search(history, self.timers.now, None, question.limits)
+        search.is_analysis = question.kind is SearchKind.ANALYSE
         search.lines, search.elo, search.roots = question.lines, question.elo, question.roots
         if question.clock:
             clock = question.clock

@@ -1,5 +1,6 @@
 """Whether an engine's processes are at work. Finding them means a look at every process of the machine."""
 
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,7 @@ def _io_calls(process: "psutil.Process") -> int:
     import psutil
 
     if count := getattr(process, "io_counters", None):  # macOS has none
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             calls = count()
             return int(calls.read_count + calls.write_count)
     return 0
@@ -90,7 +91,8 @@ def _is_writing(process: "psutil.Process") -> bool:
     """A slow disk, or a sleep between two writes, shows in no counter. Only Linux tells a file's mode."""
     import psutil
 
-    with suppress(psutil.Error, OSError):
-        modes = {getattr(file, "mode", "r") for file in process.open_files()}
-        return bool(modes - {"r"}) or process.status() == psutil.STATUS_DISK_SLEEP
+    if sys.platform == "linux":
+        with suppress(psutil.Error, OSError):
+            is_open = any(file.mode != "r" for file in process.open_files())
+            return is_open or process.status() == psutil.STATUS_DISK_SLEEP
     return False
