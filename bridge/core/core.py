@@ -7,7 +7,7 @@ Requests come in through `submit`, and events go out through `events`. `job.py` 
 Invariants:
 
 - The host has at most one search, the `Job`. It ends with exactly one `Done` or `Refused`, and nothing
-  about it follows.
+  about it follows. Only a `PonderHit` that the engine cannot be told replaces it with another.
 - Requests reach the engine in order. `_advance` alone takes them from the queue, and only while the
   engine is IDLE. `Stop` and `PonderHit` are about the job, so they act at once.
 - In SEARCHING and STOPPING the engine works on the job. A job that ends first leaves the engine
@@ -194,6 +194,9 @@ class Core:
         if job.result or was_held:
             self._finish(job.result or job.unplayed())
             return
+        if not job.plan and job.is_checked and job.reports.has_thought:
+            self._answer_for_the_engine(job, "the engine was being restarted")  # a new one would know less
+            return
         supervisor.stop()
         patience = supervisor.patience() if request.next_is_waiting and job.is_checked else inf
         self._timers.sooner(min(request.by, self._timers.now + patience), self._on_answer_due)
@@ -218,6 +221,8 @@ class Core:
                 return
         self._release()
         self._begin(job.given)
+        if self._job:
+            self._job.fall_back_on(job.reports)
 
     # Moving the engine on.
 

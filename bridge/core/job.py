@@ -245,6 +245,10 @@ class Job:
         """The end of a missed ponder in which the engine gave no legal move. The host throws it away."""
         return Done(any_move(self.search), line=line)
 
+    def fall_back_on(self, pondered: Reports) -> None:
+        if pondered.has_thought and (main := pondered.main_line()):
+            self._fallback_move = main[0]
+
     def prepare_fallback(self) -> Position:
         """The engine's last reported move, or else one of ours, which is looked for only once."""
         main = self.reports.main_line()

@@ -11,11 +11,8 @@ from functools import partial
 
 import psutil
 import pytest
-import trio
 from websockets.sync.client import connect
 
-from bridge.shell.child import Child
-from bridge.shell.spawn import spawn
 from tests.support import BRIDGE, ROOT, TAK5, TAK_ENGINE
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, SeiHost, call, play_game, random_mover
 from tests.support.hosts import bridge as bridge_command
@@ -84,7 +81,8 @@ def behind_a_batch_file(tmp_path):
 
 @pytest.mark.parametrize("way", ["quit", "end of input", "kill", "kill its launcher"])
 def test_an_engine_behind_a_batch_file_ends_with_the_bridge(way, behind_a_batch_file, tmp_path):
-    command = bridge("uci", behind_a_batch_file)
+    # Wine gives our own CPU time for every process, so the engine seems to be at work until `ready_ms`.
+    command = bridge("uci", behind_a_batch_file, flags=[*SLOW, "--set=ready_ms=20000"])
     if way == "kill its launcher":
         command = [call("launcher", "-o", tmp_path / "x", *command[len(BRIDGE) + 1 :]).stdout.strip()]
     with LegacyHost(command, "uci") as gui:
@@ -98,20 +96,6 @@ def test_an_engine_behind_a_batch_file_ends_with_the_bridge(way, behind_a_batch_
             gui.process.kill()
         assert gui.process.wait(PATIENCE) == (1 if way.startswith("kill") else 0)
         wait_until(lambda: not any(process.is_running() for process in started))
-
-
-def test_cpu_time_is_that_of_the_whole_tree(behind_a_batch_file, tmp_path):
-    async def main():
-        child = Child(spawn([str(behind_a_batch_file)]), print, print, print)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(child.run)
-            with trio.fail_after(PATIENCE):
-                while child.cpu_ms() < 3000:
-                    await trio.sleep(0.2)
-            child.end(grace_ms=0)
-
-    (tmp_path / "engine.py").write_text("while True: pass")
-    trio.run(main)
 
 
 def test_an_engine_that_is_killed_is_restarted():
