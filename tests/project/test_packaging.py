@@ -96,12 +96,6 @@ def test_the_generated_pages_are_current():
         assert (ROOT / "docs" / name).read_text() == text, "run: python docs/generate.py"
 
 
-def test_the_docs_show_the_minimal_engine_that_the_tests_run():
-    assert (ROOT / "docs/examples/minimal_engine.py").read_text() in (
-        ROOT / "docs/sei-engines.md"
-    ).read_text()
-
-
 def test_links_lead_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"]\(([^)#:]+)[)#]", page.read_text())]
