@@ -224,6 +224,7 @@ def play(command, board, kill_at=None):
                 (process,) = engines_of(engine.transport.get_pid())
                 process.kill()
             board.push(engine.play(board, chess.engine.Limit(depth=3)).move)
+        engine.quit()  # leaving the block would kill the bridge, perhaps before it has written its log
     return board.move_stack
 
 
