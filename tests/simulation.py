@@ -319,6 +319,8 @@ class LegacyHost(Host):
         """A living engine is waited for up to `ready_ms`, once to load and once to stop."""
         return max(stopped_at, turn) + 125_000
 
+    follows_own_go = False  # a `go` can end only the search just before it
+
     def timed(self):
         """An `isready` holds up what follows, and may itself wait for a search that has no deadline."""
         return [] if self.syncs and self.has_own_search and "spin" in self.world.faults else super().timed()
@@ -438,7 +440,8 @@ class LegacyHost(Host):
         self.overtake(has_clocks=asked.bound not in (0, inf) or (self.tinue and asked.bound == 0))
         if asked.unchecked or asked.refused:
             asked.bound = inf
-        if not (asked.refused and self.passes):  # the engine's own `go` is owed no answer
+        self.follows_own_go = asked.refused and self.passes
+        if not self.follows_own_go:  # the engine's own `go` is owed no answer
             self.pending.append(asked)
         self.send(*lines, f"go {go}")
 
@@ -446,7 +449,7 @@ class LegacyHost(Host):
         """A `go` ends the search before it, unless that has an end of its own and the `go` can wait."""
         for earlier in self.pending:
             earlier.overtaken = True
-        if self.pending and (has_clocks or self.pending[-1].infinite):
+        if self.pending and ((has_clocks and not self.follows_own_go) or self.pending[-1].infinite):
             self.pending[-1].stopped_at = min(self.pending[-1].stopped_at, self.world.now)
 
     def is_the_engines(self, line):
