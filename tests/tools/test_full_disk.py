@@ -23,7 +23,8 @@ def call_with_room(size, *arguments, **more):
 @pytest.mark.parametrize("flag", ["--transcript=", "--set=log_file="])
 def test_a_transcript_or_log_keeps_whole_lines_and_the_game_goes_on(flag, tmp_path):
     path = tmp_path / "records"
-    result = call_with_room(500, "run", f"{flag}{path}", *ENGINE, input="tei\n" + "isready\nodd\n" * 30)
+    commands = "".join(f"isready\nodd {count}\n" for count in range(30))  # a repeated refusal is logged once
+    result = call_with_room(500, "run", f"{flag}{path}", *ENGINE, input=f"tei\n{commands}")
     assert result.returncode == 0 and result.stdout.count("readyok") == 30
     assert result.stderr.count(f"cannot write to {path}") == 1
     assert path.read_text().endswith("\n")
