@@ -16,7 +16,7 @@ import trio
 
 T = TypeVar("T")
 
-_CHUNK = 32 << 10  # small enough that a flood cannot hold up a `ping`
+_CHUNK = 8 << 10  # small enough that a flood cannot hold up a `ping`
 _RETRY = 0.01  # seconds, for a terminal that another program has made non-blocking
 
 
