@@ -45,6 +45,7 @@ from bridge.core.states import AT_WORK, State, Step
 from bridge.core.supervisor import QUIT_MS, Answered, Halted, Restarted, Supervisor, Unanswered
 from bridge.core.time_policy import OVERRUN
 from bridge.errors import BridgeError, ConfigError, Illegal, Refusal, quoted
+from bridge.games.base import Position
 from bridge.log import Log
 from bridge.model import Description, Evaluation, Info, ScoredLine
 from bridge.settings.adapter import Adapter
@@ -158,9 +159,11 @@ class Core:
         self.supervisor.record.new_search()
         self._enqueue(job.search)
         if self._job and not self._host.every_line:
-            # SEI's safety net: a legal move at once, in case the host hears no more.
-            net = any_move(search, self._previous.main_line() if self._previous else [])
-            self.events.append(Info([ScoredLine([net], Evaluation(cp=0))], elapsed=None))
+            self._give_safety_net(any_move(search, self._previous.main_line() if self._previous else []))
+
+    def _give_safety_net(self, move: Position) -> None:
+        """SEI wants a legal move at once, in case the host hears no more."""
+        self.events.append(Info([ScoredLine([move], Evaluation(cp=0))], elapsed=None))
 
     def _shaped(self, search: Search) -> Search:
         return self._shaper.shape(search) if self._shaper else search
@@ -171,7 +174,7 @@ class Core:
         assert self._host
         self._release()  # of a search that was pondering
         if not self._host.every_line:
-            self.events.append(Info([ScoredLine([move], Evaluation(cp=0))], elapsed=None))  # the safety net
+            self._give_safety_net(move)
         self._shaper.ended(search, self._timers.now)
         self.events += Note(_BOOK_MOVE), Done(move)
         return True
