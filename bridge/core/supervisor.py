@@ -219,7 +219,7 @@ class Supervisor:
         (job, is_needed), engine = self._at_stake(), self.engine
         if self.state is State.SEARCHING or not is_needed:
             return inf
-        if (self.record.may_load_at_go or engine.may_be_applying_options) and self._watch.has_worked:
+        if (self.record.may_load_at_go or engine.may_be_applying_options) and self._watch.signs.has_worked:
             return inf  # Lc0 loads its network at its first `go`, and a restart would only begin that again
         lag = self.time.lag(engine.settings)
         return self.record.worth_waiting(engine.settings, job.clock_ms if job else inf, lag)

@@ -7,9 +7,9 @@ from bridge.core.clocks import planned_share
 from bridge.core.engine_side import EngineSide, Readiness
 from bridge.core.job import Job
 from bridge.core.restart_policy import RestartPolicy, silence_on_clock
+from bridge.core.signs import Signs
 from bridge.core.states import AT_WORK, State
 
-_BUSY = 0.02  # of a core; an idle runtime uses less
 _SHORTEST_LOOK, _LONGEST_LOOK = 60, 1000
 _GO_IGNORED_AFTER = 10_000  # in silence, with no CPU time, on a kind of `go` that has never worked
 _GO_REFUSED_AFTER = 5000  # the same, after an error
@@ -34,24 +34,22 @@ class Watch:
 
     def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, readiness: Readiness) -> None:
         self.since = now  # moved on when the engine is told to stop
-        self.has_worked = False  # whether it has been seen using CPU time
+        self.signs = Signs(engine.link, now)
         self._engine, self._policy, self.readiness = engine, policy, readiness
-        self._busy_at = now
         self._looked_at = now
         self._lifeless_looks = 0  # in a row
-        self._reading: tuple[float, float] | None = None  # when the CPU time was last read, and what it was
 
     def next_look(self, state: State, job: Job | None, patience: float) -> float:
         """`patience` is how long after its `stop` an abandoned engine is still worth waiting for."""
         return min(max(self._looked_at, self.since) + self._interval(state, job), self._ends(state, patience))
 
     def look(self, now: float, state: State, job: Job | None, patience: float) -> Verdict:
-        idle = self._is_idle(now, self._usual_silence(state, job))
+        idle = self.signs.is_idle(now, self._usual_silence(state, job))
         last_look, self._looked_at = self._looked_at, now
         if now >= self._ends(state, patience):
-            return Verdict.OVERDUE if self.has_worked else Verdict.DEAD
+            return Verdict.OVERDUE if self.signs.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
-        has_stopped_working = idle and self.has_worked and not self._policy.distance.is_remote
+        has_stopped_working = idle and self.signs.has_worked and not self._policy.distance.is_remote
         has_halted = has_stopped_working or self._has_long_been_silent(now)
         if searching and searching.awaits_a_limit and has_halted:
             return Verdict.SOLVED
@@ -60,7 +58,7 @@ class Watch:
         if not idle:
             return Verdict.ALIVE
         allowed = self._silence_allowed(state, job) + self._policy.distance.round_trip
-        if now >= max(self._busy_at, heard_at, self.since) + allowed:
+        if now >= max(self.signs.last_at, self.since) + allowed:
             unprobed = searching and searching.search.infinite and not self._engine.hears_probes
             return Verdict.SOLVED if unprobed else Verdict.DEAD
         if job and state in AT_WORK and self._has_ignored_go(now, state, job):
@@ -70,7 +68,7 @@ class Watch:
     @property
     def saw_no_life(self) -> bool:
         """Whether it has never used CPU time, and has of late been silent even when probed."""
-        return not self.has_worked and self._lifeless_looks > 1
+        return not self.signs.has_worked and self._lifeless_looks > 1
 
     def _has_long_been_silent(self, now: float) -> bool:
         """Stockfish waits for `stop` in a busy loop when it has solved a position under `go infinite`."""
@@ -110,24 +108,8 @@ class Watch:
             return self.since + max(settings.ready_ms, settings.handshake_ms)
         return self.since + settings.ready_ms
 
-    def _is_idle(self, now: float, usual_silence: float) -> bool:
-        """Whether it has been silent and idle since the last look."""
-        link = self._engine.link
-        if now - link.heard_at < usual_silence:
-            self._reading = None
-            return False
-        earlier, self._reading = self._reading, (now, link.process.cpu_ms())
-        if not earlier:
-            return False
-        then, cpu_ms = earlier
-        # The total also falls, when one of its children exits.
-        if abs(self._reading[1] - cpu_ms) > _BUSY * (now - then):
-            self._busy_at, self.has_worked = now, True
-            return False
-        return True
-
     def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
-        if self.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
+        if self.signs.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER + self._policy.distance.round_trip
