@@ -79,7 +79,7 @@ class Session:
 
     def resume(self, now: float, paused_ms: float) -> None:
         """The bridge has not run for so long. A clock has, so under one the pause is only a sign of life."""
-        if self._core.has_deadline:
+        if self._core.runner.has_deadline:
             self._core.supervisor.engine.link.heard_at = now - self._lost_ms
         else:
             self._lost_ms = min(self._lost_ms + paused_ms, now - self._timers.now)
@@ -224,7 +224,6 @@ class Session:
             return
         host.step()
         self.status = host.status
-        core.rest()
         if host.can_wait and self.status is None:
             self._keep_pace(host)
 

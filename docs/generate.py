@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import inspect
 
-from bridge.core.states import FROM_ANY_STATE, TRANSITIONS, State
+from bridge.core.states import TRANSITIONS, State
 from bridge.games import all_games
 from bridge.legacy.lines.table import (
     DIALECTS,
@@ -149,17 +149,16 @@ def dialect(name):
 
 
 def states():
-    arrows = [f"    [*] --> {State.OPENING}"]
+    arrows = [f"    [*] --> {State.CLOSED}"]
     for state, steps in TRANSITIONS.items():
-        arrows += [f"    {state} --> {following}: {step}" for step, following in steps.items()]
-    anywhere = ", and ".join(f"`{step}` leads to `{state}`" for step, state in FROM_ANY_STATE.items())
+        arrows += [f"    {state} --> {following}: {step}" for following, step in steps.items()]
     return [
         "# The core's states",
         "This is what the engine process is doing, as the core sees it. It is drawn from the table in "
         "`bridge/core/states.py`, which the core runs on. "
         "[Architecture](architecture.md#the-core) explains it.",
         "\n".join(["```mermaid", "stateDiagram-v2", *arrows, "```"]),
-        f"From any state, {anywhere}.",
+        "A process can be closed in any state.",
     ]
 
 

@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from bridge.link import EngineLink
 from bridge.settings.schema import Settings
+from bridge.timers import Timers
 
 _NEAR = 20  # a round trip this short fits in the usual margins, and CPU time is too coarse to judge it
 _FARTHEST = 1000  # a slower reply was spent on something else
@@ -20,12 +21,13 @@ _SSH_FAILED = 255  # any other exit status is the remote command's
 class Distance:
     """Times the engine's replies, until one of them has been quick."""
 
-    def __init__(self) -> None:
+    def __init__(self, timers: Timers) -> None:
+        self._timers = timers
         self._is_ssh = False
         self._quickest = inf
         self._late_replies = 0
         self._is_measured = False  # the quickest reply is known not to have been work on this machine
-        self._asked: tuple[float, float | None] | None = None  # when, and the CPU time if it was read
+        self.question: tuple[float, float | None] | None = None  # being timed: when, and any CPU time
 
     @property
     def round_trip(self) -> float:
@@ -40,23 +42,23 @@ class Distance:
 
     def started(self, settings: Settings) -> None:
         self._is_ssh = any(PurePath(program).stem.lower() == "ssh" for program in settings.command[:1])
-        self._asked = None
+        self.question = None
 
     def greeted(self, ms: float) -> None:
         """A handshake takes in the engine's start, so it is only an upper bound."""
         self._quickest = min(self._quickest, ms)
 
-    def asked(self, now: float, link: EngineLink) -> None:
+    def asked(self, link: EngineLink) -> None:
         if self._quickest > _NEAR:
             # Reading the CPU time has a cost, which an engine whose first reply is quick never pays.
             is_in_doubt = self._late_replies and not self.is_remote
-            self._asked = now, link.process.cpu_ms() if is_in_doubt else None
+            self.question = self._timers.now, link.process.cpu_ms() if is_in_doubt else None
 
-    def replied(self, now: float, link: EngineLink) -> None:
-        """Only the first reply to each question counts."""
-        if not self._asked:
-            return
-        (then, cpu_ms), self._asked = self._asked, None
+    def replied(self, link: EngineLink) -> None:
+        """Only the first reply to each `question` counts."""
+        assert self.question
+        now = self._timers.now
+        (then, cpu_ms), self.question = self.question, None
         if link.heard_at < then:
             return  # the bridge has answered in its place
         self._quickest = min(self._quickest, now - then)

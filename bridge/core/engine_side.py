@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from bridge.core.events import Note
+from bridge.core.events import Closed, Note
 from bridge.core.reports import Progress
 from bridge.core.requests import Open, PonderHit, Queued, Search
 from bridge.errors import Refusal
@@ -96,7 +96,19 @@ class Failure(Struct):
     is_misconfigured: bool = False
 
 
-EngineEvent = Opened | Ready | Progress | Note | Answer | Refusal | Failure
+class Restarted(Struct):
+    """From the supervisor: this process has taken the last one's place."""
+
+    why: str | None = None  # None if that was no failure
+    was_last_try: bool = False  # for the job
+    unknown_go: str | None = None  # that the last one had not answered
+
+
+class Unanswered(Struct):
+    """From the supervisor: the answer to `stop` has been waited for long enough."""
+
+
+EngineEvent = Opened | Ready | Progress | Note | Answer | Refusal | Failure | Restarted | Unanswered | Closed
 
 
 class EngineSide(ABC):

@@ -17,6 +17,7 @@ from typing import Generic, TypeVar
 from bridge.core.core import Core
 from bridge.core.events import Closed, Configured, Done, Event, Refused
 from bridge.core.requests import Search, Stop, Sync
+from bridge.core.states import State
 from bridge.core.supervisor import QUIT_MS
 from bridge.errors import Unsupported
 from bridge.games.base import Position
@@ -107,14 +108,14 @@ class HostSide(ABC, Generic[C]):
 
     def step(self) -> None:
         """Do all that can be done now. What the host is to hear goes out in one write."""
-        core = self.core
+        core, supervisor = self.core, self.core.supervisor
         while self.status is None:
-            core.step()
             if core.events:
-                while core.events and self.status is None:
-                    self._deliver(core.events.popleft())
-            elif core.supervisor.failure:
-                self.fatal(core.supervisor.failure)
+                self._deliver(core.events.popleft())
+            elif supervisor.failure:
+                self.fatal(supervisor.failure)
+            elif supervisor.events:
+                core.step()
             elif self.phase is HostPhase.OPENING and core.description:
                 self._enter(HostPhase.IDLE)
                 self._log_omissions(core.description)
@@ -123,7 +124,10 @@ class HostSide(ABC, Generic[C]):
                 self.fatal(f"the host has left over {MAX_BACKLOG >> 20} MiB of answers unread")
             elif not (self._queue and self._serve_next()):
                 break
-        self._flush()
+        if self._output:
+            self._flush()
+        if supervisor.state is State.IDLE:
+            supervisor.engine.rest()
 
     def _log_omissions(self, engine: Description) -> None:
         for omission in engine.omissions:
@@ -132,8 +136,7 @@ class HostSide(ABC, Generic[C]):
     def _serve_next(self) -> bool:
         command, size = self._queue[0]
         if self.is_behind or not self._make_way_for(command):
-            self.core.step()  # making way may have ended the search already
-            return bool(self.core.events)
+            return bool(self.core.events or self.core.supervisor.events)  # making way may bring some
         try:
             self._serve(command)
         except MoreToCheck:
@@ -176,7 +179,7 @@ class HostSide(ABC, Generic[C]):
     @property
     def is_behind(self) -> bool:
         """Whether the host has so much to read that the engine and its own commands should wait."""
-        return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.has_deadline
+        return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.runner.has_deadline
 
     # For the sides.
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bridge.core.clocks import time_to_flag
@@ -12,7 +13,6 @@ from bridge.core.events import Done, InfoLine, Note
 from bridge.core.fallback import any_move, fallback_move
 from bridge.core.reports import Progress, Reports
 from bridge.core.requests import Open, Search
-from bridge.core.time_policy import NO_DEADLINES
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
 from bridge.model import Evaluation, Info
@@ -42,6 +42,13 @@ JOB_TRANSITIONS = {
 }
 
 
+class Deadlines(Struct, frozen=True):
+    """The moments of a search's nearest hard deadline."""
+
+    stop: float = inf  # when the engine is told to stop
+    answer: float = inf  # when the host is answered, whatever the engine does
+
+
 class Job:
     """The one owner of the search. It turns the engine's reports and answers into what the host hears."""
 
@@ -55,7 +62,8 @@ class Job:
     ) -> None:
         self.given = given  # by the host, whose clock the deadlines are on
         self.search = search  # for the engine, as the adapter has shaped it
-        self.deadlines = NO_DEADLINES
+        self.deadlines = Deadlines()
+        self.clock_ms = time_to_flag(given.clock) if given.clock and not given.ponder else inf  # to the flag
         self.phase = JobPhase.WANTED
         self.is_checked = search.history.tip.rules.is_checked
         self.reports = Reports(search, play)
@@ -66,7 +74,7 @@ class Job:
         limits = search.limits
         self.is_read_regularly = not host.every_line or bool(limits.depth or limits.nodes or limits.mate)
         self.next_info = search.received + INFO_INTERVAL
-        self._host, self._play, self._previous = host, play, previous
+        self.host, self._play, self._previous = host, play, previous
         self._began = inf
         self._step = 0
         self._read_after = _FIRST_READING
@@ -81,11 +89,6 @@ class Job:
     @property
     def is_cancelled(self) -> bool:
         return self.phase is JobPhase.CANCELLED
-
-    @property
-    def clock_ms(self) -> float:
-        """The time that there was to the flag."""
-        return time_to_flag(self.given.clock) if self.given.clock and not self.given.ponder else inf
 
     @property
     def gave_enough_time(self) -> bool:
@@ -109,6 +112,11 @@ class Job:
 
     # Tries.
 
+    def hit(self, search: Search) -> None:
+        """It no longer ponders, and its clock is running."""
+        self.given = self.search = search
+        self.clock_ms = time_to_flag(search.clock) if search.clock else inf
+
     def next_attempt(self, now: float) -> Attempt:
         self._began = min(self._began, now)
         if self._step:
@@ -129,7 +137,7 @@ class Job:
 
     # Reports.
 
-    def add(self, progress: Progress) -> InfoLine | Note | None:
+    def add(self, progress: Progress, now: float) -> InfoLine | Note | None:
         """Take in an `info`, and give what the host should hear of it now."""
         if self.plan and self.plan.partial:
             for report in progress.read(self.search.history.tip):
@@ -137,7 +145,11 @@ class Job:
                 if report.nodes == 0 and report.score == Evaluation(cp=0):
                     report.score = None
         self.reports.add(progress)
-        if not self._host.every_line:
+        if self.host.summary and now - self._began >= self._read_after:
+            # What is checked while the engine thinks leaves less for its answer, which is on the clock.
+            self._read_after = 2 * (now - self._began)
+            self.reports.main_line()
+        if not self.host.every_line:
             return Note(progress.text) if progress.text else None
         line = InfoLine(progress, self.reports)
         if self.result:
@@ -145,16 +157,10 @@ class Job:
             return None
         return line
 
-    def read_ahead(self, now: float) -> None:
-        """What is checked while the engine thinks leaves less for its answer, which is on the clock."""
-        if self._host.summary and now - self._began >= self._read_after:
-            self._read_after = 2 * (now - self._began)
-            self.reports.main_line()
-
     def summary(self, now: float) -> Info | None:
         """What is due ten times a second, for a host that does not hear every line."""
         self.next_info = now + INFO_INTERVAL
-        if self._host.every_line:
+        if self.host.every_line:
             return None
         if not self.result:
             return self.reports.info(now) if self.reports.changed else None
@@ -213,7 +219,7 @@ class Job:
         if not answer.move:
             return self._without_a_move(answer, now)
         score_line = reports.check(answer.report) if answer.report else None
-        wants_info = self._host.summary or self.result or (self.plan and self.plan.partial)
+        wants_info = self.host.summary or self.result or (self.plan and self.plan.partial)
         main = reports.main_line() if wants_info else []  # first, since the answer nearly always begins it
         moves = [answer.move, answer.ponder] if answer.ponder else [answer.move]
         pv = reports.follow(moves)

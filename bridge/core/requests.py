@@ -101,7 +101,8 @@ class Search(Struct):
     ponder: bool = False  # the clock and limits count only from `PonderHit`
     default_movetime: bool = False  # the host set no limit, and `movetime` is ours
     remarks: tuple[str, ...] = ()  # fields of `go` that only inform the engine, such as `matchscore 2`
-    go_lines: tuple[str, ...] = ()  # the host's own `go`, after any `banmoves`
+    line: str | None = None
+    ban_line: str | None = None  # the host's `banmoves`, likewise
     is_analysis: bool = False  # the host has said that it wants no book move
     movetime_is_a_cap: bool = False  # the adapter's: it may end the search, but is no time to fill
 
@@ -117,7 +118,7 @@ class Search(Struct):
     def after(self, hit: "PonderHit") -> "Search":
         limits = self.limits if hit.limits == NO_LIMITS else hit.limits
         clock = hit.clock or self.clock
-        return replace(self, received=hit.received, clock=clock, limits=limits, ponder=False, go_lines=())
+        return replace(self, received=hit.received, clock=clock, limits=limits, ponder=False, line=None)
 
 
 class PonderHit(Struct, frozen=True):

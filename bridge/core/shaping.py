@@ -4,12 +4,16 @@ The core has a `Shaper` only if one of them is set. The engine side sees the sha
 host's own, while the core's deadlines stay with the search that the host gave.
 """
 
+from collections import deque
+
 from msgspec.structs import replace
 
 from bridge.core.book_player import BookPlayer
 from bridge.core.clocks import time_to_flag
+from bridge.core.events import Event, Note
 from bridge.core.odds import Odds
-from bridge.core.requests import NewGame, PonderHit, Queued, Search, SetPosition, Sync
+from bridge.core.requests import NewGame, PonderHit, Queued, Search, SetPosition, Sync, UnknownCommand
+from bridge.errors import quoted
 from bridge.games.base import Position
 from bridge.log import Log
 from bridge.model import NO_LIMITS, Description, Limits
@@ -20,12 +24,12 @@ from bridge.settings.schema import Cap
 class Shaper:
     """Stands in front of the engine side, and outlives its restarts."""
 
-    def __init__(self, adapter: Adapter, log: Log) -> None:
+    def __init__(self, adapter: Adapter, events: deque[Event], log: Log) -> None:
         settings = adapter.settings
-        self._cap = settings.cap
+        self._cap, self._events, self._log = settings.cap, events, log
         self._odds = Odds(settings.time_odds) if settings.time_odds < 1 else None
         self._book = BookPlayer(adapter.book, settings.book, log) if adapter.book else None
-        self.has_limits = bool(self._odds) or self._cap != Cap()
+        self._has_limits = bool(self._odds) or self._cap != Cap()
         self._owes_fresh = False  # the book has answered a `fresh` search, so the engine has not heard it
 
     def follow(self, request: Queued, engine: Description | None) -> None:
@@ -40,6 +44,11 @@ class Shaper:
                 self._book.prepare(request.history.tip.rules)
             case Sync() if self._book and engine:
                 self._book.guess_the_game(engine)
+            case UnknownCommand(is_go=True) if self._has_limits:
+                # It may be no search at all, as `go perft` is not, so it passes as it came.
+                message = f"no cap or time odds apply to {quoted(request.line)}, which has an unknown word"
+                self._log.warning(message)
+                self._events.append(Note(message, is_error=True))
 
     def book_move(self, search: Search) -> Position | None:
         """Raises `ConfigError` likewise."""
@@ -56,7 +65,7 @@ class Shaper:
         return self._limited(search)
 
     def _limited(self, search: Search) -> Search:
-        if not (self.has_limits and search.has_an_end):
+        if not (self._has_limits and search.has_an_end):
             return search
         cap, odds, clock, given = self._cap, self._odds, search.clock, search.limits
         movetime = given.movetime
@@ -79,11 +88,11 @@ class Shaper:
             if clock == search.clock and not is_a_cap:
                 return search
             limits = given  # NO_LIMITS is known by its identity
-        return replace(search, clock=clock, limits=limits, movetime_is_a_cap=is_a_cap, go_lines=())
+        return replace(search, clock=clock, limits=limits, movetime_is_a_cap=is_a_cap, line=None)
 
     def shape_hit(self, hit: PonderHit) -> PonderHit:
         """A `ponderhit` that brings a clock or limits is written anew, from the shaped search."""
-        return replace(hit, line=None) if self.has_limits and (hit.clock or hit.limits != NO_LIMITS) else hit
+        return replace(hit, line=None) if self._has_limits and (hit.clock or hit.limits != NO_LIMITS) else hit
 
     def may_continue(self, ponder: Search) -> bool:
         """Whether `ponderhit` may go on with this search. One that had no end yet was told no cap."""

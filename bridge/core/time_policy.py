@@ -7,11 +7,8 @@ Before one of them the engine is told to stop; at it, the host gets a fallback.
 from collections import deque
 from math import inf
 
-from msgspec import Struct
-
-from bridge.core.clocks import time_to_flag
 from bridge.core.distance import Distance
-from bridge.core.requests import Search
+from bridge.core.job import Deadlines, Job
 from bridge.settings.schema import Settings
 
 _LEAST_MOVETIME = 30  # no flag falls on a `movetime`, so a tiny one still gets the engine's move
@@ -19,16 +16,6 @@ _FALLEN, _AFTER_THE_FLAG = 4, 20  # a flag this near cannot be saved, so the eng
 _LAGS_KEPT = 8
 _LAG_FACTOR, _JITTER = 1.25, 8  # the next lag may exceed the worst so far, and timers ring late
 OVERRUN = 100  # a legacy `movetime` is the engine's to keep, until it is this late
-
-
-class Deadlines(Struct, frozen=True):
-    """The moments of a search's nearest hard deadline."""
-
-    stop: float = inf  # when the engine is told to stop
-    answer: float = inf  # when the host is answered, whatever the engine does
-
-
-NO_DEADLINES = Deadlines()
 
 
 class TimePolicy:
@@ -49,17 +36,13 @@ class TimePolicy:
         # A move that was already on its way shows a lag shorter than any `stop` can have.
         return max(*self._lags, round_trip) * _LAG_FACTOR + _JITTER
 
-    def deadlines(
-        self, search: Search, settings: Settings, hard_movetime: bool, least_lag: float
-    ) -> Deadlines:
+    def deadlines(self, job: Job, settings: Settings, least_lag: float) -> Deadlines:
         """`least_lag` is what the engine needs, whatever it has shown."""
-        movetime = search.limits.movetime if hard_movetime else None
-        if search.ponder or (search.clock is None and movetime is None):
-            return NO_DEADLINES
+        search, flag = job.given, job.clock_ms
+        movetime = search.limits.movetime if job.host.hard_movetime and not search.ponder else None
         stop = answer = inf
         lag = max(self.lag(settings), least_lag)
-        if search.clock:
-            flag = time_to_flag(search.clock)
+        if flag < inf:
             answer = flag - min(settings.margin_ms, flag / 4) if flag > _FALLEN else _AFTER_THE_FLAG
             stop = answer - min(lag, answer / 2)
         if movetime is not None:

@@ -24,7 +24,6 @@ class Verdict(Enum):
     ALIVE = auto()  # or not yet known to be otherwise
     IDLE = auto()  # silent, and using no CPU time: worth a probe
     DEAD = auto()  # no sign of life for too long
-    OVERDUE = auto()  # alive, but waited for long enough; a hung engine can burn CPU time too
     SOLVED = auto()  # it has come to a halt, and may only be waiting for `stop`
     IGNORED_GO = auto()  # it answers probes, and has not taken up its search
 
@@ -39,15 +38,12 @@ class Watch:
         self._looked_at = now
         self._lifeless_looks = 0  # in a row
 
-    def next_look(self, state: State, job: Job | None, patience: float) -> float:
-        """`patience` is how long after its `stop` an abandoned engine is still worth waiting for."""
-        return min(max(self._looked_at, self.since) + self._interval(state, job), self._ends(state, patience))
+    def next_look(self, state: State, job: Job | None) -> float:
+        return max(self._looked_at, self.since) + self._interval(state, job)
 
-    def look(self, now: float, state: State, job: Job | None, patience: float) -> Verdict:
+    def look(self, now: float, state: State, job: Job | None) -> Verdict:
         idle = self.signs.is_idle(now, self._usual_silence(state, job))
         last_look, self._looked_at = self._looked_at, now
-        if now >= self._ends(state, patience):
-            return Verdict.OVERDUE if self.signs.has_worked else Verdict.DEAD
         searching = job if state is State.SEARCHING else None
         has_stopped_working = idle and self.signs.has_worked and not self._policy.distance.is_remote
         has_halted = has_stopped_working or self._has_long_been_silent(now)
@@ -77,9 +73,12 @@ class Watch:
 
     def _interval(self, state: State, job: Job | None) -> float:
         # It takes one look to read the CPU time, one to see it stand still, and then a probe needs time.
-        allowed = self._silence_allowed(state, job)
+        engine = self._engine
         if job and state is State.SEARCHING:  # a second try is looked at as often as the first
-            allowed = min(allowed, silence_on_clock(job.clock_ms, self._engine.hears_probes))
+            on_clock = silence_on_clock(job.clock_ms, engine.hears_probes)
+            allowed = min(on_clock, engine.settings.ready_ms, engine.silence_ms)
+        else:
+            allowed = self._silence_allowed(state, job)
         return min(max(allowed / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
 
     def _usual_silence(self, state: State, job: Job | None) -> float:
@@ -98,22 +97,13 @@ class Watch:
         allowed = policy.silence_allowed(state, engine.settings, clock_ms, engine.hears_probes)
         return min(allowed, engine.silence_ms) if state in AT_WORK else allowed
 
-    def _ends(self, state: State, patience: float) -> float:
-        settings = self._engine.settings
-        if state is State.SEARCHING or self.readiness in (Readiness.RUN, Readiness.EXIT):
-            return inf
-        if state is State.ABANDONED:
-            return self.since + min(patience, settings.ready_ms)
-        if state is State.OPENING:
-            return self.since + max(settings.ready_ms, settings.handshake_ms)
-        return self.since + settings.ready_ms
-
     def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
-        if self.signs.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
+        engine = self._engine
+        if self.signs.has_worked or engine.experience.works_quietly or not engine.may_have_ignored_go():
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER + self._policy.distance.round_trip
-        search, complained = job.search, self._engine.last_error
+        search, complained = job.search, engine.last_error
         wait: float = max(_GO_REFUSED_AFTER if complained else _GO_IGNORED_AFTER, search.limits.movetime or 0)
         if search.clock:
             wait = min(wait, job.clock_ms / 4)

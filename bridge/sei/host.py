@@ -16,13 +16,14 @@ from msgspec import Struct
 
 from bridge.core.core import Core
 from bridge.core.events import Configured, Done, Event, InfoLine, Note, Refused
+from bridge.core.fallback import any_move
 from bridge.core.host_side import IN_SEARCH, HostPhase, HostSide
-from bridge.core.requests import Configure, GameOver, NewGame, Open, SetDebug, SetOption
+from bridge.core.requests import Configure, GameOver, NewGame, Open, Search, SetDebug, SetOption
 from bridge.core.supervisor import QUIT_MS
 from bridge.errors import Invalid, Refusal, quoted
-from bridge.games.base import UNCHECKED
+from bridge.games.base import UNCHECKED, Position
 from bridge.link import MAX_LINE, Link
-from bridge.model import Description, Info
+from bridge.model import Description, Evaluation, Info, ScoredLine
 from bridge.sei.lines import events, extension
 from bridge.sei.lines.envelope import encode, read_request
 from bridge.sei.lines.requests import (
@@ -65,6 +66,7 @@ class SeiHost(HostSide[Received]):
         self._re = 0  # the request that the core is working on
         self._reply: events.Fields = {}  # to it, once the engine is ready
         self._texts: deque[str] = deque(maxlen=_MAX_TEXTS)  # the engine's free text, for the next `done`
+        self._last_pv: list[Position] = []  # of the last `done`
         self._hub = extension.Use.NONE
         self._debug = False  # as the other bridge last said it
 
@@ -153,6 +155,7 @@ class SeiHost(HostSide[Received]):
                 search.fresh = False
                 self.core.submit(NewGame(search.history.tip.rules))
             self._begin(search)
+            self._give_safety_net(search)
         elif op == "cancel":
             read(request, PlainRequest)
             self._emit(self._re, "done", {})
@@ -165,6 +168,13 @@ class SeiHost(HostSide[Received]):
             self._sync(always_asks=False)
         else:
             raise Invalid(f"unknown operation {quoted(op)}", "/op")
+
+    def _give_safety_net(self, search: Search) -> None:
+        """SEI wants a legal move at once, in case the host hears no more."""
+        if self._hub is not extension.Use.USED and not search.history.tip.ending:
+            book_move = next((event.best for event in self.core.events if isinstance(event, Done)), None)
+            move = book_move or any_move(search, () if search.fresh else self._last_pv)
+            self._report(Info([ScoredLine([move], Evaluation(cp=0))], elapsed=None))
 
     def _use_the_hub(self, engine: Description) -> None:
         """A bridge greets its engine before it knows its own host, so only now does it open as what it is."""
@@ -204,6 +214,7 @@ class SeiHost(HostSide[Received]):
                 self._say_done(events.write_done(event, self._hub is extension.Use.USED))
                 self._flush()
                 self._reader.expect(event)
+                self._last_pv = event.info.variations[0].pv if event.info and event.info.variations else []
             case Info():
                 self._emit(self._re, "info", events.write_info(event))
             case InfoLine():

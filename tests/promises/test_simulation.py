@@ -7,12 +7,13 @@ from collections import Counter
 import pytest
 
 from bridge.core.configuration import Configuration
-from bridge.core.core import Core
+from bridge.core.job import Deadlines
 from bridge.core.reports import Reports
 from bridge.core.requests import SetOption
+from bridge.core.signs import Signs
 from bridge.core.states import State
-from bridge.core.time_policy import Deadlines, TimePolicy
-from bridge.core.watch import Watch
+from bridge.core.supervisor import Supervisor
+from bridge.core.time_policy import TimePolicy
 from bridge.legacy.lines import go
 from tests.fakes.engines import FAULTS, REAL, LegacyEngine
 from tests.fakes.world import World
@@ -33,14 +34,14 @@ def test_no_conversation_breaks_a_promise():
 
 
 def no_draining(monkeypatch):
-    release = Core._release
+    abandon = Supervisor.abandon
 
-    def broken(core):
-        release(core)
-        if core.supervisor.state is State.ABANDONED:
-            core.supervisor.state = State.IDLE
+    def broken(supervisor):
+        abandon(supervisor)
+        if supervisor.state is State.ABANDONED:
+            supervisor.state = State.IDLE
 
-    monkeypatch.setattr(Core, "_release", broken)
+    monkeypatch.setattr(Supervisor, "abandon", broken)
 
 
 def no_deadline(monkeypatch):
@@ -64,7 +65,7 @@ def options_lost_at_a_restart(monkeypatch):
 
 
 def cpu_time_is_no_sign_of_life(monkeypatch):
-    monkeypatch.setattr(Watch, "_is_idle", lambda *_: True)
+    monkeypatch.setattr(Signs, "is_idle", lambda *_: True)
 
 
 def a_reserve_is_kept(monkeypatch):

@@ -23,7 +23,7 @@ def within_engines_rules(search: Search) -> Search | None:
     if known is None:
         return search
     roots = {pmn: move for pmn, move in known.items() if not search.roots or pmn in search.roots}
-    return replace(search, roots=roots, go_lines=()) if roots else None
+    return replace(search, roots=roots, line=None, ban_line=None) if roots else None
 
 
 class SearchWriter:
@@ -76,15 +76,19 @@ class SearchWriter:
             line = line.replace(sign, spelling)
         return self.spelled([line])
 
-    def go(self, fields: Fields, search: Search, words: GoWords) -> list[str]:
-        """The lines that follow `position`."""
+    def go(self, fields: Fields | None, search: Search, words: GoWords) -> list[str]:
+        """The lines that follow `position`. With no `fields`, the `go` is the host's own."""
         lines, tip = [], search.history.tip
-        if search.roots and self._commands.ban:
+        if search.ban_line:
+            lines.append(search.ban_line)
+        elif search.roots and self._commands.ban:
             banned = (move for pmn, move in tip.legal().items() if pmn not in search.roots)
             lines.append(fill(self._commands.ban, moves=" ".join(banned)))
-        return self.spelled(
-            [*lines, write_go(self._commands.go, fields, words, tip, search.remarks, search.roots)]
-        )
+        if fields is not None:
+            lines.append(write_go(self._commands.go, fields, words, tip, search.remarks, search.roots))
+        elif search.line:
+            lines.append(search.line)
+        return self.spelled(lines)
 
     def spelled(self, lines: Sequence[str]) -> list[str]:
         return list(map(self.spelling.write, lines) if self.spelling else lines)

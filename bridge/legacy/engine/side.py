@@ -330,12 +330,12 @@ class LegacyEngine(EngineSide):
             self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
             return Plan()
         if search.roots and self.settings.roots is False:  # the core still holds it to the list
-            search = replace(search, roots=None, go_lines=())
+            search = replace(search, roots=None, line=None, ban_line=None)
         if not (asked := within_engines_rules(search)):
             self.events.append(Answer(any_move(attempt.search).move))  # the engine lacks the only way out
             return Plan()
-        if asked.go_lines and (plan := chooser.as_it_came(attempt, now)):
-            self._sync.send(*tracker.barrier(), *self._writer.spelled(asked.go_lines))
+        if asked.line and (plan := chooser.as_it_came(attempt, now)):
+            self._sync.send(*tracker.barrier(), *self._writer.go(None, asked, chooser.words))
             risks = chooser.risks_in(search)
         else:
             fields, plan = chooser.choose(attempt, now)

@@ -44,7 +44,7 @@ class SearchMaker:
             if has_no_end and (fields.keys() - {"ponder"} or self._table.go.bare == "think"):
                 search.limits, search.default_movetime = Limits(movetime=self._settings.think_ms), True
         if command.line and not self._needs_mending(fields, search):
-            search.go_lines = (command.line,)
+            search.line = command.line
         return search
 
     def ponderhit(self, command: Command, unit: str, tip: Position) -> PonderHit:

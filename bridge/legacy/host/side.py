@@ -197,7 +197,7 @@ class LegacyHost(HostSide[Command]):
                 raise Invalid(command.fault)
 
     def _submit(self, request: Queued) -> None:
-        if len(self.core.queue) >= MAX_QUEUED:
+        if len(self.core.agenda.queue) >= MAX_QUEUED:
             raise Invalid(f"over {MAX_QUEUED} commands are waiting for the engine")
         self.core.submit(request)
 
@@ -322,7 +322,7 @@ class LegacyHost(HostSide[Command]):
         if not search.clock:
             search.received = self.timers.now  # only a clock runs while the command waits its turn
         if not self._menu.shares_the_time_unit:
-            search.go_lines = ()
+            search.line = None
         search.lines, search.elo = self._menu.lines_and_elo
         if not history.tip.ending and ("roots" in command.fields or self._ban):
             self._restrict(search, command.fields.get("roots"))
@@ -334,7 +334,7 @@ class LegacyHost(HostSide[Command]):
         if listed:
             search.roots = read_roots(read(listed), tip)
             is_as_given = not search.roots or list(search.roots.values()) == read(listed).split()
-            search.go_lines = tuple(map(read, search.go_lines)) if is_as_given else ()
+            search.line = read(search.line) if search.line and is_as_given else None
         elif ban:
             if ban.fault:
                 raise Invalid(ban.fault)
@@ -343,7 +343,7 @@ class LegacyHost(HostSide[Command]):
                     f"{quoted(ban.text)} needs the rules of the game, and the game is unchecked"
                 )
             search.roots = unbanned(read(ban.fields.get("roots", "")), tip)
-            search.go_lines = (read(ban.line), *search.go_lines) if ban.line and search.go_lines else ()
+            search.line, search.ban_line = (search.line, read(ban.line)) if ban.line else (None, None)
         if search.roots and engine and not (engine.roots or engine.may_have_roots):
             word = self._table.go.roots or first_word(self._table.commands.ban)
             raise Unsupported(f"the engine cannot restrict its search with `{word}`; {ROOTS_HINT}")
