@@ -1,16 +1,11 @@
-"""One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O.
-
-The session keeps a time of its own, which stands still while the bridge does not run or does not read the
-engine. Such time is nobody's silence.
-"""
+"""One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
 
 from collections.abc import Callable
-from math import inf
 from typing import Any, TypeVar
 
 from bridge.core.core import Core
 from bridge.core.engine_side import EngineSide, Experience, Failure
-from bridge.core.host_side import HostSide
+from bridge.core.host_side import Flow, HostSide
 from bridge.core.supervisor import QUIT_MS
 from bridge.legacy.lines.table import DIALECTS, Table, load_table
 from bridge.link import MAX_LINE, EngineLink, Link, Pipe, Process, split_lines
@@ -23,13 +18,12 @@ H = TypeVar("H", bound=HostSide[Any])
 Launch = Callable[[Timers, Experience], EngineSide]
 
 _FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
-_ENGINE_BACKLOG, _RETRY = 1 << 20, 10  # a host that can wait is not read while the engine is this far behind
 _EXIT_WAIT = 1000  # `stockfish uci` greets as an engine would, and then exits
 _MOST_HELD = 1 << 20
 
 
 class Session:
-    """After each call, `deadline` says when `tick` is due, and `status` whether the session is over."""
+    """After each call, `deadline` says when `tick` is due, `flow` what to read, and `status` how it ended."""
 
     def __init__(
         self,
@@ -48,13 +42,12 @@ class Session:
         """
         self._adapter, self._spawn, self._log, self._host_can_wait = adapter, spawn, log, host_can_wait
         self._timers = Timers(now)
-        self._lost_ms = 0.0
         self._link = Link("host", host, log)
         self._host: HostSide[Any] | None = None
         self._held = bytearray() if may_run_alone else None  # its output, until it shows itself an engine
         self._input_has_ended = False
         self.status: int | None = None
-        self.wants_host_data = self.wants_engine_data = True
+        self.flow = Flow(shows_stderr=True if may_run_alone else None)
         own = launch or self._launch
         self._core = Core(adapter, lambda experience: own(self._timers, experience), self._timers, log)
         if adapter.settings.host:
@@ -65,30 +58,21 @@ class Session:
 
     @property
     def deadline(self) -> float:
-        return self._timers.deadline + self._lost_ms if self._is_running else inf
-
-    @property
-    def _is_running(self) -> bool:
-        return self.wants_engine_data and (self._held is None or self._timers.is_set(self._stop_holding))
-
-    def _set_time(self, now: float) -> None:
-        if self._is_running:
-            self._timers.now = now - self._lost_ms
-        else:
-            self._lost_ms = now - self._timers.now
+        return self._timers.deadline
 
     def resume(self, now: float, paused_ms: float) -> None:
         """The bridge has not run for so long. A clock has, so under one the pause is only a sign of life."""
         if self._core.runner.has_deadline:
-            self._core.supervisor.engine.link.heard_at = now - self._lost_ms
+            self._timers.set_time(now)
+            self._core.supervisor.engine.link.heard_at = self._timers.now
         else:
-            self._lost_ms = min(self._lost_ms + paused_ms, now - self._timers.now)
+            self._timers.leave_out(paused_ms, now)
 
     def tick(self, now: float) -> None:
-        self._set_time(now)
-        if not self.wants_engine_data:
-            self._settle()
-        while self.status is None and self._is_running and self._timers.run_next():
+        self._timers.set_time(now)
+        if not self.flow.reads_engine:
+            self._settle()  # the host may have caught up
+        while self.status is None and self._timers.run_next():
             self._settle()
 
     # The host.
@@ -102,18 +86,17 @@ class Session:
 
     def host_call(self, now: float, method: Callable[..., None], *arguments: object) -> None:
         """Call a method of the attached host, or of an engine side in this process."""
-        self._set_time(now)
+        self._timers.set_time(now)
         method(*arguments)
         self._settle()
 
     def host_data(self, now: float, data: bytes) -> None:
-        self._set_time(now)
+        self._timers.set_time(now)
         too_long, whole = self._link.read(data)
         if too_long or whole.strip():
-            self._held = None
-            (self._host or self._speak(dialect_of(whole, self._adapter.engine_table))).receive(
-                too_long, whole
-            )
+            self._held, self._timers.is_paused = None, not self.flow.reads_engine
+            host = self._host or self._speak(dialect_of(whole, self._adapter.engine_table))
+            host.receive(too_long, whole)
             self._settle()
 
     def host_closed(self, now: float) -> None:
@@ -122,13 +105,6 @@ class Session:
         if self.status is None and self._held is None:
             (self._host or self._speak(None)).close()
             self._settle()
-
-    @property
-    def shows_stderr(self) -> bool | None:
-        """Whether the engine's stderr is the host's to see. None until the host has spoken."""
-        if self._held is not None:
-            return True
-        return self._host.can_wait if self._host else None
 
     def _assume_sei(self) -> None:
         self._speak(None)
@@ -147,7 +123,7 @@ class Session:
     # The engine.
 
     def engine_data(self, now: float, data: bytes) -> None:
-        self._set_time(now)
+        self._timers.set_time(now)
         engine = self._core.supervisor.engine
         engine.link.heard_at = self._timers.now
         if self._held is not None:
@@ -169,12 +145,12 @@ class Session:
 
     def _stop_holding(self) -> None:
         if self._held is not None:
-            self._held = None
+            self._held, self.flow = None, Flow()
             if self._input_has_ended:
                 (self._host or self._speak(None)).close()
 
     def engine_stderr(self, now: float, data: bytes) -> None:
-        self._set_time(now)
+        self._timers.set_time(now)
         link = self._core.supervisor.engine.link
         link.heard_at = self._timers.now
         link.read_stderr(data)
@@ -210,33 +186,18 @@ class Session:
 
     def _settle(self) -> None:
         """Do all that follows from the last call."""
-        core, host = self._core, self._host
+        if (host := self._host) and self._held is None:
+            host.step()
+            self.status, self.flow = host.status, host.flow
+            return
+        core, timers = self._core, self._timers
+        core.step()
         if self._held is not None:
-            core.step()
-            has_greeted = core.description or core.supervisor.failure
-            if has_greeted and not self._timers.is_set(self._stop_holding):
-                self._timers.after(_EXIT_WAIT, self._stop_holding)
-            return
-        if not host:
-            core.step()
-            if core.supervisor.failure and not self._timers.is_set(self._assume_sei):
-                self._timers.after(_FIRST_LINE_WAIT, self._assume_sei)
-            return
-        host.step()
-        self.status = host.status
-        if host.can_wait and self.status is None:
-            self._keep_pace(host)
-
-    def _keep_pace(self, host: HostSide[Any]) -> None:
-        """As a pipe would, hold back whichever side is ahead."""
-        is_engine_behind = self._core.supervisor.engine.link.pipe.backlog > _ENGINE_BACKLOG
-        if is_engine_behind:
-            self._timers.after(_RETRY, self._on_retry)
-        self.wants_host_data = not (host.is_full or is_engine_behind)
-        self.wants_engine_data = not host.is_behind
-
-    def _on_retry(self) -> None:
-        """The session settles after every timer, which is all that is needed."""
+            timers.is_paused = not (core.description or core.supervisor.failure)  # `bench` has no deadline
+            if not timers.is_paused:
+                timers.sooner(timers.now + _EXIT_WAIT, self._stop_holding)
+        elif core.supervisor.failure:
+            timers.sooner(timers.now + _FIRST_LINE_WAIT, self._assume_sei)
 
 
 def dialect_of(lines: bytes, engine: Table | None) -> Table | None:

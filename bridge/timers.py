@@ -1,4 +1,7 @@
-"""Time as the protocol logic sees it: a number of milliseconds that comes in from outside."""
+"""Time as the protocol logic sees it: a number of milliseconds that comes in from outside.
+
+It stands still while the bridge does not run or does not read the engine. Such time is nobody's silence.
+"""
 
 from collections.abc import Callable
 from math import inf
@@ -11,11 +14,24 @@ class Timers:
 
     def __init__(self, now: float) -> None:
         self.now = now
+        self.is_paused = False
+        self._lost_ms = 0.0  # how far `now` is behind the time outside
         self._due: dict[Action, float] = {}
+
+    def set_time(self, outside: float) -> None:
+        if self.is_paused:
+            self._lost_ms = outside - self.now
+        else:
+            self.now = outside - self._lost_ms
+
+    def leave_out(self, ms: float, outside: float) -> None:
+        """So much of the time since it was last set does not count."""
+        self._lost_ms = min(self._lost_ms + ms, outside - self.now)
 
     @property
     def deadline(self) -> float:
-        return min(self._due.values()) if self._due else inf
+        """When the next action is due, in the time outside."""
+        return min(self._due.values()) + self._lost_ms if self._due and not self.is_paused else inf
 
     def at(self, when: float, action: Action) -> None:
         if when < inf:
@@ -40,9 +56,9 @@ class Timers:
 
     def run_next(self) -> bool:
         """Run the earliest action if it is due."""
-        if self.deadline > self.now:
+        action = min(self._due, key=self._due.__getitem__, default=None)
+        if not action or self.is_paused or self._due[action] > self.now:
             return False
-        action = min(self._due, key=self._due.__getitem__)
         del self._due[action]
         action()
         return True

@@ -14,6 +14,8 @@ from enum import Enum, auto
 from math import inf
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
 from bridge.core.core import Core
 from bridge.core.events import Closed, Configured, Done, Event, Refused
 from bridge.core.requests import Search, Stop, Sync
@@ -31,8 +33,9 @@ C = TypeVar("C")
 MAX_QUEUED, MAX_QUEUED_BYTES = 10_000, 16 << 20
 MAX_BACKLOG = 16 << 20
 INFO_BACKLOG = 1 << 20
-# A host that can wait is not read beyond these, and the engine is not read beyond the last.
-_FULL, _FULL_BYTES, _FULL_BACKLOG = 1000, 1 << 20, 256 << 10
+_FULL, _FULL_BYTES = 1000, 1 << 20  # a host that can wait is not read while so much waits for the engine
+_FULL_BACKLOG = 256 << 10  # and the engine is not read while so much waits for that host
+_RETRY = 10
 
 
 class HostPhase(Enum):
@@ -62,6 +65,14 @@ HOST_TRANSITIONS = {
 IN_SEARCH = (HostPhase.SEARCHING, HostPhase.STOPPING)
 
 
+class Flow(Struct, frozen=True):
+    """What the shell is to read, and to show."""
+
+    reads_host: bool = True
+    reads_engine: bool = True
+    shows_stderr: bool | None = None  # the engine's; None until the host has spoken
+
+
 class HostSide(ABC, Generic[C]):
     """Turns a host's commands, of the type `C`, into requests, and the core's events into its answers."""
 
@@ -71,6 +82,7 @@ class HostSide(ABC, Generic[C]):
         self.core, self.link, self.timers = core, link, timers
         self.phase = HostPhase.OPENING
         self.status: int | None = None  # the exit status, once the session is over
+        self.flow = Flow(shows_stderr=False)
         self._queue: deque[tuple[C, int]] = deque()  # each with its size
         self._queued_bytes = 0
         self._output: list[bytes] = []
@@ -128,6 +140,8 @@ class HostSide(ABC, Generic[C]):
             self._flush()
         if supervisor.state is State.IDLE:
             supervisor.engine.rest()
+        if self.can_wait and self.status is None:
+            self._keep_pace()
 
     def _log_omissions(self, engine: Description) -> None:
         for omission in engine.omissions:
@@ -135,7 +149,7 @@ class HostSide(ABC, Generic[C]):
 
     def _serve_next(self) -> bool:
         command, size = self._queue[0]
-        if self.is_behind or not self._make_way_for(command):
+        if self._is_behind or not self._make_way_for(command):
             return bool(self.core.events or self.core.supervisor.events)  # making way may bring some
         try:
             self._serve(command)
@@ -171,13 +185,17 @@ class HostSide(ABC, Generic[C]):
 
     # Keeping pace with a host that can wait.
 
-    @property
-    def is_full(self) -> bool:
-        """Whether to leave the host's input unread."""
-        return self.can_wait and (len(self._queue) > _FULL or self._queued_bytes > _FULL_BYTES)
+    def _keep_pace(self) -> None:
+        """As a pipe would, hold back whichever side is ahead."""
+        is_full = len(self._queue) > _FULL or self._queued_bytes > _FULL_BYTES
+        if self.core.supervisor.engine.link.pipe.backlog > _FULL_BYTES:
+            is_full = True
+            self.timers.after(_RETRY, self._on_continue)
+        self.timers.is_paused = is_behind = self._is_behind
+        self.flow = Flow(reads_host=not is_full, reads_engine=not is_behind, shows_stderr=True)
 
     @property
-    def is_behind(self) -> bool:
+    def _is_behind(self) -> bool:
         """Whether the host has so much to read that the engine and its own commands should wait."""
         return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.runner.has_deadline
 

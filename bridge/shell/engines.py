@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import trio
 
+from bridge.core.host_side import Flow
 from bridge.core.supervisor import QUIT_MS
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
@@ -26,6 +27,7 @@ class Engines:
         self._adapter, self._log, self._nursery = adapter, log, nursery
         self._started, self._stderr = started, stderr
         self._running: set[Child] = set()
+        self._is_read = True
         self._one_has_gone = trio.lowlevel.ParkingLot()
 
     def start(
@@ -44,16 +46,18 @@ class Engines:
         tree = self._started or spawn(self._adapter.command, settings.cwd, settings.env)
         self._started = None
         child = Child(tree, on_stdout, heard_stderr, on_end)
+        child.set_reading(self._is_read)
         self._running.add(child)
         self._nursery.start_soon(self._run, child)
         return child
 
-    def follow(self, wants_data: bool, shows_stderr: bool | None) -> None:
+    def follow(self, flow: Flow) -> None:
         """Do as the session now wants."""
+        self._is_read = flow.reads_engine
         for child in self._running:
-            child.set_reading(wants_data)
+            child.set_reading(self._is_read)
         if self._stderr:
-            self._stderr.set_shown(shows_stderr)
+            self._stderr.set_shown(flow.shows_stderr)
 
     async def wait(self) -> None:
         """Until those that were told to end have gone."""

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import trio
 
+from bridge.core.host_side import Flow
 from bridge.link import Pipe
 from bridge.log import Log
 from bridge.session import Launch, Session
@@ -35,7 +36,7 @@ class Relay:
         self.status: int | None = None
         self.finished = trio.Event()
         self.host_valve = Valve()  # open while the session wants what the host sends
-        self._engines = engines
+        self._engines, self._flow = engines, Flow()
         self._alarm = Alarm(self.tick)
         self._timekeeping = trio.CancelScope()
         self._seconds = trio.lowlevel.current_clock().current_time
@@ -80,11 +81,13 @@ class Relay:
     def _settle(self, now: float) -> None:
         """After each call, the session may be over, want other input, or need its `tick` sooner."""
         session = self.session
-        self._engines.follow(session.wants_engine_data, session.shows_stderr)
+        if session.flow != self._flow:
+            self._flow = session.flow
+            self._engines.follow(session.flow)
+            self.host_valve.set(session.flow.reads_host)
         if session.status is not None:
             self.finish(session.status)
             return
-        self.host_valve.set(session.wants_host_data)
         self._alarm.ring_by(self._pauses.plan(now, session.deadline / 1000))
 
     def finish(self, status: int) -> None:

@@ -12,7 +12,6 @@ Invariants:
 """
 
 from collections.abc import Mapping
-from math import inf
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -54,7 +53,6 @@ from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 _BARRIER_WAIT = 1000
-_UNKNOWN_GO_LOOK = 250  # a busy machine can starve a process for less than this
 
 
 class LegacyEngine(EngineSide):
@@ -71,16 +69,14 @@ class LegacyEngine(EngineSide):
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
     ) -> None:
         super().__init__(adapter.settings, link, timers, experience)
-        self._actions = (self._on_barrier_lost, self._on_unknown_go_look)
+        self._actions = (self._on_barrier_lost,)
         self._table, self._commands, self._source = table, table.commands, adapter.source
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
         self._handshake = Handshake(adapter, experience, link.send)
         self._sync = Synchronizer(table.commands, link, timers, self._owes_an_answer, self._lacks_sync)
-        self._unknown = UnknownCommands()
+        self._unknown = UnknownCommands(self.settings, self._sync, timers, self.events.append)
         self._previous_line = ""
-        self._unknown_go_cpu_ms = 0.0  # at the last look
-        self._unknown_go_stopped_at = inf
 
     @property
     def _go(self) -> SentGo | None:
@@ -132,6 +128,7 @@ class LegacyEngine(EngineSide):
         self._tracker = GoTracker(
             self._commands.stop, settings, sync, self.experience, self.events.append, self.timers, log
         )
+        self._unknown = UnknownCommands(settings, sync, self.timers, self.events.append)
         sync.greeted()
         self.link.stdout.clear()
         for level, remark in declared.remarks:
@@ -143,7 +140,7 @@ class LegacyEngine(EngineSide):
     def _handle(self, tracker: GoTracker, message: Message | None, line: str) -> None:
         if not message:
             self._remark(message, line)
-            self._heard_unknown(UnknownStep.TEXT)
+            self._unknown.step(UnknownStep.TEXT)
         elif message.kind == "best":
             self._best(tracker, message, line)
         elif message.kind in ("pong", "sync_done"):
@@ -175,7 +172,7 @@ class LegacyEngine(EngineSide):
 
     def _reported(self, tracker: GoTracker, progress: LegacyProgress) -> None:
         if tracker.phase is GoPhase.ANSWERED or self._sync.is_behind:
-            self._heard_unknown(UnknownStep.INFO)
+            self._unknown.step(UnknownStep.INFO)
             self.events.append(Note(progress.text or "", line=progress.line))
         else:
             tracker.reported()
@@ -189,7 +186,7 @@ class LegacyEngine(EngineSide):
             tracker.answered(answer)
         elif self._is_for_unknown_command(tracker, answer):
             self.events.append(Note("", line=line))
-            self._heard_unknown(unknown.step_of_move(line))
+            unknown.moved(line)
         else:
             tracker.drop(answer)
             if self._go and not self.timers.is_set(self._on_barrier_lost):
@@ -220,37 +217,14 @@ class LegacyEngine(EngineSide):
         self._unknown.step(UnknownStep.READY)
         self.events.append(Ready())
 
-    def _heard_unknown(self, step: UnknownStep) -> None:
-        """A search may be waiting for an unknown `go` to end."""
-        had_gos = bool(self._unknown.gos)
-        self._unknown.step(step)
-        if had_gos and not self._unknown.gos and not self._sync.is_waiting:
-            self.events.append(Ready())
-
-    def _look_at_unknown_go_later(self) -> None:
-        self._unknown_go_cpu_ms = self.link.process.cpu_ms()
-        self.timers.after(_UNKNOWN_GO_LOOK, self._on_unknown_go_look)
-
-    def _on_unknown_go_look(self) -> None:
-        """It may have ended with no move. While it works it is left alone, unless it ignores `stop`."""
-        if not self._unknown.gos:
-            return
-        earlier, now, heard_at = self._unknown_go_cpu_ms, self.timers.now, self.link.heard_at
-        self._look_at_unknown_go_later()
-        if self._unknown_go_cpu_ms == earlier and now - heard_at >= _UNKNOWN_GO_LOOK:
-            self._heard_unknown(UnknownStep.IDLE)
-        if self._unknown.gos and now - self._unknown_go_stopped_at >= self.settings.ready_ms:
-            self.events.append(Failure("did not stop"))
-
     # Between searches.
 
     def prepare(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
+        unknown = self._unknown
         match request:
             case SetPosition(history) if not history.line and (self.link.pipe.backlog or history.tip.ending):
                 return Readiness.READY  # TEI engines die on a finished game, and `go` brings any other anyway
-            case _ if self._must_follow_unknown_commands(request) and self._sync.ask():
-                return Readiness.RUN
-            case Search() if self._unknown.gos:
+            case Search() if unknown.gos:
                 return Readiness.RUN
             case Search() if request.history is AS_IT_STANDS and self._has_lost_its_position:
                 raise Refusal("the engine was restarted, and cannot be told its position again")
@@ -258,27 +232,19 @@ class LegacyEngine(EngineSide):
                 self.stop()
                 self._send(self._commands.quit)
                 return Readiness.EXIT if self._commands.quit else Readiness.READY
-        lines, readiness = self._preparer.lines_for(request, options)
-        if readiness is Readiness.RESTART:
-            return readiness
-        # An engine that reloads at `isready` would lose the position that an unknown command may have set up.
-        ends_unknown = isinstance(request, Search) and self.settings.barrier
-        if (ends_unknown or readiness is not Readiness.READY) and self._unknown.are_at_work:
-            readiness = Readiness.RUN
-        if readiness is Readiness.READY:
+        must_end = unknown.phase is not UnknownPhase.NONE and unknown.must_end_before(request)
+        if must_end and not isinstance(request, Search):  # whose own lines can share the one `isready`
+            lines, readiness = list[str](), Readiness.WAIT
+        else:
+            lines, readiness = self._preparer.lines_for(request, options)
+        if readiness is Readiness.READY and not must_end:
             self._tell(request, lines)
-        elif not self._sync.ask(*lines):
-            self._unknown.step(UnknownStep.READY)
+        elif readiness is not Readiness.RESTART:
+            if self._sync.ask(*lines):
+                return Readiness.RUN if must_end or unknown.are_at_work else readiness
+            unknown.step(UnknownStep.READY)
             return self.prepare(request, options)
         return readiness
-
-    def _must_follow_unknown_commands(self, request: Queued) -> bool:
-        """Whether `isready` is needed now, so that no move of a `bench` is taken for a later one."""
-        if not self._unknown.has_commands:
-            return False
-        if self.settings.barrier:
-            return isinstance(request, UnknownCommand) and request.is_go
-        return isinstance(request, SetPosition)  # any later, and it would make the engine lose the position
 
     @property
     def _has_lost_its_position(self) -> bool:
@@ -289,13 +255,10 @@ class LegacyEngine(EngineSide):
         if isinstance(request, UnknownCommand):
             self._sync.send(*self._tracker.barrier(), *lines, request.line)
             self._unknown.sent(request.line, request.is_go)
-            if request.is_go:
-                self._unknown_go_stopped_at = inf
-                self._look_at_unknown_go_later()
         elif isinstance(request, Forward):
             self._sync.send(*lines, request.line)
             if first_word(request.line) == self._commands.stop:
-                self._unknown_go_stopped_at = min(self._unknown_go_stopped_at, self.timers.now)
+                self._unknown.stopped()
             if self._tracker.has_barrier:
                 self._unknown.step(UnknownStep.FORWARD)
                 self._sync.send(self._sync.barrier())
@@ -317,6 +280,7 @@ class LegacyEngine(EngineSide):
         if grace_ms and self.link.status is None:
             self._send(self._commands.stop if self._go else "", self._commands.quit)
         self._sync.cancel_timers()
+        self._unknown.cancel_timers()
         if self._tracker:
             self._tracker.cancel_timers()
         super().close(grace_ms, busy_ms)
@@ -369,7 +333,7 @@ class LegacyEngine(EngineSide):
         if self._tracker and self._go:
             self._tracker.stop()
         elif self._unknown.gos:
-            self._unknown_go_stopped_at = min(self._unknown_go_stopped_at, self.timers.now)
+            self._unknown.stopped()
             self._send(self._commands.stop)
 
     def play(self, position: Position, move: str) -> Position:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
 
+from bridge.core.signs import Signs
 from bridge.legacy.lines.table import Commands
 from bridge.link import EngineLink
 from bridge.timers import Timers
@@ -37,6 +38,8 @@ class Knows(Enum):
 class Synchronizer:
     """Sends every line after the handshake, and matches each answer with its question."""
 
+    _signs: Signs  # since its first `isready`
+
     def __init__(
         self,
         commands: Commands,
@@ -46,7 +49,7 @@ class Synchronizer:
         on_no_sync: Callable[[], None],
     ) -> None:
         """`on_no_sync` ends the wait for an engine that turns out not to know `isready`."""
-        self._commands, self._link, self._timers = commands, link, timers
+        self._commands, self.link, self._timers = commands, link, timers
         self._owes_an_answer, self._on_no_sync = owes_an_answer, on_no_sync
         self._question = commands.ping or commands.sync
         self._unanswered: deque[Purpose] = deque()
@@ -59,11 +62,10 @@ class Synchronizer:
         self.flushes = not commands.ping
         self._pongs_owed = 0  # never forgotten, as a probe may be
         self._last_line = ""
-        self._cpu_ms = 0.0
         self.expect_an_answer()
 
     def send(self, *lines: str) -> None:
-        self._link.send(*lines)
+        self.link.send(*lines)
         self._last_line = lines[-1]
         if self._commands.ping:
             self._pongs_owed += lines.count(self._commands.ping)
@@ -71,7 +73,7 @@ class Synchronizer:
     @property
     def is_behind(self) -> bool:
         """Whether the engine has yet to reach a barrier."""
-        return self.is_behind_a_move or Purpose.BARRIER in self._unanswered
+        return Purpose.AFTER_MOVE in self._unanswered or Purpose.BARRIER in self._unanswered
 
     @property
     def is_behind_a_move(self) -> bool:
@@ -96,24 +98,23 @@ class Synchronizer:
         self.is_waiting = bool(questions)
         self.expect_an_answer()
         if self.knows_sync is Knows.UNTRIED:
-            self._cpu_ms = self._link.process.cpu_ms()
-            self._timers.after(_FIRST_SYNC_WAIT, self._on_first_sync_due)
+            self._signs = Signs(self.link, self._timers.now)
+            self._on_first_sync_due()
         return self.is_waiting
 
     def _on_first_sync_due(self) -> None:
         if self.knows_sync is Knows.YES:
             return
-        earlier, self._cpu_ms = self._cpu_ms, self._link.process.cpu_ms()
-        if self._cpu_ms != earlier:  # it may be loading
+        if not self._signs.is_idle(self._timers.now):  # it may be loading
             self._timers.after(_FIRST_SYNC_WAIT, self._on_first_sync_due)
             return
-        self._link.log.info(f"the engine does not answer `{self._commands.sync}`, so it is not waited for")
+        self.link.log.info(f"the engine does not answer `{self._commands.sync}`, so it is not waited for")
         self.knows_sync, self.is_waiting = Knows.NO, False
         self._unanswered.clear()
         self._on_no_sync()
 
     def send_stop(self, line: str) -> None:
-        if not self._link.pipe.backlog:
+        if not self.link.pipe.backlog:
             self.send(line)
         self.expect_an_answer(_PING_AFTER_STOP)
 
@@ -124,7 +125,7 @@ class Synchronizer:
 
     def probe(self) -> None:
         """Send a line that changes nothing, and that a living engine answers."""
-        if self._link.pipe.backlog or not (self._commands.ping or self.knows_sync is Knows.YES):
+        if self.link.pipe.backlog or not (self._commands.ping or self.knows_sync is Knows.YES):
             return
         if self._commands.ping and self._knows_ping is Knows.NO:
             self.send(self._commands.sync or self._question)
