@@ -32,16 +32,6 @@ _WAIT_WITH_A_MOVE, _WAIT_WITHOUT = 25, 1000  # after `stop`, by whether the func
 _LAST_WAIT = 0.2  # seconds for it to return when the session is over
 
 
-class Reported(Progress):
-    """What the function has given to `Turn.report`."""
-
-    def __init__(self, report: Report) -> None:
-        self._report = report
-
-    def read(self, root: Position) -> list[Report]:
-        return [self._report]
-
-
 class Thinker:
     """The function's thread, in the place of a process. It cannot be killed, so it is always alive."""
 
@@ -151,7 +141,7 @@ class FunctionEngine(EngineSide):
         if turn is self._turn:
             self.link.heard_at = self.timers.now
             self._reported = report if report.pv else self._reported
-            self.events.append(Reported(report))
+            self.events.append(Progress(reports=[report]))
 
     def _returned(self, turn: Turn, position: Position, move: object) -> None:
         if turn is not self._turn:

@@ -40,7 +40,7 @@ def after_spending(clock: Periods | Times, ms: int) -> Periods | Times:
 
 def planned_share(clock: Periods | Times) -> float:
     """The time for one move, if it cannot be saved or the engine cannot be told the clock."""
-    own = _one_period(as_periods(clock).own)
+    own = _one_period(pooled(as_periods(clock).own))
     if own.togo:
         share = own.remaining / own.togo
         return max(share + own.inc - clock.overhead, share / 2)
@@ -75,12 +75,13 @@ def _side(left: int, inc: int | None, togo: int | None, byoyomi: int | None) -> 
 
 def as_times(clock: Periods, has_byoyomi: bool) -> Times:
     """The closest times that never pass the deadline. Time that is lost if unused is `byoyomi` alone."""
-    own = pooled(clock.own)
+    own, opp = pooled(clock.own), pooled(clock.opp) if clock.opp else None
     if has_byoyomi and own.next and not own.togo and not own.inc and own.next[0].moves == 1:
         byoyomi = min(own.next[0].time + own.next[0].inc, (own.deadline or 0) - own.remaining)
-        opp_left = pooled(clock.opp).remaining if clock.opp else None
-        return Times(own.remaining, opp_left, byoyomi=max(byoyomi, 1), overhead=clock.overhead)
-    own, opp = _one_period(own), _one_period(clock.opp) if clock.opp else None
+        return Times(
+            own.remaining, opp.remaining if opp else None, byoyomi=max(byoyomi, 1), overhead=clock.overhead
+        )
+    own, opp = _one_period(own), _one_period(opp) if opp else None
     if own.togo == 1 and not own.remaining:
         byoyomi = max(min(own.inc, own.deadline or 0), 1)
         return Times(0, opp.remaining if opp else None, byoyomi=byoyomi, overhead=clock.overhead)
@@ -106,8 +107,7 @@ def pooled(side: Side) -> Side:
 
 
 def _one_period(side: Side) -> Side:
-    """The closest clock with no further periods. Time that is lost if unused becomes a time per move."""
-    side = pooled(side)
+    """The closest to a pooled clock with no further periods. Time that is lost if unused is time per move."""
     if side.next and not side.togo:
         side = _with_overtime(side)
     if not side.remaining and not side.inc and side.deadline:  # the host gave nothing else to plan by

@@ -93,7 +93,7 @@ class HostSide(ABC, Generic[C]):
 
     @abstractmethod
     def _make_way_for(self, command: C) -> bool:
-        """End whatever this command ends. True if it is its turn."""
+        """The host is waiting for something. End that, if this command does. True if it is its turn."""
 
     @abstractmethod
     def _serve(self, command: C) -> None:
@@ -149,7 +149,7 @@ class HostSide(ABC, Generic[C]):
 
     def _serve_next(self) -> bool:
         command, size = self._queue[0]
-        if self._is_behind or not self._make_way_for(command):
+        if self._is_behind or not (self.phase is HostPhase.IDLE or self._make_way_for(command)):
             return bool(self.core.events or self.core.supervisor.events)  # making way may bring some
         try:
             self._serve(command)

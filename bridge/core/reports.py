@@ -3,9 +3,9 @@
 The state depends on the engine's reports alone: a newer one replaces an older one, whenever either is read.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bridge.core.requests import Search
@@ -20,19 +20,19 @@ _MOST_UNREAD = 500
 _MATE = 1 << 60  # above any `cp`
 
 
-class Progress(ABC):
+class Progress(Struct, kw_only=True):
     """An `info` as the engine gave it. Most are replaced before anyone needs them, and are never parsed."""
 
-    line = ""  # in a dialect
+    reports: list[Report] | None = None  # a protocol that parses them only on demand overrides `read`
     text: str | None = None  # free text that came with it
+    line: str = ""  # in a dialect
 
-    @abstractmethod
     def read(self, root: Position) -> list[Report]:
-        """A second call gives the same objects."""
+        return self.reports or []
 
     def shape(self) -> Hashable:
         """A later one of the same shape says all that this one does."""
-        return self
+        return id(self)
 
 
 class Reports:

@@ -55,16 +55,15 @@ def read_event(line: str) -> Fields | None:
 class SeiProgress(Progress):
     """An `info`, with what earlier ones have said if it has variations."""
 
-    def __init__(self, fields: Fields, reports: list[Report] | None = None) -> None:
-        self._fields, self._reports = fields, reports
+    fields: Fields
 
     def shape(self) -> Hashable:
-        return tuple(self._fields) or self
+        return tuple(self.fields)
 
     def read(self, root: Position) -> list[Report]:
-        if self._reports is None:
-            self._reports = events.read_reports(self._fields)
-        return self._reports
+        if self.reports is None:
+            self.reports = events.read_reports(self.fields)
+        return self.reports
 
 
 class Awaited(Struct):
@@ -97,9 +96,7 @@ class SeiEngine(EngineSide):
         self._is_new_game = False
         self._stand_in = StandIn()
         self._start: tuple[Position, str] | None = None
-        self._periods: dict[
-            bool, tuple[int, int]
-        ] = {}  # for each seat, its last `togo` and that period's time
+        self._periods: dict[bool, tuple[int, int]] = {}  # each seat's last `togo`, and that period's time
         self._state: Fields = {}  # each field of an `info` replaces the last one's
         host = {"name": "sei-bridge", "version": __version__}
         self._ask("hello", {"op": "hello", "versions": [VERSION], "host": host, extension.HUB: True})
@@ -155,12 +152,10 @@ class SeiEngine(EngineSide):
 
     def _progressed(self, event: Fields, awaited: Awaited) -> None:
         if self._uses_the_hub:
-            for report in extension.read_lines(event.get(extension.LINES)):
-                progress = SeiProgress({}, [report])
-                progress.text = report.text
-                self.events.append(progress)
+            reports = extension.read_lines(event.get(extension.LINES))
+            self.events += (Progress(reports=[report], text=report.text) for report in reports)
         elif not self._state and event["ev"] == "info" and (move := events.safety_net(event)):
-            self.events.append(SeiProgress({}, [Report([move], safety_net=True)]))
+            self.events.append(Progress(reports=[Report([move], safety_net=True)]))
         elif news := {name: event[name] for name in _PROGRESS if name in event}:
             self._state |= news
             fields = dict(self._state if "variations" in news else news)
@@ -185,11 +180,7 @@ class SeiEngine(EngineSide):
 
     def _refused(self, event: Fields, awaited: Awaited) -> None:
         """The actions of section 9.4. An unknown code counts as `internal`."""
-        code, message, path = (
-            get(event, "code", str) or "",
-            get(event, "message", str),
-            get(event, "path", str),
-        )
+        code, message, path = (get(event, name, str) or "" for name in ("code", "message", "path"))
         what = f"refused `{awaited.op}` as {quoted(code)}" + (f" at {quoted(path)}" if path else "")
         what += f": {quoted(message, 1000)}" if message else ""
         if code not in _REFUSALS and not awaited.is_a_retry:
@@ -199,7 +190,7 @@ class SeiEngine(EngineSide):
                 self._send({"op": "cancel"})
         elif code in _REFUSALS and awaited.op == "search":
             # We checked the request ourselves, so the engine's rules differ, and asking again is no use.
-            self.events.append(_REFUSALS[code](f"the engine {what}", path))
+            self.events.append(_REFUSALS[code](f"the engine {what}", path or None))
         else:
             self.events.append(Failure(what))
 

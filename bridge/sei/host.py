@@ -130,7 +130,7 @@ class SeiHost(HostSide[Received]):
             last_moment = self.timers.now + _LAST_SEARCH if self._closed_at < inf else inf
             self._stop(last_moment if is_soft else request.at + BOUNDED_STOP)
             return False
-        return self.phase is HostPhase.IDLE or (self.phase is HostPhase.OPENING and not request.fields)
+        return self.phase is HostPhase.OPENING and not request.fields
 
     def _serve(self, request: Received) -> None:
         if request.error:

@@ -89,11 +89,8 @@ class Declarations:
         for key in keys(words.variant_file)[:1]:
             self.features["variant_file"] = key
         for key in keys(words.milliseconds)[:1]:
-            self.features["milliseconds"], options[key].feature, options[key].hidden = (
-                key,
-                "milliseconds",
-                True,
-            )
+            self.features["milliseconds"] = key
+            options[key].feature, options[key].hidden = "milliseconds", True
         ours = keys([*words.hidden, *words.fixed])
         for key in ours:
             options[key].hidden = True

@@ -72,10 +72,10 @@ class LimitChooser:
         is_safe = fields.keys() <= {*CLOCKS} or fields.keys() == fixed_time(1, self._go).keys()
         return _NO_RISK if is_safe else frozenset(fields)
 
-    def as_it_came(self, attempt: Attempt, now: float) -> Plan | None:
+    def as_it_came(self, attempt: Attempt, risks: frozenset[str], now: float) -> Plan | None:
         """The plan for the host's own `go`. None if the engine needs another."""
         search, clock = attempt.search, attempt.search.clock
-        if self._breaks_on and not self._breaks_on.isdisjoint(self.risks_in(search)):
+        if risks & self._breaks_on:
             return None
         if clock and (self._settings.clocks != "plain" or self._may_overspend(attempt, clock, now)):
             return None

@@ -48,12 +48,13 @@ class OptionWriter:
     def value_of(self, feature: str) -> str | None:
         return self._told.get(self._declared.features.get(feature, ""))
 
+    def are_set(self, values: Mapping[str, Value]) -> bool:
+        return values is self._applied and not self._has_changed
+
     def lines_for(
         self, values: Mapping[str, Value], change: SetOption | None, may_change: bool
     ) -> tuple[list[str], Readiness]:
         """The lines, and how the engine has to be waited for after them."""
-        if values is self._applied and not (change or self._has_changed):
-            return [], Readiness.READY
         if change:
             self._game = {key: value for key, value in self._game.items() if key != change.name}
         wanted = self._wanted(values)
@@ -82,9 +83,8 @@ class OptionWriter:
         if "milliseconds" in keys and not self.host.verbatim:
             features["milliseconds"] = True
             if self._applied is None:
-                self._told[keys["milliseconds"]] = (
-                    None  # Sjaak counts seconds until told, whatever it declares
-                )
+                # Sjaak counts seconds until it is told otherwise, whatever it declares.
+                self._told[keys["milliseconds"]] = None
         wanted = {key: option.default for key, option in declared.options.items() if key not in values}
         wanted |= {**declared.fixed, **values, **self._game}
         wanted |= {keys[name]: value for name, value in features.items() if name in keys}

@@ -44,9 +44,7 @@ class Preparer:
         self._history: History | None = None  # the last that it was told in that game
         self.position: History | None = None  # the same, for as long as it surely has that position
         self._searched: Search | None = None  # its last search, until it is told that the game is over
-        self._last_sync: Queued | None = (
-            None  # the request for which it was asked `isready`, since that search
-        )
+        self._last_sync: Queued | None = None  # for which it was asked `isready`, since that search
         self._owed = Readiness.LOAD  # how it has to be waited for before it searches
         self.has_unawaited_options = False  # they were sent with no `isready` to show when they are applied
 
@@ -87,9 +85,8 @@ class Preparer:
                 return self._set_position(request.history, values, fresh=False)
             case Sync():
                 self._set_options(values)
-                return (
-                    Readiness.LOAD if request.always_asks and self._last_sync is not request else self._owed
-                )
+                must_ask = request.always_asks and self._last_sync is not request
+                return Readiness.LOAD if must_ask else self._owed
             case SetOption():
                 self._set_options(values, request)
             case NewGame():
@@ -108,10 +105,12 @@ class Preparer:
 
     def _for_search(self, search: Search, values: Mapping[str, Value]) -> Readiness:
         self.options.ask_for(search)
+        is_fresh = search.fresh and search is not self._searched  # a series of steps begins only once
         if search.history is AS_IT_STANDS:
             self._set_options(values)
             return self._owed
-        is_fresh = search.fresh and search is not self._searched  # a series of steps begins only once
+        if search.history is self.position and self.options.are_set(values) and not is_fresh:
+            return self._owed  # the host's `position` has done all that is needed
         readiness = self._set_position(search.history, values, is_fresh)
         return self._owed if readiness is Readiness.READY else readiness
 
@@ -120,6 +119,8 @@ class Preparer:
     def _set_options(self, values: Mapping[str, Value], change: SetOption | None = None) -> None:
         if change and self.options.chooses_the_game(change.name):
             self._rules = None
+        if not change and self.options.are_set(values):
+            return
         lines, loading = self.options.lines_for(values, change, may_change=not self._is_fixed)
         if not lines:
             return

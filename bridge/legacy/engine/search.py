@@ -149,8 +149,9 @@ class GoTracker:
 
     def _end(self, answer: Answer) -> None:
         self._answer, self._answered_in = answer, self.phase
+        if self.phase not in (GoPhase.ASKED, GoPhase.THINKING):
+            self.cancel_timers()
         self._enter(GoPhase.ANSWERED)
-        self.cancel_timers()
         self._experience.taken_up.add(self.go.risks)
         if self.go.was_probed:
             self._sync.forget_probes()

@@ -97,7 +97,7 @@ class LegacyEngine(EngineSide):
             if spelling := self._writer.spelling:
                 line = spelling.read(line)
             if self._reader.has_only_fields(line):
-                self._reported(tracker, LegacyProgress(self._reader, line))
+                self._reported(tracker, LegacyProgress(self._reader, line=line))
             else:
                 self._handle(tracker, self._grammar.parse(line), line)
             self._previous_line = line
@@ -298,16 +298,15 @@ class LegacyEngine(EngineSide):
         if not (asked := within_engines_rules(search)):
             self.events.append(Answer(any_move(attempt.search).move))  # the engine lacks the only way out
             return Plan()
-        if asked.line and (plan := chooser.as_it_came(attempt, now)):
-            self._sync.send(*tracker.barrier(), *self._writer.go(None, asked, chooser.words))
-            risks = chooser.risks_in(search)
+        risks = chooser.risks_in(search) if asked.line else None
+        if risks is not None and (plan := chooser.as_it_came(attempt, risks, now)):
+            lines = self._writer.go(None, asked, self._table.go)
         else:
             fields, plan = chooser.choose(attempt, now)
-            self._sync.send(*tracker.barrier(), *self._writer.go(fields, asked, chooser.words))
-            risks = chooser.risks_of(fields)
-        tracker.sent(
-            SentGo(search.history.tip, risks, search.infinite, now, self._preparer.has_unawaited_options)
-        )
+            lines, risks = self._writer.go(fields, asked, chooser.words), chooser.risks_of(fields)
+        self._sync.send(*tracker.barrier(), *lines)
+        follows_options = self._preparer.has_unawaited_options
+        tracker.sent(SentGo(search.history.tip, risks, search.infinite, now, follows_options))
         self._preparer.searched(attempt.search)
         if self._unknown.phase is UnknownPhase.COMMAND:
             self._unknown.step(UnknownStep.READY)

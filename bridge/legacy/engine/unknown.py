@@ -114,7 +114,7 @@ class UnknownCommands:
     def _on_look(self) -> None:
         """A `go` may have ended with no move. While it works it is left alone, unless it ignores `stop`."""
         now = self._timers.now
-        if self.gos and self._signs.is_idle(now) and now - self._signs.last_at >= _LOOK:
+        if self.gos and self._signs.is_idle(now) and now - self._sync.link.heard_at >= _LOOK:
             self.step(UnknownStep.IDLE)
         if self.gos:
             self._timers.after(_LOOK, self._on_look)

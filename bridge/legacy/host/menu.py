@@ -19,6 +19,16 @@ class Entry(Struct):
     key: str | None  # the core's name for it; None if it stands for a feature, and only we know of it
 
 
+class Features(Struct, frozen=True):
+    """What the host's options mean for its searches."""
+
+    time_unit: str
+    shares_the_time_unit: bool  # an engine of the host's dialect counts so too
+    shows_wdl: bool
+    lines: int | None  # for an engine that has SEI's feature; any other has been told its own option
+    elo: int | None  # likewise
+
+
 class Menu:
     """Greets the host, and reads the options that it sets."""
 
@@ -68,16 +78,15 @@ class Menu:
             if not option.parameter:
                 self._add(self._names_of(key, option), Entry(option, key))
             elif option.parameter in parameters:  # ours stands where the engine's did
-                names, entry = (
-                    words.parameters[option.parameter],
-                    Entry(parameters.pop(option.parameter), None),
-                )
+                names = words.parameters[option.parameter]
+                entry = Entry(parameters.pop(option.parameter), None)
                 self._add(names, entry)
                 if option.label in names[1:]:  # playtak-tei sets `Flatstones` only if that name is declared
                     self._add([option.label], entry)
         for name, entry in self._entries.items():
             for alias in self._standard_names(entry.key or "", entry.option):
                 self._names.setdefault(fold(alias), name)
+        self.features = self._read_features()
 
     def _standard_names(self, key: str, option: Option) -> list[str]:
         role = option.feature or (key if key in RESERVED else None)
@@ -138,9 +147,7 @@ class Menu:
             lines.append(text)
         if self._settings.name and not any(kind == "name" for kind, _ in self._engine.greeting):
             lines.insert(0, fill(self._table.replies.name, text=self._settings.name))
-        if (
-            self._settings.time_unit and "milliseconds" in self._added
-        ):  # its profile knows what it does not say
+        if self._settings.time_unit and "milliseconds" in self._added:  # its profile knows better
             lines[-1:-1] = (
                 self._declare(name, self._entries[name].option) for name in self._words.milliseconds[:1]
             )
@@ -179,11 +186,8 @@ class Menu:
             return self._set_listed(key, name, text, command.line)
         shown = name if name in self._entries else self._names.get(fold(name))
         entry = self._entries[shown] if shown else None
-        if (
-            self._passes
-            and not self._is_fixed(name)
-            and not (entry and entry.option.feature and not entry.key)
-        ):
+        is_ours = entry and entry.option.feature and not entry.key
+        if self._passes and not is_ours and fold(name) not in map(fold, self._words.fixed):
             line = command.line or fill(self._table.commands.set_option, name=name, value=text)
             return SetOption(f"unlisted {name.lower()}", text if "text" in command.fields else None, line)
         if self.parameter_of(name):
@@ -195,8 +199,7 @@ class Menu:
         value = None if option.type == "button" else option.read(self._as_the_engine_spells(text, option))
         if value is not None and (problem := option.problem(value)):
             raise Invalid(f"option {shown}: {problem}, not {quoted(text)}")
-        if option.feature and value is not None:
-            self._features[option.feature] = value
+        self._set_feature(option, value)
         return SetOption(entry.key, value) if entry.key else None
 
     def _set_listed(self, key: str, name: str, text: str, line: str | None) -> SetOption:
@@ -206,13 +209,10 @@ class Menu:
         value = None if option.type == "button" else declared.read(text)
         if value is not None and declared.problem(value):
             value = text
-        elif option.feature and value is not None:
-            self._features[option.feature] = value
+        else:
+            self._set_feature(option, value)
         is_as_given = name == option.label and (value is None or write(value) == text)
         return SetOption(key, value, line if is_as_given and (option.line or option.undeclared) else None)
-
-    def _is_fixed(self, name: str) -> bool:
-        return fold(name) in map(fold, self._words.fixed)
 
     def _as_the_engine_spells(self, text: str, option: Option) -> str:
         """Hosts send back what they were shown."""
@@ -223,27 +223,23 @@ class Menu:
             return text
         return next((value for value in spellings if self._word(value) == text), text)
 
-    @property
-    def shows_wdl(self) -> bool:
-        """An engine with no option for it gives `wdl` unasked, so ours decides whether the host sees it."""
-        return not ("wdl" in self._added and self._words.wdl) or bool(self._features["wdl"])
+    def _read_features(self) -> Features:
+        values, added = self._features, self._added
+        time_unit = self._table.go.time_unit if values["milliseconds"] else "s"
+        lacks_the_switch = self._words.milliseconds and "milliseconds" in added
+        return Features(
+            time_unit,
+            (self._settings.time_unit or ("s" if lacks_the_switch else time_unit)) == time_unit,
+            # An engine with no option for it gives `wdl` unasked, so ours decides whether the host sees it.
+            shows_wdl=not ("wdl" in added and self._words.wdl) or bool(values["wdl"]),
+            lines=int(values["lines"]) if "lines" in added else None,
+            elo=int(values["elo"]) if "elo" in added and values["limit_strength"] else None,
+        )
 
-    @property
-    def lines_and_elo(self) -> tuple[int | None, int | None]:
-        """For an engine that has these as SEI's features. Any other has been told its own options."""
-        lines = int(self._features["lines"]) if "lines" in self._added else None
-        has_elo = "elo" in self._added and self._features["limit_strength"]
-        return lines, int(self._features["elo"]) if has_elo else None
-
-    @property
-    def time_unit(self) -> str:
-        return self._table.go.time_unit if self._features["milliseconds"] else "s"
-
-    @property
-    def shares_the_time_unit(self) -> bool:
-        """Whether an engine of the host's dialect counts as the host now does."""
-        lacks_the_switch = self._words.milliseconds and "milliseconds" in self._added
-        return (self._settings.time_unit or ("s" if lacks_the_switch else self.time_unit)) == self.time_unit
+    def _set_feature(self, option: Option, value: Value | None) -> None:
+        if option.feature and value is not None:
+            self._features[option.feature] = value
+            self.features = self._read_features()
 
     def _refuse_unknown(self, name: str, text: str) -> None:
         """A host may ask for what holds anyway."""

@@ -115,8 +115,6 @@ class LegacyHost(HostSide[Command]):
 
     def _make_way_for(self, command: Command) -> bool:
         phase, kind = self.phase, command.kind
-        if phase is HostPhase.IDLE:
-            return True
         if phase is HostPhase.HOLDING:
             if kind in _END_A_SEARCH:
                 self._release_answer()
@@ -141,7 +139,7 @@ class LegacyHost(HostSide[Command]):
 
     def _has_clocks(self, command: Command) -> bool:
         try:
-            numbers = self._searches.read(command, self._menu.time_unit).numbers
+            numbers = self._searches.read(command, self._menu.features.time_unit).numbers
         except Invalid:
             return False
         return any(map(numbers.get, CLOCKS))
@@ -169,7 +167,8 @@ class LegacyHost(HostSide[Command]):
             case "stop" | "ponderhit" if self.phase is HostPhase.HOLDING:
                 self._release_answer()
             case "ponderhit" if (search := self.core.search) and search.ponder:
-                self.core.submit(self._searches.ponderhit(command, self._menu.time_unit, search.history.tip))
+                unit = self._menu.features.time_unit
+                self.core.submit(self._searches.ponderhit(command, unit, search.history.tip))
             case "stop" | "ponderhit":
                 if line and self.phase is HostPhase.IDLE:
                     self._submit(Forward(line))
@@ -290,7 +289,7 @@ class LegacyHost(HostSide[Command]):
     def _go(self, command: Command) -> None:
         go = GoFields()
         try:
-            go = self._searches.read(command, self._menu.time_unit)
+            go = self._searches.read(command, self._menu.features.time_unit)
             if go.unknown and command.line:
                 self._pass_on(command)
                 self._say(self._replies.going)
@@ -310,7 +309,7 @@ class LegacyHost(HostSide[Command]):
             self._answer_without_a_move(hold=search.ponder)
         else:
             self._last = tip
-            self._writer.begin(search, self._menu.shows_wdl)
+            self._writer.begin(search, self._menu.features.shows_wdl)
             self._begin(search)
 
     def _search_of(self, command: Command, go: GoFields) -> Search:
@@ -321,10 +320,11 @@ class LegacyHost(HostSide[Command]):
         search = self._searches.search(command, go, history)
         if not search.clock:
             search.received = self.timers.now  # only a clock runs while the command waits its turn
-        if not self._menu.shares_the_time_unit:
+        features = self._menu.features
+        search.lines, search.elo = features.lines, features.elo
+        if not features.shares_the_time_unit:
             search.line = None
-        search.lines, search.elo = self._menu.lines_and_elo
-        if not history.tip.ending and ("roots" in command.fields or self._ban):
+        if ("roots" in command.fields or self._ban) and not history.tip.ending:
             self._restrict(search, command.fields.get("roots"))
         return search
 

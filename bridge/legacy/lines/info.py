@@ -48,8 +48,8 @@ class InfoReader:
         self._names |= {word: name for word, name in words.synonyms.items() if name in _ARITY}
         self._leading = {word for field in spelled.values() for word in field.lower().split()[:-1]}
         self._pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
-        self._pv = f" {key(words.pv)} " if structured and words.pv else None
-        self._rank = f" {key(words.rank)} " if words.rank else None
+        self.pv_word = f" {key(words.pv)} " if structured and words.pv else None
+        self.rank_word = f" {key(words.rank)} " if words.rank else None
         self.reported = set(spelled) if structured else set()  # what the engine's `info` could show
         if self._pattern:
             self.reported |= set(self._pattern.groupindex)
@@ -68,20 +68,7 @@ class InfoReader:
         is_read = text and self._pattern and self._pattern.search(text[:_MAX_PATTERN_TEXT])
         if not (is_read or message.fields.keys() - {"text"}):
             return None
-        progress = LegacyProgress(self, line)
-        progress.text = None if is_read else text
-        return progress
-
-    def shape(self, line: str) -> tuple[str, str] | None:
-        """A line says all that an earlier one of its shape did. None if that cannot be told."""
-        if not self._pv or not line.isascii():
-            return None
-        head, found, tail = line.partition(self._pv)
-        rank = line.partition(self._rank)[2].lstrip().partition(" ")[0] if self._rank else ""
-        moves = _MOVES.match(tail)
-        if found and not moves:
-            return None
-        return _POSITIVE.sub("", head + found + tail[moves.end() if moves else 0 :]), rank
+        return LegacyProgress(self, line=line, text=None if is_read else text)
 
     def read(self, message: Message, root: Position) -> Report:
         fields = message.fields
@@ -169,19 +156,25 @@ class InfoReader:
 class LegacyProgress(Progress):
     """An `info` line that says something of the search."""
 
-    _reports: list[Report] | None = None
-
-    def __init__(self, reader: InfoReader, line: str) -> None:
-        self._reader, self.line = reader, line
+    reader: InfoReader
 
     def shape(self) -> Hashable:
-        return self._reader.shape(self.line) or self
+        """Its words without their numbers and moves, and its rank."""
+        line, pv, rank = self.line, self.reader.pv_word, self.reader.rank_word
+        if not pv or not line.isascii():
+            return id(self)
+        head, found, tail = line.partition(pv)
+        moves = _MOVES.match(tail)
+        if found and not moves:
+            return id(self)
+        words = _POSITIVE.sub("", head + found + tail[moves.end() if moves else 0 :])
+        return words, line.partition(rank)[2].lstrip().partition(" ")[0] if rank else ""
 
     def read(self, root: Position) -> list[Report]:
-        if self._reports is None:
-            message = self._reader.parse(self.line)
-            self._reports = [self._reader.read(message, root)] if message else []
-        return self._reports
+        if self.reports is None:
+            message = self.reader.parse(self.line)
+            self.reports = [self.reader.read(message, root)] if message else []
+        return self.reports
 
 
 class InfoWriter:
