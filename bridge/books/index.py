@@ -4,7 +4,8 @@ from array import array
 from collections.abc import Iterator, Mapping
 from sys import intern
 
-from bridge.games.base import BookNotation, Position
+from bridge.games.base import Position
+from bridge.games.book import BookNotation
 from bridge.games.history import count_shared
 
 _BUCKETS = 4096

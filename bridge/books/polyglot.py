@@ -9,6 +9,7 @@ from pathlib import Path
 from bridge.books.base import Book, reading
 from bridge.errors import ConfigError, Unsupported
 from bridge.games.base import Position, Rules
+from bridge.games.book import notation_of
 
 MAX_MIB = 16_384
 
@@ -39,12 +40,12 @@ class PolyglotBook(Book):
 
     def prepare(self, rules: Rules, plies: int | None) -> None:
         try:
-            rules.game.book_notation().polyglot_key(rules.start)
+            notation_of(rules.game).polyglot_key(rules.start)
         except Unsupported as error:
             raise ConfigError(f"{self.path}: {error}") from None
 
     def _entries(self, position: Position) -> Iterator[tuple[str, int]]:
-        wanted = position.rules.game.book_notation().polyglot_key(position)
+        wanted = notation_of(position.rules.game).polyglot_key(position)
         if wanted is None:
             return
         with reading(self.path):

@@ -13,7 +13,8 @@ from bridge.books.base import Book, reading
 from bridge.books.index import MoveIndex
 from bridge.books.reader import Opening, OpeningReader, Unclosed
 from bridge.errors import ConfigError, Refusal
-from bridge.games.base import BookNotation, Game, Position, Rules
+from bridge.games.base import Game, Position, Rules
+from bridge.games.book import BookNotation, notation_of
 
 MAX_MIB = 128
 
@@ -79,7 +80,7 @@ class TextBook(Book):
 
     def _assumed_rules(self, played: Rules) -> Rules:
         """The rules of the openings that state none, for which the game may look at the first few."""
-        notation = played.game.book_notation()
+        notation = notation_of(played.game)
         usual = notation.assumed_rules(played, ())
         if usual not in self._assumed:
             first = islice(self._openings(notation, None), _SAMPLE_OPENINGS)
@@ -88,7 +89,7 @@ class TextBook(Book):
         return self._assumed[usual]
 
     def _index(self, assumed: Rules, plies: int | None) -> MoveIndex:
-        notation = assumed.game.book_notation()
+        notation = notation_of(assumed.game)
         counts: defaultdict[Heading, Counter[str]] = defaultdict(Counter)
         for opening in self._openings(notation, plies):
             counts[Heading.of(opening, notation)][" ".join(opening.moves)] += 1
@@ -104,7 +105,7 @@ class TextBook(Book):
 
     def _first_mistake(self, assumed: Rules, plies: int | None) -> ConfigError:
         """The index has its own order and keeps no line numbers, so play the book again from the top."""
-        notation = assumed.game.book_notation()
+        notation = notation_of(assumed.game)
         for opening in self._openings(notation, plies):
             line, heading = opening.line, Heading.of(opening, notation)
             try:

@@ -6,24 +6,27 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
+from operator import methodcaller
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec import Struct, ValidationError, convert, field
+from msgspec import Struct, ValidationError, convert
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable, quoted
 from bridge.games.legacy import Abilities, Repertoire, Spelling
-from bridge.games.notation import Feen
-from bridge.games.pickling import Recipe, game_recipe, position_recipe, rules_recipe
+from bridge.games.legacy import Record as Record
+from bridge.games.notation import Feen, parse_feen
+from bridge.options import Value
 
 if TYPE_CHECKING:
     from random import Random
 
-    from bridge.options import Value
+Recipe = tuple[Callable[..., Any], tuple[Any, ...]]  # what `__reduce__` gives to pickle
 
 NULL_MOVE = "0000"  # as UCI writes it
 
@@ -35,14 +38,6 @@ class Ending(Struct, frozen=True):
 
     reason: str
     first_wins: bool | None  # None for a draw
-
-
-class Record(Struct):
-    """A game as a legacy host gives it."""
-
-    words: list[str]
-    start: str | None = None
-    tags: dict[str, str] = field(default_factory=dict)  # by lowercase name
 
 
 class Played(Struct):
@@ -218,7 +213,23 @@ class Position(ABC):
             cls.play_move, cls.play = play, _for_users(play)  # type: ignore[method-assign]
 
     def __reduce__(self) -> Recipe:
-        return position_recipe(self)
+        """Pickled as what any game can read back: a move from its parent, so that they share their past."""
+        rules = self.rules
+        if self.parent:
+            return _after, (self.move, *_ancestors(self))
+        if self is rules.start:
+            return getattr, (rules, "start")
+        if not rules.is_checked or self._is_all_in_its_text():
+            return methodcaller("read_text", self.text()), (rules,)
+        return methodcaller("position_of", parse_feen(self.feen()), self.halfmove, self.ply), (rules,)
+
+    def _is_all_in_its_text(self) -> bool:
+        """A FEN has no captured pieces, for one."""
+        try:
+            read = self.rules.read_text(self.text())
+        except Illegal:
+            return False
+        return (read.feen(), read.halfmove, read.ply) == (self.feen(), self.halfmove, self.ply)
 
     def __copy__(self) -> Self:
         """A new object with the same fields, since a game may make its next position from one."""
@@ -231,6 +242,24 @@ class Position(ABC):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes
+
+
+def _ancestors(position: Position) -> list[Position]:
+    """Those 1, 2, 4... moves back, as far as that number divides the ply. The earliest comes first.
+
+    pickle recurses into each position that it has not met. With only the parent to go by, it would go as
+    deep as the game is long. These let it leap, so the depth grows with the logarithm.
+    """
+    ancestors, ancestor, distance = [], position, 0
+    while ancestor.parent and distance < max(position.ply & -position.ply, 1):
+        ancestor, distance = ancestor.parent, distance + 1
+        if distance.bit_count() == 1:
+            ancestors.append(ancestor)
+    return ancestors[::-1]
+
+
+def _after(move: str, *ancestors: Position) -> Position:
+    return ancestors[-1].play_move(move)
 
 
 class Rules(ABC):
@@ -323,7 +352,11 @@ class Rules(ABC):
         return f"<Rules {self.id} {self.pairing}>"
 
     def __reduce__(self) -> Recipe:
-        return rules_recipe(self)
+        """The start's FEEN shows the pairing, and the parameters that the identifier leaves open."""
+        arguments = self.game, self.id, self.start.feen()
+        if _rules_with_start(*arguments) is not self:
+            raise Invalid(f"{self!r} cannot be pickled: its identifier and start lead to another object")
+        return _rules_with_start, arguments
 
     def __copy__(self) -> Self:
         return self  # the same rules are the same object
@@ -338,35 +371,10 @@ class Rules(ABC):
         return start if same and position.feen() == start.feen() else position
 
 
-class BookNotation:
-    """How a game's opening books name rules, positions and moves. By default, as legacy protocols do."""
-
-    tags: tuple[str, ...] = ()  # those that `start` reads, in lowercase
-    start_tag = "fen"  # the tag that holds a set-up position
-
-    def assumed_rules(self, played: Rules, openings: Iterable[str]) -> Rules:
-        """The rules of those `openings` that state none. Rules that can share a book get the same answer."""
-        return played
-
-    def start(self, assumed: Rules, tags: Mapping[str, str], text: str) -> Position:
-        """Where an opening begins, under its own rules. `text` is its set-up position, or empty."""
-        return assumed.read_text(text) if text else assumed.start
-
-    def move_in(self, word: str) -> str:
-        """A word without its annotations. Empty if the word is no move."""
-        return word.rstrip("!?,")
-
-    def play(self, position: Position, move: str) -> Position:
-        """Play a move as a book spells it, or raise `Illegal`."""
-        return position.rules.game.play_word(position, move)
-
-    def key(self, position: Position) -> Hashable:
-        """What is on the board, with the rights and the turn, but without counters or history."""
-        return position.feen()
-
-    def polyglot_key(self, position: Position) -> int | None:
-        """The position's key in a PolyGlot book, or None under rules for which it has none."""
-        raise Unsupported(f"a PolyGlot book is for chess, but the game is {position.rules.game.name}")
+@lru_cache(maxsize=256)
+def _rules_with_start(game: Game, identifier: str, feen: str) -> Rules | None:
+    named = game.rules(identifier)
+    return named and named.read_feen(parse_feen(feen)).rules
 
 
 class Game(ABC):
@@ -413,7 +421,7 @@ class Game(ABC):
         """Whether an adapter lets an SEI engine play these rules."""
         return True
 
-    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
+    def repertoire(self, played: Sequence[Rules]) -> Repertoire[Rules]:
         return Repertoire(played)
 
     def spellings(self, named: bool) -> Sequence[Spelling]:
@@ -454,10 +462,6 @@ class Game(ABC):
         """Play one word of a record. A word that is no move leaves the position as it is."""
         return position.passed() if word == NULL_MOVE else position.play_move(word)
 
-    def book_notation(self) -> BookNotation:
-        """How to read this game's opening books."""
-        return BookNotation()
-
     def result(self, ending: Ending) -> str:
         return {True: "1-0", False: "0-1", None: "1/2-1/2"}[ending.first_wins]
 
@@ -468,4 +472,8 @@ class Game(ABC):
         return f"{printable(heading)}\nposition startpos moves {moves}\n\n"
 
     def __reduce__(self) -> str:
-        return game_recipe(self)
+        """Pickled by its name in its class's module, since a plug-in need not be installed."""
+        for name, value in vars(sys.modules[type(self).__module__]).items():
+            if value is self:
+                return name
+        raise Invalid(f"the game {self.name!r} cannot be pickled: its module has no name for it")

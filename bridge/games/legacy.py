@@ -4,17 +4,22 @@ A *parameter* is something that legacy protocols set apart from the position, su
 names its parameters, and a dialect's table says which options and fields carry them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bridge.options import Option
 
-if TYPE_CHECKING:
-    from bridge.games.base import Record, Rules
+R = TypeVar("R", covariant=True)  # a game's class of rules
+
+
+class Record(Struct):
+    """A game as a legacy host gives it."""
+
+    words: list[str]
+    start: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)  # by lowercase name
 
 
 class Abilities(Struct, frozen=True):
@@ -33,13 +38,13 @@ class Spelling(Struct, frozen=True):
     write: Callable[[str], str]
 
 
-class Repertoire:
+class Repertoire(Generic[R]):
     """The rules that an engine plays under one variant name, among which a legacy host chooses.
 
     `values` are the parameters that the host has set, as it wrote them.
     """
 
-    def __init__(self, played: Sequence[Rules]) -> None:
+    def __init__(self, played: Sequence[R]) -> None:
         self.played = played
 
     def options(self) -> dict[str, Option]:
@@ -50,12 +55,12 @@ class Repertoire:
         """The fields of each line that lists boards, in dialects that have one."""
         return []
 
-    def select(self, values: Mapping[str, str]) -> Rules:
+    def select(self, values: Mapping[str, str]) -> R:
         """The rules that the host means, or a refusal that names what the engine lacks."""
         return self.played[0]
 
     def settle(
         self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
-    ) -> tuple[Rules, str | None]:
+    ) -> tuple[R, str | None]:
         """The same for a `position` line, which may state parameters itself; and a remark for the host."""
         return self.select(values), None

@@ -15,7 +15,7 @@ from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, is_whole, read_board, without_remarks, write_board, write_feen
 
 if TYPE_CHECKING:
-    from bridge.games.base import BookNotation
+    from bridge.games.book import BookNotation
 
 _FILES, _RANKS = "abcdefghi", "123456789"
 _CELLS = {f"{9 - x}{_FILES[8 - y]}": _FILES[x] + _RANKS[y] for x in range(9) for y in range(9)}

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from bridge.games.base import BookNotation, Position
+from bridge.games.base import Position
+from bridge.games.book import BookNotation
 
 
 class ShogiBookNotation(BookNotation):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from types import MappingProxyType
 
 from bridge.errors import Illegal, Unsupported, quoted
-from bridge.games.base import UNCHECKED, Game, Position, Rules
+from bridge.games.base import UNCHECKED, Game, Position, Recipe, Rules
 from bridge.games.history import History
 from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen
@@ -58,6 +58,9 @@ class UncheckedRules(Rules):
 
     def __init__(self, variant: str) -> None:
         self.game, self._variant = GAME, variant
+
+    def __reduce__(self) -> Recipe:
+        return rules_of_variant, (self._variant,)
 
     @property
     def variant(self) -> str:

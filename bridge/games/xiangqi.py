@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,14 +12,15 @@ from msgspec import Meta, Struct
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Game, Played, Rules
 from bridge.games.family.board import Board
+from bridge.games.family.diagram import MAX_COUNTER, Diagram, diagram_of, set_up, squares_of
 from bridge.games.family.pieces import DIAGONAL, FORWARD, KNIGHT, SIDEWAYS, STRAIGHT, Kind, Style, Way
 from bridge.games.family.position import FamilyPosition
-from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules
+from bridge.games.family.rules import FamilyRules
 from bridge.games.legacy import Abilities, Spelling
-from bridge.games.notation import is_whole, read_board, without_remarks, write_board
+from bridge.games.notation import Feen, is_whole, read_board, without_remarks, write_board
 
 if TYPE_CHECKING:
-    from bridge.games.base import BookNotation
+    from bridge.games.book import BookNotation
 
 _ROW = r"[1-9kabehnrcpKABEHNRCP]{1,9}"
 _FEN = re.compile(
@@ -76,6 +77,27 @@ def _can_reach(letter: str, file: int, rank: int) -> bool:
     return True
 
 
+class XiangqiPosition(FamilyPosition):
+    """A position of xiangqi."""
+
+    __slots__ = ()
+
+    def text(self) -> str:
+        board = write_board(self.cells()).translate(_TO_FEN)
+        counters = f"{min(self.halfmove, _MAX_HALFMOVE)} {min(self.number, MAX_COUNTER)}"
+        return f"{board} {'w' if self.first else 'b'} - - {counters}"
+
+    def defect(self) -> str:
+        for letter, count in Counter(piece.letter for piece in self.pieces if piece).items():
+            if count > (5 if letter in "Pp" else 2):
+                return f"no side has {count} of the piece {letter}"
+        for square, piece in enumerate(self.pieces):
+            rank, file = divmod(square, 9)
+            if piece and not _can_reach(piece.letter.lower(), file, rank if piece.first else 9 - rank):
+                return f"the piece {piece.letter} cannot reach {self.rules.board.cells[square]}"
+        return ""
+
+
 class XiangqiRules(FamilyRules):
     """Xiangqi, which ends only when a side cannot move."""
 
@@ -92,30 +114,19 @@ class XiangqiRules(FamilyRules):
     def start_text(self) -> str:
         return "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
 
-    def read_text(self, text: str) -> FamilyPosition:
+    def read_text(self, text: str) -> XiangqiPosition:
         match = _FEN.fullmatch(without_remarks(text, 2))
         if not match:
             raise Illegal(f"bad FEN {quoted(text)}: expected ten ranks of xiangqi pieces, and w or b")
         placement, side, halfmove, number = match.groups("0")
         first = side not in "bB"
-        letters = self.squares(read_board(placement.translate(_FROM_FEN)))
+        letters = squares_of(self.board, read_board(placement.translate(_FROM_FEN)))
         diagram = Diagram(letters, first, int(halfmove), 2 * max(int(number), 1) - first)
         diagram.is_repaired = not (int(number) and is_whole(text, 6)) or diagram.halfmove > _MAX_HALFMOVE
-        return self.set_up(diagram)
+        return set_up(XiangqiPosition, self, diagram)
 
-    def write_text(self, position: FamilyPosition) -> str:
-        board = write_board(position.cells()).translate(_TO_FEN)
-        counters = f"{min(position.halfmove, _MAX_HALFMOVE)} {min(position.number, MAX_COUNTER)}"
-        return f"{board} {'w' if position.first else 'b'} - - {counters}"
-
-    def defects(self, position: FamilyPosition) -> Iterator[str]:
-        for letter, count in Counter(piece.letter for piece in position.pieces if piece).items():
-            if count > (5 if letter in "Pp" else 2):
-                yield f"no side has {count} of the piece {letter}"
-        for square, piece in enumerate(position.pieces):
-            rank, file = divmod(square, 9)
-            if piece and not _can_reach(piece.letter.lower(), file, rank if piece.first else 9 - rank):
-                yield f"the piece {piece.letter} cannot reach {self.board.cells[square]}"
+    def position_of(self, feen: Feen, halfmove: int, ply: int) -> XiangqiPosition:
+        return set_up(XiangqiPosition, self, diagram_of(self.board, feen, halfmove, ply))
 
     def chosen(self, wanted: Mapping[str, str]) -> Rules | None:
         return self if wanted.get("variant", self.variant).lower() == self.variant else None

@@ -15,12 +15,11 @@ FILES = {
 
 
 def imports_of(name):
-    """Those inside functions count too, as do those for type checkers outside `games`."""
-    blocks = [node for node in FILES[name].body if isinstance(node, ast.If)]
-    is_in_a_game = name.startswith("bridge.games.")
-    spared = [node for block in blocks for node in block.body] if is_in_a_game else []
+    """Those inside functions count too, as do those for type checkers."""
     for node in ast.walk(FILES[name]):
-        if isinstance(node, ast.ImportFrom) and node.module in FILES and node not in spared:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in FILES)
+        if isinstance(node, ast.ImportFrom) and node.module in FILES:
             yield from (
                 inner if (inner := f"{node.module}.{alias.name}") in FILES else node.module
                 for alias in node.names

@@ -12,12 +12,12 @@ from bridge.games.legacy import Abilities, Repertoire
 from bridge.options import Option
 
 if TYPE_CHECKING:
-    from bridge.games.base import BookNotation
+    from bridge.games.book import BookNotation
 
 _SHUFFLED = Option("bool", False)
 
 
-class ChessRepertoire(Repertoire):
+class ChessRepertoire(Repertoire[Rules]):
     """Rules under one variant name, of which an option selects Chess960."""
 
     def options(self) -> dict[str, Option]:
@@ -59,7 +59,7 @@ class Chess(Game):
         shuffled = [self._rules[CHESS960]] if "chess960" in engine.options else []
         return [self._rules[PLAIN], *self._rules[SANKI].pairings(), *shuffled]
 
-    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
+    def repertoire(self, played: Sequence[Rules]) -> ChessRepertoire:
         return ChessRepertoire(played)
 
     def summary(self, played: Sequence[Rules]) -> str:

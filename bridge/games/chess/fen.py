@@ -8,9 +8,9 @@ import re
 
 from bridge.errors import Illegal, quoted
 from bridge.games.chess.styles import BOARD
-from bridge.games.family.board import squares_in
+from bridge.games.family.diagram import MAX_COUNTER, Diagram, impossible, squares_of
 from bridge.games.family.position import NOWHERE, FamilyPosition
-from bridge.games.family.rules import MAX_COUNTER, Diagram, FamilyRules, impossible
+from bridge.games.family.rules import FamilyRules
 from bridge.games.notation import is_whole, read_board, without_remarks, write_board
 
 _ROW = r"(?:[1-8]|[A-Za-z]~?){1,8}"
@@ -29,7 +29,7 @@ def read_fen(rules: FamilyRules, text: str) -> Diagram:
     first = side not in ("b", "B")
     if "~" in placement and not any(style.drops for style in rules.styles.values()):
         raise Illegal(f"bad FEN {quoted(text)}: no piece of this game has a ~")
-    letters = rules.squares(read_board(placement.translate(_SOLDIERS)))
+    letters = squares_of(BOARD, read_board(placement.translate(_SOLDIERS)))
     diagram = Diagram(letters, first, int(halfmove or 0), 2 * max(int(number or 1), 1) - first)
     diagram.hands = "".join(filter(str.isupper, held)), "".join(filter(str.islower, held))
     diagram.unmoved = at_home(letters, "pfs")
@@ -70,7 +70,7 @@ def _rook_of(right: str, letters: list[str], shuffled: bool) -> int:
 
 def write_fen(position: FamilyPosition) -> str:
     rules = position.rules
-    tokens = [piece.letter if piece else "" for piece in position.pieces]
+    tokens = position.letters()
     held = ""
     if rules.pairing != "WW":
         _mark_for_sanki(position, tokens)
@@ -85,16 +85,14 @@ def write_fen(position: FamilyPosition) -> str:
     # The engine knows only a pawn's en passant.
     takes = position.skipped != NOWHERE and rules.styles[position.first].letter == "W"
     skipped = BOARD.names[position.skipped] if takes else "-"
-    board = write_board(rules.rows(tokens)) + held
+    board = write_board(BOARD.rows(tokens)) + held
     counters = f"{min(position.halfmove, MAX_COUNTER)} {min(position.number, MAX_COUNTER)}"
     return f"{board} {'w' if position.first else 'b'} {rights or '-'} {skipped} {counters}"
 
 
 def _mark_for_sanki(position: FamilyPosition, tokens: list[str]) -> None:
     mixed_with_ogi = position.rules.pairing.count("J") == 1
-    for square in squares_in(position.own | position.other):
-        piece = position.pieces[square]
-        assert piece
+    for square, piece in (position.army(True) | position.army(False)).items():
         if piece.letter in "Ss" and position.unmoved >> square & 1:
             tokens[square] = "U" if piece.first else "u"
         # Between ōgi and another style no capture brings a piece back, so the engine must see none coming.

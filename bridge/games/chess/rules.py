@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from bridge.games.base import Game, Position, Rules
-from bridge.games.chess.defects import defects, drop_stale_rights
-from bridge.games.chess.fen import at_home, read_fen, write_fen
+from bridge.games.chess.fen import at_home, read_fen
+from bridge.games.chess.position import ChessPosition
+from bridge.games.chess.sanki import SankiPosition
 from bridge.games.chess.styles import ARRAYS, BOARD, STYLES
-from bridge.games.family.board import squares_in
-from bridge.games.family.position import NOWHERE, FamilyPosition
-from bridge.games.family.rules import Diagram, FamilyRules
+from bridge.games.family.diagram import diagram_of, set_up, squares_of
+from bridge.games.family.rules import FamilyRules
 from bridge.games.legacy import Abilities
+from bridge.games.notation import Feen
 
 if TYPE_CHECKING:
     from random import Random
@@ -33,6 +34,7 @@ class ChessRules(FamilyRules):
     """Chess that ends only at checkmate or stalemate, and what the other rules on its board share with it."""
 
     id = PLAIN
+    position_type = ChessPosition
     example = "e2e4 or e7e8q"
     names: tuple[str, ...] = ("chess",)  # by which a user chooses it
     unusualness: tuple[float, ...] = (1,)
@@ -45,23 +47,15 @@ class ChessRules(FamilyRules):
         (first, first_foot), (second, second_foot) = (ARRAYS[style] for style in self.pairing)
         return f"{second}/{second_foot * 8}/8/8/8/8/{first_foot.upper() * 8}/{first.upper()} w KQkq - 0 1"
 
-    def read_text(self, text: str) -> FamilyPosition:
-        return self.set_up(read_fen(self, text))
+    def read_text(self, text: str) -> ChessPosition:
+        return set_up(self.position_type, self, read_fen(self, text))
 
-    def write_text(self, position: FamilyPosition) -> str:
-        return write_fen(position)
-
-    def defects(self, position: FamilyPosition) -> Iterator[str]:
-        return defects(position)
-
-    def drop_stale_rights(self, position: FamilyPosition) -> None:
-        drop_stale_rights(position)
-
-    def read_markers(self, tokens: list[str], diagram: Diagram) -> None:
+    def position_of(self, feen: Feen, halfmove: int, ply: int) -> ChessPosition:
+        diagram = diagram_of(BOARD, feen, halfmove, ply)
         # Only a fu can stand on its second rank after it has moved.
         diagram.unmoved = at_home(diagram.letters, "ps")
         fus = at_home(diagram.letters, "f")
-        for square, token in enumerate(tokens):
+        for square, token in enumerate(squares_of(BOARD, feen.rows)):
             if token in ("+F", "+f"):
                 diagram.unmoved |= 1 << square & fus
             elif token in ("+R", "-R", "+r", "-r"):
@@ -70,6 +64,7 @@ class ChessRules(FamilyRules):
                 diagram.skipped = square + 8
             elif not diagram.first and token in ("-P", "-F", "-S") and square // 8 == 3:
                 diagram.skipped = square - 8
+        return set_up(self.position_type, self, diagram)
 
     @property
     def variant(self) -> str:
@@ -112,6 +107,7 @@ class SankiRules(ChessRules):
     """One pairing of Sanki, in which draws are automatic."""
 
     id = SANKI
+    position_type = SankiPosition
     draws = True
 
     def __init__(self, game: Game, pairing: str, siblings: Sequence[Rules]) -> None:
@@ -124,42 +120,3 @@ class SankiRules(ChessRules):
 
     def pairings(self) -> Sequence[Rules]:
         return self._siblings
-
-    def is_insufficient(self, position: FamilyPosition) -> bool:
-        others = (position.own | position.other) ^ (1 << position.own_royal | 1 << position.other_royal)
-        if self.pairing != "WW":
-            droppable = position.hands[0].isupper() or position.hands[1].islower()
-            return not (others or droppable or self.recycles)
-        colours = set()
-        for square in squares_in(others):
-            piece = position.pieces[square]
-            assert piece
-            if piece.letter not in "Bb":
-                return piece.letter in "Nn" and others == 1 << square
-            colours.add((square + square // 8) % 2)
-        return len(colours) < 2
-
-    # Legacy engines play the mixed pairings by configs/variants/sanki.ini. docs/sanki.md has the differences.
-
-    def told_from(self, position: FamilyPosition) -> Position | None:
-        if self.pairing == "WW":
-            return None
-        while before := position.parent:
-            move = BOARD.read(position.move)
-            piece = before.pieces[move.source]
-            first_step = piece and piece.letter in "Ss" and before.unmoved & move.leaves
-            if first_step or "+" in position.pmn or "~" in position.pmn:
-                break
-            position = before
-        return position
-
-    def told_moves(self, position: FamilyPosition) -> dict[str, str] | None:
-        style = self.styles[position.first].letter
-        if style == "J":
-            return position.legal()
-        if style != "C" or position.skipped == NOWHERE:
-            return None
-        # To the engine a soldier's en passant is a quiet step, which may not answer a check.
-        quiet = self.read_text(position.text())
-        known = set(quiet.legal().values())
-        return {pmn: move for pmn, move in position.legal().items() if move in known}

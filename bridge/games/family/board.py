@@ -65,6 +65,10 @@ class Board:
     def rank(self, rank: int) -> int:
         return ((1 << self.width) - 1) << (rank * self.width)
 
+    def rows(self, squares: list[str]) -> list[list[str]]:
+        """One entry a square, cut into ranks from the top down."""
+        return [squares[start : start + self.width] for start in reversed(self.squares[:: self.width])]
+
     def _lines(self, square: int) -> int:
         """Wherever an attacker of a square could stand: a queen's move or a knight's move away."""
         rank, file = divmod(square, self.width)

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from bridge.games.base import BookNotation, Position
+from bridge.games.base import Position
+from bridge.games.book import BookNotation
 from bridge.games.family.position import FamilyPosition
 
 # Signs of check, and judgements of a move or a position, such as !? and +/-.

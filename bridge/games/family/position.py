@@ -7,34 +7,32 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import Self
 
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Position
 from bridge.games.family.board import BoardMove, squares_in
 from bridge.games.family.castling import Castling, castling
 from bridge.games.family.pieces import Piece
-
-if TYPE_CHECKING:
-    from bridge.games.family.rules import FamilyRules
+from bridge.games.family.rules import FamilyRules
+from bridge.games.notation import write_board, write_feen
 
 NOWHERE = -1
-_MOVE_LIMIT, _MOVE_CAP = 100, 600
-_FINGERPRINTS = 55_001  # a prime below the code points that are no characters
 
 
 class FamilyPosition(Position):
-    """A position of any game of the family."""
+    """What the positions of the family share. Each game adds its `text` and its `defect`."""
 
     __slots__ = (
         *("can_move", "draw", "first_move", "hands", "other", "other_royal", "own", "own_royal"),
-        *("is_repaired", "pieces", "seen", "skipped", "unmoved"),
+        *("is_repaired", "pieces", "skipped", "unmoved"),
     )
 
     rules: FamilyRules
-    parent: FamilyPosition | None
+    parent: Self | None
     pieces: list[Piece | None]
     own: int  # the squares of the side to move
     other: int
@@ -43,10 +41,13 @@ class FamilyPosition(Position):
     unmoved: int  # the squares of rooks that may castle, and of foot soldiers that may step twice
     skipped: int  # the square on which an en passant capture is legal, or NOWHERE
     hands: tuple[str, str]  # `first`'s letters, then `second`'s
-    seen: str  # a fingerprint of each position that could come again
     draw: str  # the automatic draw that applies unless this is mate
     can_move: bool  # a move has been played from here, so this is no mate
     first_move: str  # the answer of `any_move`, once it has been asked
+
+    def army(self, first: bool) -> dict[int, Piece]:
+        """A side's pieces, by square."""
+        return {square: piece for square, piece in enumerate(self.pieces) if piece and piece.first == first}
 
     def attackers(self, square: int, enemies: int, occupied: int) -> int:
         """Those of `enemies` that attack a square, if exactly `occupied` were occupied."""
@@ -190,7 +191,7 @@ class FamilyPosition(Position):
 
     # Playing a move.
 
-    def play(self, text: str) -> FamilyPosition:
+    def play(self, text: str) -> Self:
         try:
             move = self.rules.board.read(text)
         except ValueError:
@@ -215,14 +216,14 @@ class FamilyPosition(Position):
         except ValueError:
             raise Illegal(f"{quoted(pmn)} is no move of {self.rules.game.name}") from None
 
-    def _after(self, move: BoardMove, pmn: str) -> FamilyPosition:
+    def _after(self, move: BoardMove, pmn: str) -> Self:
         rules, first, source, target = self.rules, self.first, move.source, move.target
-        after = FamilyPosition()
+        after = type(self)()
         after.rules, after.parent, after.move = rules, self, move.text
         after.pmn, after.first, after.ply = pmn, not first, self.ply + 1
         after.own, after.other = self.other, self.own ^ move.leaves | move.lands
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
-        after.hands, after.halfmove, after.seen = self.hands, self.halfmove + 1, self.seen
+        after.hands, after.halfmove = self.hands, self.halfmove + 1
         after.unmoved, after.skipped, after.draw = self.unmoved & ~move.leaves, NOWHERE, ""
         after.can_move, after.first_move, after.is_repaired = False, "", False
         after.pieces = pieces = self.pieces[:]
@@ -248,7 +249,7 @@ class FamilyPosition(Position):
                 if abs(target - source) == 2 * rules.board.width:
                     after.allow_en_passant((source + target) // 2)
         if rules.draws:
-            after.judge_draw(after.halfmove == 0)
+            after.judge_draw()
         return after
 
     def _capture(self, square: int) -> None:
@@ -259,8 +260,6 @@ class FamilyPosition(Position):
         self.unmoved &= ~(1 << square)
         self._set_hand(capturer, self.hands[not capturer] + self.rules.held[victim])
         self.halfmove = 0
-        if not self.rules.recycles:
-            self.seen = ""
 
     def _set_hand(self, first: bool, hand: str) -> None:
         self.hands = (hand, self.hands[1]) if first else (self.hands[0], hand)
@@ -280,7 +279,10 @@ class FamilyPosition(Position):
         if not self.en_passants():
             self.skipped = NOWHERE
 
-    def passed(self) -> FamilyPosition:
+    def drop_stale_rights(self) -> None:
+        """Take from a position that is being set up the rights that its board does not bear out."""
+
+    def passed(self) -> Self:
         if self.ending or self.in_check():
             raise self.refuse("null", "the side to move is in check")
         after = copy(self)
@@ -288,34 +290,14 @@ class FamilyPosition(Position):
         after.first, after.ply, after.halfmove = not self.first, self.ply + 1, self.halfmove + 1
         after.own, after.other = self.other, self.own
         after.own_royal, after.other_royal = self.other_royal, self.own_royal
-        after.skipped, after.seen = NOWHERE, ""
-        after.can_move, after.first_move = False, ""
-        if self.rules.draws:
-            after.judge_draw(False)
+        after.skipped, after.can_move, after.first_move = NOWHERE, False, ""
+        after.judge_draw()
         return after
 
     # Endings.
 
-    def judge_draw(self, new_material: bool) -> None:
-        fingerprint = chr(hash((self.own, self.other)) % _FINGERPRINTS)
-        self.seen += fingerprint
-        if new_material and self.rules.is_insufficient(self):
-            self.draw = "insufficient"
-        elif self.seen.count(fingerprint) >= 3 and self._occurrences() >= 3:
-            self.draw = "repetition"
-        elif self.halfmove >= _MOVE_LIMIT:
-            self.draw = "movelimit"
-        elif self.ply > _MOVE_CAP:
-            self.draw = "movecap"
-
-    def _occurrences(self) -> int:
-        count, feen = 0, self.feen()
-        earlier: FamilyPosition | None = self
-        for _ in self.seen:
-            assert earlier
-            count += earlier.pieces == self.pieces and earlier.feen() == feen
-            earlier = earlier.parent
-        return count
+    def judge_draw(self) -> None:
+        """Set `draw` in a new position, under rules that have automatic draws."""
 
     @property
     def ending(self) -> Ending | None:
@@ -327,22 +309,26 @@ class FamilyPosition(Position):
             return Ending("checkmate", not self.first)
         return Ending("stalemate", not self.first if self.rules.stalemate_loses else None)
 
-    # Spellings, which the rules know.
+    # Spellings.
+
+    def letters(self) -> list[str]:
+        return [piece.letter if piece else "" for piece in self.pieces]
 
     def cells(self) -> list[list[str]]:
-        return self.rules.rows([piece.letter if piece else "" for piece in self.pieces])
+        return self.rules.board.rows(self.letters())
 
     def feen(self) -> str:
-        return self.rules.write_feen(self)
-
-    def text(self) -> str:
-        return self.rules.write_text(self)
-
-    def defect(self) -> str:
-        return next(self.rules.defects(self), "")
-
-    def told_from(self) -> Position | None:
-        return self.rules.told_from(self)
-
-    def told_moves(self) -> dict[str, str] | None:
-        return self.rules.told_moves(self)
+        tokens = self.letters()
+        tokens[self.own_royal] += "^"
+        tokens[self.other_royal] += "^"
+        signs = dict.fromkeys(squares_in(self.unmoved), "+")
+        for first in (True, False):
+            signs |= {way.rook: "-" for way in self.castlings(first) if not self.is_open(way, first)}
+        if self.skipped != NOWHERE:
+            signs[self.stepped()] = "-"
+        if self.in_check():
+            signs[self.own_royal] = "-"
+        for square, sign in signs.items():
+            tokens[square] = sign + tokens[square]
+        placement = write_board(self.rules.board.rows(tokens))
+        return write_feen(placement, map(Counter, self.hands), self.first, self.rules.pairing)

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, cast
 
 from bridge.games.base import Ending, Game, Played, Position, Record, Rules
-from bridge.games.legacy import Abilities, Repertoire
+from bridge.games.legacy import Abilities
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
 from bridge.games.tak.keys import TakKeys
@@ -14,7 +14,7 @@ from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_bo
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
 
 if TYPE_CHECKING:
-    from bridge.games.base import BookNotation
+    from bridge.games.book import BookNotation
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -76,8 +76,8 @@ class Tak(Game):
         size_fits = settings.sizes is None or rules.size in settings.sizes
         return size_fits and (settings.komi is None or rules.halfkomi / 2 in settings.komi)
 
-    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
-        return TakRepertoire(played)
+    def repertoire(self, played: Sequence[Rules]) -> TakRepertoire:
+        return TakRepertoire(cast(Sequence[TakRules], played))
 
     def own_engine(self, wanted: Mapping[str, str]) -> list[str]:
         return ["tak-engine", f"--komi={wanted.get('komi', 0)}"]

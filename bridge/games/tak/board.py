@@ -9,15 +9,13 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from bridge.errors import Illegal
-from bridge.games.base import Ending, Position
+from bridge.games.base import Ending, Position, Rules
 from bridge.games.notation import write_feen, write_row
 from bridge.games.tak.moves import DIRECTIONS, TakMove, placements, ptn_of, read_ptn, spreads, square_name
 
-if TYPE_CHECKING:
-    from bridge.games.tak.rules import TakRules
+Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
 
 PIECES = {3: (10, 0), 4: (15, 0), 5: (21, 1), 6: (30, 1), 7: (40, 2), 8: (50, 2)}  # stones, capstones
 LEVELS = 128
@@ -59,12 +57,20 @@ def _rays(size: int, square: int) -> list[tuple[str, list[int]]]:
     ]
 
 
+class TakTerms(Rules):
+    """What a game of Tak is played with, besides its size. A position needs no more of its rules."""
+
+    halfkomi: int
+    allowances: Allowances
+    standard: bool  # whether those are the size's own
+
+
 class TakPosition(Position):
     """A position of Tak."""
 
     __slots__ = ("black", "caps", "ending", "is_repaired", "reserves", "stacks", "walls", "white")
 
-    rules: TakRules
+    rules: TakTerms
     parent: TakPosition | None
     ending: Ending | None
     stacks: list[str]
@@ -75,16 +81,23 @@ class TakPosition(Position):
     caps: int
 
     @classmethod
-    def set_up(cls, rules: TakRules, stacks: list[str], ply: int) -> TakPosition:
+    def set_up(cls, rules: TakTerms, rows: list[list[str]], ply: int) -> TakPosition:
         position = cls()
         position.rules, position.parent, position.move, position.pmn = rules, None, "", ""
         position.first, position.ply, position.halfmove = ply % 2 == 1, ply, 0
         position.white = position.black = position.walls = position.caps = 0
-        position.stacks = stacks[:]
-        for square, stack in enumerate(stacks):
+        position.stacks = [stack for row in reversed(rows) for stack in row]
+        for square, stack in enumerate(position.stacks):
             position._put(square, stack)
         position.reserves = [max(count, 0) for count in position._unplaced()]
         position.ending, position.is_repaired = position._judge(), False
+        white_stones, _, black_stones, _ = position.reserves
+        # Too many pieces are no reason to call a game over, and FEEN has no room for a taller stack.
+        too_many = position.ending or sum(map(len, position.stacks)) >= LEVELS
+        if too_many and (defect := position.defect()):
+            raise Illegal(f"impossible position: {defect}")
+        if (ply <= 2 and not white_stones) or (ply == 1 and not black_stones):
+            raise Illegal("impossible position: it is move 1, but no flat is left for the opening swap")
         return position
 
     def _unplaced(self) -> list[int]:
@@ -147,7 +160,7 @@ class TakPosition(Position):
     def passed(self) -> TakPosition:
         if self.ending:
             raise self.refuse("x")
-        return self.rules.set_up(self.cells(), self.ply + 1)
+        return self.set_up(self.rules, self.cells(), self.ply + 1)
 
     def _place(self, move: TakMove, white: bool) -> str | None:
         reserve = (0 if white else 2) + (move.kind == "C")

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 
 from bridge.errors import Illegal, quoted
-from bridge.games.base import BookNotation, Position, Rules
+from bridge.games.base import Position, Rules
+from bridge.games.book import BookNotation
 from bridge.games.tak.board import PIECES, TakPosition
 from bridge.games.tak.moves import FILES
 from bridge.games.tak.ptn import check_tags

@@ -1,14 +1,10 @@
 """Size, komi and reserves in legacy protocols: what an engine offers, and what a host asks for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, quoted
-from bridge.games.base import Record, Rules
-from bridge.games.legacy import Abilities, Repertoire
+from bridge.games.legacy import Abilities, Record, Repertoire
 from bridge.games.tak.board import LEVELS, PIECES
 from bridge.games.tak.keys import TakKeys
 from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of, komi_parameter, komi_values
@@ -75,17 +71,15 @@ def listed_boards(lines: Sequence[Mapping[str, str]]) -> list[tuple[int, int]]:
     return list(boards)
 
 
-class TakRepertoire(Repertoire):
+class TakRepertoire(Repertoire[TakRules]):
     """The sizes, komis and reserves that an engine plays."""
 
-    def __init__(self, played: Sequence[Rules]) -> None:
+    def __init__(self, played: Sequence[TakRules]) -> None:
         super().__init__(played)
         self._boards: dict[tuple[int, int], TakRules] = {}  # the first rules of each size and half-komi
-        self._any_reserves: dict[tuple[int, int], TakRules] = {}
-        for rules in sorted(cast(Sequence[TakRules], played), key=lambda rules: rules.any_reserves):
+        for rules in sorted(played, key=lambda rules: rules.any_reserves):
             self._boards.setdefault((rules.size, rules.halfkomi), rules)
-            if rules.any_reserves:
-                self._any_reserves[rules.size, rules.halfkomi] = rules
+        self._any_reserves = {(rules.size, rules.halfkomi) for rules in played if rules.any_reserves}
         self._sizes = sorted({size for size, _ in self._boards})
         self._halfkomis = list(dict.fromkeys(half for _, half in self._boards))
         self._usual_halfkomi = 0 if 0 in self._halfkomis else self._halfkomis[0]
@@ -113,12 +107,12 @@ class TakRepertoire(Repertoire):
     def _halfkomis_on(self, size: int) -> list[int]:
         return [half for played, half in self._boards if played == size]
 
-    def select(self, values: Mapping[str, str]) -> Rules:
+    def select(self, values: Mapping[str, str]) -> TakRules:
         return self._rules(_size(values), self._halfkomi(values), _counts(values))
 
     def settle(
         self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
-    ) -> tuple[Rules, str | None]:
+    ) -> tuple[TakRules, str | None]:
         tags, halfkomi, remark = record.tags, self._halfkomi(values), None
         stated = {
             _size(fields),
@@ -149,7 +143,7 @@ class TakRepertoire(Repertoire):
             raise Invalid(f"two komis have been set: {_komis(list(chosen))}")
         return chosen.pop() if chosen else self._usual_halfkomi
 
-    def _rules(self, size: int | None, halfkomi: int, counts: Mapping[str, int]) -> Rules:
+    def _rules(self, size: int | None, halfkomi: int, counts: Mapping[str, int]) -> TakRules:
         if size is None and len(self._sizes) > 1:
             raise Invalid("no board size has been given")
         size = self._sizes[0] if size is None else size

@@ -6,21 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from bridge.errors import ConfigError, Illegal, Unsupported, quoted
-from bridge.games.base import Game, Position, Rules
+from bridge.games.base import Game, Position, Recipe, Rules
 from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, is_whole, without_remarks
-from bridge.games.tak.board import LEVELS, PIECES, TakPosition
+from bridge.games.tak.board import LEVELS, PIECES, Allowances, TakPosition, TakTerms
 from bridge.games.tak.moves import FILES
 from bridge.options import Value
-
-if TYPE_CHECKING:
-    from bridge.games.pickling import Recipe
-
-Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
 
 # The names of the counts, as PTN's tags and TEI's options have them. One for a player wins over one for both.
 RESERVES = ("flats", "caps", "flats1", "flats2", "caps1", "caps2")
@@ -57,7 +51,7 @@ def tak_rules(game: Game, size: int, halfkomi: int, allowances: Allowances | Non
     return _IN_USE.setdefault(parameters, TakRules(*parameters))
 
 
-class TakRules(Rules):
+class TakRules(TakTerms):
     """Tak of one size and komi. With `allowances`, it has the identifier that allows any reserves."""
 
     pairing = "TT"
@@ -177,7 +171,7 @@ class TakRules(Rules):
         placed = sum(len(stack.rstrip("SC")) for row in rows for stack in row)
         player = int(match[2] or (2 if placed == 1 else 1))
         number = int(match[3] or 0) or (1 if placed < 2 else 2)
-        position = self.set_up(rows, 2 * (number - 1) + player)
+        position = TakPosition.set_up(self, rows, 2 * (number - 1) + player)
         position.is_repaired = not is_whole(text, 3)
         return position
 
@@ -195,18 +189,7 @@ class TakRules(Rules):
         squares = [stack.translate(_STACK) for stack in stacks]
         rows = [squares[start : start + self.size] for start in range(0, len(squares), self.size)]
         number = 1 if feen.hands[1]["F"] else max(2, (ply + 1) // 2)
-        return rules.set_up(rows, 2 * number - feen.first)
-
-    def set_up(self, rows: list[list[str]], ply: int) -> TakPosition:
-        position = TakPosition.set_up(self, [stack for row in reversed(rows) for stack in row], ply)
-        white_stones, _, black_stones, _ = position.reserves
-        # Too many pieces are no reason to call a game over, and FEEN has no room for a taller stack.
-        too_many = position.ending or sum(map(len, position.stacks)) >= LEVELS
-        if too_many and (defect := position.defect()):
-            raise Illegal(f"impossible position: {defect}")
-        if (ply <= 2 and not white_stones) or (ply == 1 and not black_stones):
-            raise Illegal("impossible position: it is move 1, but no flat is left for the opening swap")
-        return position
+        return TakPosition.set_up(rules, rows, 2 * number - feen.first)
 
     def quiet_moves(self) -> list[str]:
         return ["a1", "c3"]
