@@ -4,7 +4,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from bridge.games.family.board import Board, BoardMove
+from bridge.games.family.board import Board, BoardMove, squares_in
 
 
 class Castling(Struct, frozen=True):
@@ -21,7 +21,12 @@ class Castling(Struct, frozen=True):
 
 
 @cache
-def castling(board: Board, king: int, rook: int, shuffled: bool) -> Castling:
+def castlings(board: Board, king: int, rooks: int, shuffled: bool) -> list[Castling]:
+    """One with each of a set of rooks, from the h side to the a side."""
+    return [_castling(board, king, rook, shuffled) for rook in squares_in(rooks)]
+
+
+def _castling(board: Board, king: int, rook: int, shuffled: bool) -> Castling:
     corner = king - king % board.width
     king_to, rook_to = (corner + 6, corner + 5) if rook > king else (corner + 2, corner + 3)
     crossed = _span(king, king_to)

@@ -91,10 +91,11 @@ class Piece:
                     file, rank = file + right, rank + forward
         return routes
 
-    def _candidates(self, square: int) -> list[tuple[BoardMove, int]]:
-        """Every move that could be legal from a square, with the squares that it surely needs empty."""
-        candidates = []
-        for target, between in (self.captures[square] | self.moves[square]).items():
+    def _candidates(self, square: int) -> list[tuple[BoardMove, int, bool]]:
+        """Every move that could be legal, with the squares that it needs empty and whether it must take."""
+        candidates, moves = [], self.moves[square]
+        for target, between in (self.captures[square] | moves).items():
+            needs = 0 if self.screens else between, self.foot and target not in moves
             for letter in self.promotions if self.promotes_on >> target & 1 else ("",):
-                candidates.append((self._board.move(square, target, letter), 0 if self.screens else between))
+                candidates.append((self._board.move(square, target, letter), *needs))
         return candidates

@@ -15,7 +15,7 @@ from typing import Self
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Ending, Position
 from bridge.games.family.board import BoardMove, squares_in
-from bridge.games.family.castling import Castling, castling
+from bridge.games.family.castling import Castling, castlings
 from bridge.games.family.pieces import Piece
 from bridge.games.family.rules import FamilyRules
 from bridge.games.notation import write_board, write_feen
@@ -42,7 +42,7 @@ class FamilyPosition(Position):
     skipped: int  # the square on which an en passant capture is legal, or NOWHERE
     hands: tuple[str, str]  # `first`'s letters, then `second`'s
     draw: str  # the automatic draw that applies unless this is mate
-    can_move: bool  # a move has been played from here, so this is no mate
+    can_move: bool  # a move from here has been played or found, so this is no mate
     first_move: str  # the answer of `any_move`, once it has been asked
 
     def army(self, first: bool) -> dict[int, Piece]:
@@ -137,40 +137,31 @@ class FamilyPosition(Position):
         """Each right that a side keeps, from the h side to the a side."""
         rules = self.rules
         royal = self.own_royal if first == self.first else self.other_royal
-        rooks = squares_in(self.unmoved & rules.home[first])
-        return [castling(rules.board, royal, rook, rules.shuffled) for rook in rooks]
+        return castlings(rules.board, royal, self.unmoved & rules.home[first], rules.shuffled)
 
     def is_open(self, way: Castling, first: bool) -> bool:
         """Whether a side could castle on the present board, if it were its turn."""
-        occupied, enemies = self.own | self.other, self.other if first == self.first else self.own
-        if way.clear & occupied or any(self.attackers(square, enemies, occupied) for square in way.crossed):
+        enemies = self.other if first == self.first else self.own
+        occupied = (self.own | self.other) ^ 1 << way.rook  # the rook may have been the king's shield
+        if way.clear & occupied:
             return False
-        # The rook may have been the king's shield.
-        after = occupied & ~way.move.leaves & ~(1 << way.rook) | 1 << way.rook_to
-        return not self.attackers(way.king_to, enemies, after)
+        return not any(self.attackers(square, enemies, occupied) for square in way.crossed)
 
     def stepped(self) -> int:
         """Where the foot soldier stands that has passed `skipped`."""
         width = self.rules.board.width
         return self.skipped - width if self.first else self.skipped + width
 
-    def en_passants(self) -> list[BoardMove]:
-        """The legal captures on `skipped`."""
-        board, moves = self.rules.board, []
-        for source in squares_in(self.own & board.lines[self.skipped]):
-            piece = self.pieces[source]
-            if piece and piece.foot and self.skipped in piece.captures[source]:
-                moves.append(board.move(source, self.skipped))
-        return [move for move in moves if self._spell(move)]
-
     def _candidates(self) -> Iterator[BoardMove]:
         """Every legal move, among others."""
         own, occupied, board = self.own, self.own | self.other, self.rules.board
+        not_own = ~own
+        victims = self.other if self.skipped == NOWHERE else self.other | 1 << self.skipped
         for source in squares_in(own):
             piece = self.pieces[source]
             assert piece
-            for move, between in piece.candidates[source]:
-                if not (between & occupied or move.lands & own):
+            for move, between, needs_victim in piece.candidates[source]:
+                if not between & occupied and move.lands & (victims if needs_victim else not_own):
                     yield move
         for way in self.castlings(self.first):
             yield way.move
@@ -187,6 +178,7 @@ class FamilyPosition(Position):
         """Empty if there is none."""
         if not self.first_move:
             self.first_move = next((move.text for move in self._candidates() if self._spell(move)), "")
+            self.can_move = bool(self.first_move)
         return self.first_move
 
     # Playing a move.
@@ -276,8 +268,14 @@ class FamilyPosition(Position):
     def allow_en_passant(self, skipped: int) -> None:
         """Note a double step of the side that has just moved, if it can be answered by a capture."""
         self.skipped = skipped
-        if not self.en_passants():
-            self.skipped = NOWHERE
+        stepped = self.stepped()
+        # A pawn takes from beside the piece that has stepped, and a soldier from beside the square it passed.
+        for source in (stepped - 1, stepped + 1, skipped - 1, skipped + 1):
+            piece = self.pieces[source]
+            can_take = piece and piece.foot and skipped in piece.captures[source]
+            if can_take and self._spell(self.rules.board.move(source, skipped)):
+                return
+        self.skipped = NOWHERE
 
     def drop_stale_rights(self) -> None:
         """Take from a position that is being set up the rights that its board does not bear out."""

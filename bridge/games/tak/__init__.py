@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, cast
 
-from bridge.games.base import Ending, Game, Played, Position, Record, Rules
+from bridge.games.base import Ending, Game, Played, Rules
 from bridge.games.legacy import Abilities
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
@@ -50,6 +50,8 @@ class Tak(Game):
         }
     )
     notation, suffix = "PTN", ".ptn"
+    read_record = staticmethod(ptn.read_record)
+    play_word = staticmethod(ptn.play_word)
 
     def board(self, size: int, halfkomi: int, any_reserves: bool = False) -> TakRules:
         return tak_rules(self, size, halfkomi, (PIECES[size], PIECES[size]) if any_reserves else None, False)
@@ -95,12 +97,6 @@ class Tak(Game):
 
     def is_firsts(self, cell: str) -> bool:
         return cell.rstrip("SC").endswith("1")
-
-    def read_record(self, text: str) -> Record:
-        return ptn.read_record(text)
-
-    def play_word(self, position: Position, word: str) -> Position:
-        return ptn.play_word(position, word)
 
     def book_notation(self) -> "BookNotation":
         from bridge.games.tak.book import TakBookNotation

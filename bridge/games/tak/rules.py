@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
@@ -82,12 +82,14 @@ class TakRules(TakTerms):
             raise Illegal("impossible reserves: a player has more capstones than the board has squares")
         return tak_rules(self.game, self.size, self.halfkomi, allowances, self.draws)
 
+    def _by_kind(self) -> Iterator[tuple[str, int, int, int]]:
+        """For stones and for capstones: their name, the size's own count, White's and Black's."""
+        return zip(("flats", "caps"), PIECES[self.size], *self.allowances, strict=True)
+
     def counts(self) -> dict[str, int]:
         """The fewest of `RESERVES` that say these reserves: none for the standard ones."""
         counts: dict[str, int] = {}
-        for name, own, white, black in zip(
-            ("flats", "caps"), PIECES[self.size], *self.allowances, strict=True
-        ):
+        for name, own, white, black in self._by_kind():
             if white != black:
                 counts |= {f"{name}1": white, f"{name}2": black}
             elif white != own:
@@ -104,9 +106,7 @@ class TakRules(TakTerms):
     def option_values(self, engine: Abilities) -> Mapping[str, Value]:
         komi = komi_parameter(engine)
         values = {} if engine.boards else {komi: komi_values(self.halfkomi)[komi]}
-        for name, own, white, black in zip(
-            ("flats", "caps"), PIECES[self.size], *self.allowances, strict=True
-        ):
+        for name, own, white, black in self._by_kind():
             counts = {name: white, f"{name}1": white, f"{name}2": black}
             standard = white == black == own
             each = f"{name}1" in engine.options and f"{name}2" in engine.options
