@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, cast
 
-from bridge.games.base import Ending, Game, Played, Position, Record, Rules
-from bridge.games.legacy import Abilities, Repertoire
+from bridge.games.base import Ending, Game, Played, Rules
+from bridge.games.legacy import Abilities
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
 from bridge.games.tak.keys import TakKeys
@@ -14,7 +14,7 @@ from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_bo
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
 
 if TYPE_CHECKING:
-    from bridge.games.base import BookNotation
+    from bridge.games.book import BookNotation
 
 _IDENTIFIER = re.compile(r"sei-bridge\.tak\.([3-8])x\1(?:\.komi(-?[0-9]{1,3}(?:\.5)?))?(\.reserves)?/1")
 
@@ -50,6 +50,8 @@ class Tak(Game):
         }
     )
     notation, suffix = "PTN", ".ptn"
+    read_record = staticmethod(ptn.read_record)
+    play_word = staticmethod(ptn.play_word)
 
     def board(self, size: int, halfkomi: int, any_reserves: bool = False) -> TakRules:
         return tak_rules(self, size, halfkomi, (PIECES[size], PIECES[size]) if any_reserves else None, False)
@@ -76,8 +78,8 @@ class Tak(Game):
         size_fits = settings.sizes is None or rules.size in settings.sizes
         return size_fits and (settings.komi is None or rules.halfkomi / 2 in settings.komi)
 
-    def repertoire(self, played: Sequence[Rules]) -> Repertoire:
-        return TakRepertoire(played)
+    def repertoire(self, played: Sequence[Rules]) -> TakRepertoire:
+        return TakRepertoire(cast(Sequence[TakRules], played))
 
     def own_engine(self, wanted: Mapping[str, str]) -> list[str]:
         return ["tak-engine", f"--komi={wanted.get('komi', 0)}"]
@@ -95,12 +97,6 @@ class Tak(Game):
 
     def is_firsts(self, cell: str) -> bool:
         return cell.rstrip("SC").endswith("1")
-
-    def read_record(self, text: str) -> Record:
-        return ptn.read_record(text)
-
-    def play_word(self, position: Position, word: str) -> Position:
-        return ptn.play_word(position, word)
 
     def book_notation(self) -> "BookNotation":
         from bridge.games.tak.book import TakBookNotation
