@@ -93,7 +93,7 @@ class GameChoice:
                 others += [(rules, advice) for rules in game_named(name).offer(Abilities({}, [], {}))[:1]]
         return others
 
-    def _repertoire(self) -> Repertoire:
+    def _repertoire(self) -> Repertoire[Rules]:
         variant = self._lasting.get(VARIANT, self._default)
         if repertoire := self._repertoires.get(variant.lower()):
             return repertoire
