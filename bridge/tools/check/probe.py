@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 
 import trio
 
+from bridge.core.signs import Signs
 from bridge.link import EngineLink
 from bridge.log import Log
 from bridge.model import Description
@@ -29,8 +30,7 @@ SLOW_START = "handshake_ms = 60000"
 STILL_THINKING = "it is still thinking, and may only be slow"
 _KEPT_LINES = 14
 _MAX_SHOWN = 300
-_TICK = 0.25  # between two looks for a sign of life
-_BUSY_MS = 20  # the CPU time in one tick that is such a sign
+_LOOK = 0.5  # between two looks for a sign of life; any sooner, one tick of CPU time would pass for work
 _PATIENCE = 2
 
 
@@ -51,7 +51,6 @@ class Probe(ABC):
         self.spent = False  # whether the next check needs a new process
         self._inbox: deque[str] = deque(maxlen=10_000)
         self._news = trio.lowlevel.ParkingLot()
-        self._lines_heard = 0
         self._last_was_info = self._over = False
         tree = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
         self._pid = tree.process.pid
@@ -85,7 +84,7 @@ class Probe(ABC):
                 self.exchange.pop()
             self.exchange.append(f"< {line[:_MAX_SHOWN]}")
             self._last_was_info = kind == "info"
-            self._lines_heard += 1
+            self.link.heard_at = 1000 * trio.current_time()
         self._news.unpark_all()
 
     def _ended(self, status: int | None) -> None:
@@ -125,18 +124,17 @@ class Probe(ABC):
 
     async def listen_while_alive(self, match: Match[T], silence: float, most: float) -> T | None:
         """Wait while it prints or computes, up to `most`. So much `silence` is a fault."""
-        if (found := await self.listen(match, _TICK)) is not None:
-            return found
-        began = last_sign = trio.current_time()
-        while trio.current_time() - began < max(most, silence + _TICK):
-            lines, cpu_ms = self._lines_heard, self.child.cpu_ms()
-            if (found := await self.listen_fairly(match, _TICK)) is not None:
-                return found
-            if self._lines_heard > lines or self.child.cpu_ms() - cpu_ms >= _BUSY_MS:
-                last_sign = trio.current_time()
-            elif trio.current_time() - last_sign >= silence - _TICK:
+        began = trio.current_time()
+        signs = Signs(self.link, 1000 * began)
+        found = await self.listen(match, _LOOK)  # most answers come now, and need no stopwatch
+        while found is None:
+            now = trio.current_time()
+            if signs.is_idle(1000 * now) and now >= signs.last_at / 1000 + silence:
                 raise Silent(f"no sign of life for {silence:.0f} s")
-        return None
+            if now >= began + max(most, silence + _LOOK):
+                break
+            found = await self.listen_fairly(match, _LOOK)
+        return found
 
     async def await_step(self, match: Match[T], step: str, awaited: str, first_ms: int) -> T:
         """Wait for an answer that is due but has no deadline.
