@@ -13,7 +13,7 @@ from bridge.options import Option
 from bridge.settings.adapter import Adapter
 from bridge.settings.keys import description_of
 from bridge.shell.relay import run_tool
-from bridge.tools.check.examine import Examination, adapter_detected
+from bridge.tools.check.detect import adapter_detected
 from bridge.tools.check.measure import Measured, Survey
 from bridge.tools.check.output import progress, write_stdout
 
@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
         adapter = await adapter_detected(args)
         progress(f"It speaks {adapter.protocol}.")
         with closing(log_of(adapter.settings)) as log:
-            measured = await Survey(Examination(adapter, log), progress).measure()
+            measured = await Survey(adapter, log).measure()
         try:
             write_stdout(_adapter_text(adapter, measured).encode())
         except UnicodeEncodeError:

@@ -11,7 +11,7 @@ from trio.testing import MockClock
 
 from bridge.errors import BridgeError
 from bridge.tools import check, init
-from bridge.tools.check import probe
+from bridge.tools.check import probe, stopwatch
 from bridge.usage import build_parser
 from tests.fakes.examinee import Examinee, Traits
 from tests.support import program
@@ -57,7 +57,7 @@ def examine(capfd, *arguments, detect=False, **traits):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(probe, "spawn", lambda *_: SimpleNamespace(process=SimpleNamespace(pid=len(engines))))
         patch.setattr(probe, "Child", child)
-        patch.setattr(probe, "delays_of", lambda pid: engines[pid].delays())
+        patch.setattr(stopwatch, "delays_of", lambda pid: engines[pid].delays())
         for tool in (check, init):
             patch.setattr(tool, "run_tool", partial(trio.run, clock=clock))
         protocol = [] if detect else ["--engine", traits.dialect]

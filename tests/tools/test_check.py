@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridge.tools.check.examine import LEGACY_CHECKS
+from bridge.tools.check.catalogue import LEGACY_CHECKS
 from tests.support.examining import checks_in, examine, having, hears, says
 
 TINUE_PARAMETERS = ("time1", "time2", "inc1", "inc2", "control", "depth", "movetime")
@@ -192,3 +192,13 @@ def test_faults_are_seen_in_other_words(capfd):
 def test_an_engine_with_no_stop_command_is_sent_no_empty_line(capfd):
     checks = check(capfd, "--set=engine_dialect.commands.stop=''", "--only=stop", "--only=stop-when-idle")
     assert having("skip", checks) == set(checks)
+
+
+def test_more_time_is_not_the_fix_for_an_engine_that_dies_at_the_start(capfd):
+    found = check(capfd, "--only=handshake", **hears("uci", "EXIT"))["handshake"]
+    assert found["status"] == "fail" and found["workaround"] is None
+
+
+def test_more_time_is_the_fix_for_a_slow_start_whichever_check_meets_it(capfd):
+    found = check(capfd, "--only=identity", loads=12, shows_cpu=False)["identity"]
+    assert found["workaround"] == "handshake_ms = 60000"

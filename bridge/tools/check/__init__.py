@@ -6,15 +6,18 @@ import shutil
 import textwrap
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 import msgspec
 
 from bridge.errors import printable
 from bridge.flags import log_of
 from bridge.shell.relay import run_tool
-from bridge.tools.check.examine import Examination, adapter_detected
-from bridge.tools.check.output import progress, say, write_stdout
-from bridge.tools.check.verdicts import Outcome
+from bridge.tools.check.catalogue import checks_for
+from bridge.tools.check.detect import adapter_detected
+from bridge.tools.check.lab import open_lab
+from bridge.tools.check.output import progress, write_stdout
+from bridge.tools.check.verdicts import Findings, Outcome
 
 _TOTALS = {
     "ok": "passed",
@@ -76,14 +79,17 @@ class Sheet:
 
 
 def main(args: argparse.Namespace) -> int:
-    async def check() -> int:
+    async def examine() -> int:
         adapter = await adapter_detected(args)
         with closing(log_of(adapter.settings)) as log:
-            examination = Examination(adapter, log)
-            checks = examination.checks(only=args.only)
-            sheet = Sheet(progress if args.json else say, len(checks))
+            checks = checks_for(adapter.engine_table, args.only)
+            sheet = Sheet(progress if args.json else partial(print, flush=True), len(checks))
             sheet.paragraph(f"Checking {' '.join(adapter.command)} as {adapter.protocol}")
-            await examination.run(checks, sheet.add)
+            async with open_lab(adapter, log, Findings()) as lab:
+                for check in checks:
+                    sheet.add(result := await lab.run(check))
+                    if check.essential and result.status == "fail":
+                        break
         conforms = all(_verdict(result) != "FAIL" for result in sheet.results)
         if args.json:
             summary = {"command": adapter.command, "protocol": adapter.protocol, "conforms": conforms}
@@ -94,4 +100,4 @@ def main(args: argparse.Namespace) -> int:
         sheet.totals()
         return 0 if conforms else 1
 
-    return run_tool(check)
+    return run_tool(examine)

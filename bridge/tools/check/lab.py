@@ -1,26 +1,31 @@
 """Running checks one by one, each on a process that is fit for it."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from typing import Generic, TypeVar
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from typing import Any
 
 import trio
 
+from bridge.log import Log
+from bridge.settings.adapter import Adapter
+from bridge.tools.check.legacy_probe import LegacyProbe
 from bridge.tools.check.probe import Probe
+from bridge.tools.check.sei_probe import SeiProbe
 from bridge.tools.check.verdicts import Broken, Check, Findings, Inapplicable, Late, Outcome, Unknown
 
-P = TypeVar("P", bound=Probe)
 
-
-class Lab(Generic[P]):
+class Lab:
     """Owns the engine's processes. One serves the next check only if it came through the last unharmed."""
 
-    def __init__(self, start: Callable[[], P], findings: Findings) -> None:
-        self.probe: P | None = None
-        self._start, self._findings = start, findings
+    def __init__(self, adapter: Adapter, log: Log, findings: Findings, nursery: trio.Nursery) -> None:
+        self.probe: Probe | None = None
+        kind = LegacyProbe if adapter.engine_table else SeiProbe
+        self._start = partial(kind, adapter, log, findings, nursery)
+        self._findings = findings
         self._opens: bool | None = None  # whether the first attempt to open the engine worked
 
-    async def run(self, check: Check[P]) -> Outcome:
+    async def run(self, check: Check[Any]) -> Outcome:
         result = Outcome(check.name, check.level, check.clause, "pass")
         try:
             if check.after and self._findings.failed(check.after):
@@ -42,9 +47,10 @@ class Lab(Generic[P]):
             result.workaround = fault.fix or check.workaround
             result.exchange = list(self.probe.exchange)
             self.close()
+        self._findings.verdicts[check.name] = result.status
         return result
 
-    async def _attempt(self, check: Check[P]) -> str | None:
+    async def _attempt(self, check: Check[Any]) -> str | None:
         if self.probe and (self.probe.spent or self.probe.searching or check.stage == "new"):
             self.close()
         probe = self.probe = self.probe or self._start()
@@ -65,10 +71,7 @@ class Lab(Generic[P]):
 
 
 @asynccontextmanager
-async def open_lab(start: Callable[[trio.Nursery], P], findings: Findings) -> AsyncIterator[Lab[P]]:
+async def open_lab(adapter: Adapter, log: Log, findings: Findings) -> AsyncIterator[Lab]:
     async with trio.open_nursery() as nursery:
-        lab = Lab(lambda: start(nursery), findings)
-        try:
+        with closing(Lab(adapter, log, findings, nursery)) as lab:
             yield lab
-        finally:
-            lab.close()

@@ -12,8 +12,7 @@ from bridge.games.history import History
 from bridge.legacy.lines.option import OPTION_KINDS
 from bridge.legacy.lines.words import first_word, number, read_fields
 from bridge.tools.check.legacy_probe import LegacyProbe
-from bridge.tools.check.positions import extended, quiet, win_in_one, won
-from bridge.tools.check.probe import SLOW_START
+from bridge.tools.check.positions import quiet, win_in_one, won
 from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unknown, collect, require
 
 OPENING: list[Check[LegacyProbe]] = []
@@ -24,7 +23,7 @@ _LEVEL_CP = 100  # about what engines give a level position
 _HUGE_CP = 2000
 
 
-@check("must", stage="new", essential=True, workaround=SLOW_START)
+@check("must", stage="new", essential=True)
 async def handshake(engine: LegacyProbe) -> str | None:
     """Handshake: the first command is answered, and the answer has an end."""
     await engine.greet()
@@ -73,19 +72,18 @@ async def legality(engine: LegacyProbe) -> None:
     history = quiet(engine.rules)
     for _ in range(4):
         if not history.tip.ending:
-            after, _ = await engine.quick_move(history)
-            history = extended(history, after.move)
+            after, _ = await engine.quick_move(at=history)
+            history = history.leading_to(after)
 
 
 @check("should")
 async def variations(engine: LegacyProbe) -> None:
     """info: a variation is a sequence of legal moves."""
-    history = quiet(engine.rules)
-    _, reports = await engine.quick_move(history)
+    _, reports = await engine.quick_move()
     if not any(report.pv for report in reports):
         raise Inapplicable("it reports no variations")
     for report in reports:
-        position = history.tip
+        position = quiet(engine.rules).tip
         try:
             for move in report.pv:
                 position = position if position.ending else position.play_move(move)
@@ -100,8 +98,8 @@ async def scores(engine: LegacyProbe) -> None:
         raise Inapplicable("its `score_scale` is set")
     history, seen = quiet(engine.rules), []
     for _ in range(2):
-        after, reports = await engine.quick_move(history)
-        history = extended(history, after.move)
+        after, reports = await engine.quick_move(at=history)
+        history = history.leading_to(after)
         given = [report.score for report in reports if report.score and not report.score.winner]
         seen += [abs(score.cp) for score in given if score.cp is not None]
     if not seen:
@@ -124,7 +122,7 @@ async def position(engine: LegacyProbe) -> None:
     """position: a game may start from a given position."""
     engine.needs_command(engine.commands.position)
     start = engine.rules.read_text(win_in_one(engine.rules).tip.text())
-    after, _ = await engine.quick_move(History(start, start))
+    after, _ = await engine.quick_move(at=History(start, start))
     if not after.ending and after.move in engine.rules.start.legal().values():
         raise Unknown(f"it missed a win in one, and {after.move} is legal at the start too")
 
@@ -132,8 +130,8 @@ async def position(engine: LegacyProbe) -> None:
 @check("must", workaround="new_game_on_jump = true")
 async def takeback(engine: LegacyProbe) -> None:
     """position: the moves need not extend the last ones."""
-    before, _ = await engine.quick_move(win_in_one(engine.rules))
-    after, _ = await engine.quick_move(quiet(engine.rules), jump=True)
+    before, _ = await engine.quick_move(at=win_in_one(engine.rules))
+    after, _ = await engine.quick_move(jump=True)
     if after.move == before.move:
         raise Unknown(f"it played {after.move} in both positions")
 
@@ -149,7 +147,7 @@ async def options(engine: LegacyProbe) -> None:
     if not defaults:
         raise Inapplicable("it declares no defaults")
     await engine.prepare("options", changes=defaults)
-    await engine.quick_move(quiet(engine.rules))
+    await engine.quick_move()
     engine.spent = True
 
 
@@ -157,7 +155,7 @@ async def options(engine: LegacyProbe) -> None:
 async def unknown_command(engine: LegacyProbe) -> None:
     """Transport: an unknown command is ignored."""
     engine.send("nonesuch")
-    await engine.quick_move(quiet(engine.rules))
+    await engine.quick_move()
 
 
 @check("should")
@@ -173,7 +171,7 @@ async def crlf(engine: LegacyProbe) -> None:
 @closing_check("should")
 async def terminal(engine: LegacyProbe) -> None:
     """Best move: a finished game is answered, and with no move."""
-    await engine.go(won(engine.rules), engine.fixed(60))
+    await engine.go(engine.fixed(60), at=won(engine.rules))
     answered = await engine.listen_fairly(engine.answer, engine.patience())
     engine.spent = True
     if not answered:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from bridge.games.history import History
 from bridge.model import Report
 from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, Found, LegacyProbe
-from bridge.tools.check.positions import extended, quiet, win_in_one
+from bridge.tools.check.positions import missed_wins, quiet, win_in_one
 from bridge.tools.check.probe import STILL_THINKING
+from bridge.tools.check.stopwatch import Stopwatch, stop_ms_for
 from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Late, Silent, Unknown, collect, require
 
 CHECKS: list[Check[LegacyProbe]] = []
@@ -26,14 +27,6 @@ _PLAINLY_LONGER = 0.4  # seconds, on top of twice the time
 
 def _furthest(answered: Found, limit: str) -> int:
     return max((getattr(report, limit) or 0 for report in answered.reports), default=0)
-
-
-def _within(limit: str) -> Callable[[Report], None]:
-    def inspect(report: Report) -> None:
-        reached = getattr(report, limit) or 0
-        require(reached < _TOO_FAR[limit], f"given {limit} {_TIGHT[limit]}, it went on to {reached}")
-
-    return inspect
 
 
 async def _own_end(engine: LegacyProbe) -> Found | None:
@@ -56,12 +49,23 @@ async def _limited(engine: LegacyProbe) -> Found:
     raise Unknown(STILL_THINKING)
 
 
+async def _tightly_limited(engine: LegacyProbe, limit: str) -> Found:
+    def inspect(report: Report) -> None:
+        reached = getattr(report, limit) or 0
+        require(reached < _TOO_FAR[limit], f"given {limit} {_TIGHT[limit]}, it went on to {reached}")
+
+    engine.needs_field(limit)
+    await engine.new_game()  # some engines count the nodes that they kept from earlier searches
+    await engine.go({limit: _TIGHT[limit]}, inspect=inspect)
+    return await _limited(engine)
+
+
 async def _goes_further(
-    engine: LegacyProbe, tight: Found, history: History, loose: dict[str, int], shown_in: str = ""
+    engine: LegacyProbe, tight: Found, loose: dict[str, int], shown_in: str = "", at: History | None = None
 ) -> bool:
     """Whether this search takes plainly longer than `tight`, or reports plainly more of `shown_in`."""
     await engine.new_game()
-    await engine.go(history, loose)
+    await engine.go(loose, at=at)
     answered = await engine.listen_until(engine.answer, 2 * tight.seconds, _PLAINLY_LONGER)
     if not answered:
         await engine.abandon()
@@ -72,12 +76,11 @@ async def _goes_further(
 
 
 async def try_movetime(engine: LegacyProbe, fields_for: Callable[[int], dict[str, int]]) -> None:
-    history = quiet(engine.rules)
-    await engine.go(history, fields_for(_MOVETIME))
+    await engine.go(fields_for(_MOVETIME))
     answered = await _own_end(engine)
     if not answered:
         raise Broken(f"given {_MOVETIME} ms, it was still thinking after {engine.patience():.0f} s")
-    if not await _goes_further(engine, answered, history, fields_for(LONG_MS)):
+    if not await _goes_further(engine, answered, fields_for(LONG_MS)):
         raise Unknown("it thinks no longer when it has more time")
 
 
@@ -87,9 +90,9 @@ async def move_on_clocks(engine: LegacyProbe, own_is_short: bool, opp_is_short: 
     own, opp = short if own_is_short else HOUR_MS, short if opp_is_short else HOUR_MS
     history, answers = quiet(engine.rules), []
     for _ in range(2):
-        await engine.go(history, engine.clocks(history, own, opp))
+        await engine.go(engine.clocks(own, opp, history), at=history)
         answers.append(await engine.on_time(short))
-        history = extended(history, engine.legal(answers[-1]).move)
+        history = history.leading_to(engine.legal(answers[-1]))
     return max(answers, key=lambda answered: answered.seconds)
 
 
@@ -104,40 +107,32 @@ async def movetime_promptly(engine: LegacyProbe) -> None:
     """go movetime: the move is no more than 100 ms late."""
     overruns = []
     for _ in range(3):
-        await engine.go(quiet(engine.rules), engine.fixed(_MOVETIME))
+        await engine.go(engine.fixed(_MOVETIME))
         if await engine.listen(engine.answer, _MOVETIME / 1000):
             return
-        watch = engine.stopwatch()
+        watch = Stopwatch(engine.pid)
         await _limited(engine)
         overruns.append(watch.seconds())
         if overruns[-1] <= SLACK:
             return
     engine.findings.overruns += overruns
-    fix = f"stop_ms = {round(1500 * min(overruns), -1):.0f}"
+    fix = f"stop_ms = {stop_ms_for(min(overruns))}"
     raise Broken(f"given {_MOVETIME} ms, it was always at least {1000 * min(overruns):.0f} ms late", fix)
 
 
 @check("must", workaround='leave "depth" out of `limits`')
 async def depth(engine: LegacyProbe) -> None:
     """go depth: the search ends at that depth."""
-    engine.needs_field("depth")
-    history = quiet(engine.rules)
-    await engine.new_game()
-    await engine.go(history, {"depth": _TIGHT["depth"]}, inspect=_within("depth"))
-    answered = await _limited(engine)
-    if not await _goes_further(engine, answered, history, {"depth": _LOOSE["depth"]}, "depth"):
+    answered = await _tightly_limited(engine, "depth")
+    if not await _goes_further(engine, answered, {"depth": _LOOSE["depth"]}, "depth"):
         raise Unknown("it goes no further when it is given a greater depth")
 
 
 @check("must", workaround='leave "nodes" out of `limits`')
 async def nodes(engine: LegacyProbe) -> None:
     """go nodes: the search ends after about that many nodes."""
-    engine.needs_field("nodes")
-    history = quiet(engine.rules)
-    await engine.new_game()  # some engines count the nodes that they kept from earlier searches
-    await engine.go(history, {"nodes": _TIGHT["nodes"]}, inspect=_within("nodes"))
-    answered = await _limited(engine)
-    if not await _goes_further(engine, answered, history, {"nodes": _LOOSE["nodes"]}):
+    answered = await _tightly_limited(engine, "nodes")
+    if not await _goes_further(engine, answered, {"nodes": _LOOSE["nodes"]}):
         if 0 < (count := _furthest(answered, "nodes")) < _TIGHT["nodes"] / 10:
             raise Broken(f"given {_TIGHT['nodes']} nodes, it stopped after {count}")
         raise Unknown("it goes no further when it is given more nodes")
@@ -149,16 +144,16 @@ async def mate(engine: LegacyProbe) -> None:
     engine.needs_field("mate")
     history = win_in_one(engine.rules)
     reports: list[Report] = []
-    await engine.go(history, {"mate": 1}, inspect=reports.append)
+    await engine.go({"mate": 1}, at=history, inspect=reports.append)
     answered = await _own_end(engine)
     if not answered:
         found = any(report.score and report.score.mate == 1 for report in reports)
         require(not found, "it reported the mate, and went on searching")
         raise Unknown(STILL_THINKING)
     require(engine.legal(answered).ending, f"it played {answered.move}, which does not mate")
-    if not await _goes_further(engine, answered, history, engine.fixed(LONG_MS), "depth"):
+    if not await _goes_further(engine, answered, engine.fixed(LONG_MS), "depth", at=history):
         raise Unknown("it ends any search that has found a mate")
-    if engine.searching or not await _goes_further(engine, answered, quiet(engine.rules), {"mate": 20}):
+    if engine.searching or not await _goes_further(engine, answered, {"mate": 20}):
         raise Unknown("it was not seen to look for a longer mate")
 
 
@@ -167,8 +162,7 @@ async def clock(engine: LegacyProbe) -> None:
     """go with clocks: each player moves within its own time."""
     engine.needs_field("first_time")
     answered = await move_on_clocks(engine, own_is_short=True, opp_is_short=False)
-    history = quiet(engine.rules)
-    if not await _goes_further(engine, answered, history, engine.clocks(history, HOUR_MS, HOUR_MS)):
+    if not await _goes_further(engine, answered, engine.clocks(HOUR_MS, HOUR_MS)):
         raise Unknown("it thinks no longer when it has more time")
 
 
@@ -178,9 +172,9 @@ async def increment(engine: LegacyProbe) -> None:
     engine.needs_field("first_inc")
     if engine.table.go.inc_in_advance:
         raise Inapplicable("this protocol grants it in advance")
-    history, short = quiet(engine.rules), engine.short_clock(400)
+    short = engine.short_clock(400)
     increments = {"first_inc": 12 * short, "second_inc": 12 * short}
-    await engine.go(history, engine.clocks(history, short, short) | increments)
+    await engine.go(engine.clocks(short, short) | increments)
     await engine.on_time(short)
 
 
@@ -188,18 +182,18 @@ async def increment(engine: LegacyProbe) -> None:
 async def togo(engine: LegacyProbe) -> None:
     """go with moves to the next time control: the time left is shared among them."""
     engine.needs_field("togo", "control")
-    history, left = quiet(engine.rules), engine.short_clock(3000)
+    number, left = quiet(engine.rules).tip.number, engine.short_clock(3000)
 
     def fields(moves: int) -> dict[str, int]:
-        return engine.clocks(history, left, left) | {"togo": moves, "control": history.tip.number + moves - 1}
+        return engine.clocks(left, left) | {"togo": moves, "control": number + moves - 1}
 
-    await engine.go(history, fields(50))
+    await engine.go(fields(50))
     answered = await _own_end(engine)
     if not answered and engine.findings.failed("clock"):
         raise Unknown("it does not keep to its clock anyway")
     if not answered:
         raise Late(f"no move on a clock of {left} ms")
-    if not await _goes_further(engine, answered, history, fields(1)):
+    if not await _goes_further(engine, answered, fields(1)):
         raise Unknown("it thinks no longer over the last move before the time control")
 
 
@@ -217,11 +211,11 @@ async def clock_and_limit(engine: LegacyProbe) -> None:
         raise Inapplicable("its clock is not known to work by itself")
     if not working:
         raise Inapplicable("no limit is known to work by itself")
-    limit, history, short = working[0], quiet(engine.rules), engine.short_clock(1000)
-    await engine.go(history, engine.clocks(history, short, short) | {limit: _LOOSE[limit]})
+    limit, short = working[0], engine.short_clock(1000)
+    await engine.go(engine.clocks(short, short) | {limit: _LOOSE[limit]})
     await engine.on_time(short, f" with {limit} {_LOOSE[limit]}")
     await engine.new_game()
-    await engine.go(history, engine.clocks(history, HOUR_MS, HOUR_MS) | {limit: _TIGHT[limit]})
+    await engine.go(engine.clocks(HOUR_MS, HOUR_MS) | {limit: _TIGHT[limit]})
     require(await _own_end(engine), f"with a long clock, {limit} {_TIGHT[limit]} did not end the search")
 
 
@@ -234,8 +228,8 @@ async def ponder(engine: LegacyProbe) -> None:
         raise Inapplicable("it hears nothing while it searches")
     if not any(option.feature == "ponder" for option in engine.handshake.declared.options.values()):
         raise Inapplicable("it does not offer to ponder")
-    history, short = quiet(engine.rules), engine.short_clock(1000)
-    await engine.go(history, engine.clocks(history, short, short) | {"ponder": 1})
+    short = engine.short_clock(1000)
+    await engine.go(engine.clocks(short, short) | {"ponder": 1})
     require(not await engine.listen(engine.answer, short / 1000), "it answered unasked")
     engine.send(engine.commands.ponderhit)
     await engine.on_time(short, f" after `{engine.commands.ponderhit}`")
@@ -247,8 +241,7 @@ async def roots(engine: LegacyProbe) -> str | None:
     if not engine.commands.ban:
         engine.needs_field("roots")
     history = win_in_one(engine.rules)
-    others = [move for move in history.tip.legal().values() if not history.tip.play(move).ending]
-    for root in (others[0], others[-1]):  # one could be its own choice
-        after, _ = await engine.quick_move(history, root=root)
-        require(after.move == root, f"it played {after.move}")
+    for root in missed_wins(history):
+        after, _ = await engine.quick_move(at=history, root=root)
+        require(after.move == root.move, f"it played {after.move}")
     return None if engine.settings.roots else "roots = true"

@@ -6,6 +6,7 @@ what to make of the answer is decided here, so that none of the bridge's repairs
 
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import trio
 from msgspec import Struct
@@ -19,12 +20,13 @@ from bridge.games.history import History
 from bridge.legacy.engine.asking import SearchWriter, within_engines_rules
 from bridge.legacy.engine.handshake import Handshake
 from bridge.legacy.engine.preparation import Preparer
-from bridge.legacy.lines.go import fixed_time, seats
+from bridge.legacy.lines.best import read_best
+from bridge.legacy.lines.go import fields_of, fixed_time
 from bridge.legacy.lines.grammar import Message, grammar_of
 from bridge.legacy.lines.info import InfoReader
 from bridge.legacy.lines.words import key
 from bridge.log import Log
-from bridge.model import Report
+from bridge.model import Report, Times
 from bridge.options import Change, checked
 from bridge.settings.adapter import Adapter
 from bridge.tools.check.positions import quiet
@@ -147,7 +149,7 @@ class LegacyProbe(Probe):
 
     async def open(self) -> None:
         await self.prepare("set-up")
-        await self._quick_answer(quiet(self.rules))  # some engines load only now
+        await self._quick_answer()  # some engines load only now
         self.opened = True
 
     async def prepare(self, step: str, changes: Iterable[Change] = ()) -> None:
@@ -187,10 +189,9 @@ class LegacyProbe(Probe):
     def fixed(self, ms: int) -> dict[str, int]:
         return fixed_time(ms, self.table.go)
 
-    def clocks(self, history: History, own: int, opp: int) -> dict[str, int]:
-        mover, other = seats(history.tip.first, self.table.go)
-        incs = {mover[1]: 0, other[1]: 0} if self.table.go.needs_inc else {}
-        return {mover[0]: own, other[0]: opp, **incs}
+    def clocks(self, own: int, opp: int, at: History | None = None) -> dict[str, int]:
+        tip = (at or quiet(self.rules)).tip
+        return fields_of(Times(own, opp), self.table.go, tip, tip.first)
 
     def short_clock(self, ms: int) -> int:
         """This clock, or a longer one for an engine that is too slow to make any move in it."""
@@ -199,19 +200,23 @@ class LegacyProbe(Probe):
 
     async def go(
         self,
-        history: History,
         fields: dict[str, int],
         *then: str,
-        root: str | None = None,
+        at: History | None = None,
+        root: Position | None = None,
         jump: bool = False,
         inspect: Callable[[Report], None] | None = None,
     ) -> None:
-        """Start a search, whose reports go to `inspect`. Another line of play is a new game or a `jump`."""
+        """Start a search, by default of the quiet position. Its reports go to `inspect`.
+
+        Another line of play is a new game, unless it is a `jump`.
+        """
+        history = at or quiet(self.rules)
         await self.listen(self.message(), self.settings.settle_ms / 1000 + 0.01)
         if self._history and not jump and not history.extends(self._history):
             await self.new_game()
         self._history, self._reports, self._inspect = history, [], inspect
-        search = Search(history, 0, roots={history.tip.play_move(root).pmn: root} if root else None)
+        search = Search(history, 0, roots={root.pmn: root.move} if root else None)
         asked = within_engines_rules(search) or search
         position = self._writer.position(history)
         self.send(*position, *self._writer.go(fields, asked, self.table.go), *then)
@@ -222,10 +227,10 @@ class LegacyProbe(Probe):
     def legal(self, answered: Found) -> Position:
         """The position after the engine's move."""
         assert self._history
-        replies = self.table.replies
-        if answered.move and answered.move == replies.resign:
+        meaning = read_best({"move": answered.move}, "", self.table.replies)
+        if meaning.advice == "resign":
             raise Unknown("it resigned")
-        if answered.move and answered.move.lower() == replies.null_move:
+        if meaning.claim == "pass":
             raise Unknown(f"it answered {quoted(answered.move)}, which is permitted but is no move")
         try:
             return self._history.tip.play_move(answered.move)
@@ -244,9 +249,9 @@ class LegacyProbe(Probe):
     def may_stop(self) -> bool:
         return bool(self.commands.stop) and not self.findings.failed("stop")
 
-    async def _quick_answer(self, history: History, jump: bool = False, root: str | None = None) -> Found:
+    async def _quick_answer(self, **asked: Any) -> Found:
         """An engine need not keep to its time here: one that goes on is stopped, and is waited for."""
-        await self.go(history, self.fixed(60), jump=jump, root=root)
+        await self.go(self.fixed(60), **asked)
         answered = await self.listen_fairly(self.answer, _HURRY)
         if answered:
             self.findings.slowest.setdefault("move", 0)
@@ -257,14 +262,13 @@ class LegacyProbe(Probe):
         self.findings.quick_move_lags.append(answered.seconds - _HURRY)
         return answered
 
-    async def quick_move(
-        self, history: History, jump: bool = False, root: str | None = None
-    ) -> tuple[Position, list[Report]]:
-        answered = await self._quick_answer(history, jump, root)
+    async def quick_move(self, **asked: Any) -> tuple[Position, list[Report]]:
+        """Takes the keywords of `go`."""
+        answered = await self._quick_answer(**asked)
         return self.legal(answered), answered.reports
 
-    async def keep_thinking(self, history: History, fields: dict[str, int], seconds: float) -> None:
-        await self.go(history, fields)
+    async def keep_thinking(self, fields: dict[str, int], seconds: float) -> None:
+        await self.go(fields)
         if await self.listen(self.answer, seconds):
             raise Unknown("it answered before it could be interrupted")
 

@@ -5,7 +5,8 @@ from statistics import median
 import trio
 
 from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, LegacyProbe
-from bridge.tools.check.positions import quiet, win_in_one
+from bridge.tools.check.positions import win_in_one
+from bridge.tools.check.stopwatch import Stopwatch, stop_ms_for
 from bridge.tools.check.verdicts import Broken, Check, Unknown, collect, require
 
 CHECKS: list[Check[LegacyProbe]] = []
@@ -22,7 +23,7 @@ async def _await_stopped(engine: LegacyProbe) -> None:
 
 async def _stop(engine: LegacyProbe) -> float:
     """Send `stop`, and give the engine's own time until the move."""
-    watch = engine.stopwatch()
+    watch = Stopwatch(engine.pid)
     engine.send(engine.commands.stop)
     await _await_stopped(engine)
     return watch.seconds()
@@ -31,11 +32,11 @@ async def _stop(engine: LegacyProbe) -> float:
 async def _interrupt(engine: LegacyProbe, fields: dict[str, int]) -> None:
     """Stop a search, and see that without the `stop` it would have gone on."""
     engine.needs_command(engine.commands.stop)
-    history, began = quiet(engine.rules), trio.current_time()
-    await engine.keep_thinking(history, fields, 0.2)
+    began = trio.current_time()
+    await engine.keep_thinking(fields, 0.2)
     lag = await _stop(engine)
     took = trio.current_time() - began
-    await engine.go(history, fields)
+    await engine.go(fields)
     if await engine.listen_until(engine.answer, 1.5 * took, SLACK):
         raise Unknown("it moves about as soon when it is not stopped")
     engine.findings.stop_lags += [lag, await _stop(engine)]
@@ -53,10 +54,10 @@ async def stop_promptly(engine: LegacyProbe) -> None:
     engine.needs_command(engine.commands.stop)
     lags = []
     for seconds in (0.1, 0.15, 0.2):
-        await engine.keep_thinking(quiet(engine.rules), engine.fixed(LONG_MS), seconds)
+        await engine.keep_thinking(engine.fixed(LONG_MS), seconds)
         lags.append(await _stop(engine))
     if median(lags) > SLACK:
-        fix = f"stop_ms = {round(1500 * median(lags), -1):.0f}"
+        fix = f"stop_ms = {stop_ms_for(median(lags))}"
         raise Broken(f"the move usually came after {1000 * median(lags):.0f} ms", fix)
 
 
@@ -65,7 +66,7 @@ async def stop_on_clock(engine: LegacyProbe) -> None:
     """stop: it is heard in a search with clocks too."""
     engine.needs_field("first_time")
     try:
-        await _interrupt(engine, engine.clocks(quiet(engine.rules), HOUR_MS, HOUR_MS))
+        await _interrupt(engine, engine.clocks(HOUR_MS, HOUR_MS))
     except Broken as fault:
         if engine.findings.verdicts.get("stop") == "unknown":  # so it has never been seen to hear one
             fault.fix = 'hears_stop = "never"'
@@ -77,7 +78,7 @@ async def stop_at_once(engine: LegacyProbe) -> None:
     """stop: it is heard even if it comes together with `go`."""
     engine.needs_command(engine.commands.stop)
     for _ in range(3):
-        await engine.go(quiet(engine.rules), engine.fixed(LONG_MS), engine.commands.stop)
+        await engine.go(engine.fixed(LONG_MS), engine.commands.stop)
         await _await_stopped(engine)
 
 
@@ -87,7 +88,7 @@ async def stop_when_idle(engine: LegacyProbe) -> None:
     engine.needs_command(engine.commands.stop)
     engine.send(engine.commands.stop)
     require(not await engine.listen_fairly(engine.answer, SLACK), "it answered with a move")
-    await engine.quick_move(quiet(engine.rules))
+    await engine.quick_move()
 
 
 @check("must")
@@ -96,7 +97,7 @@ async def liveness(engine: LegacyProbe) -> None:
     commands = engine.commands
     question, reply = (commands.ping, "pong") if commands.ping else (commands.sync, "sync_done")
     engine.needs_command(question)
-    await engine.keep_thinking(quiet(engine.rules), engine.fixed(LONG_MS), 0.1)
+    await engine.keep_thinking(engine.fixed(LONG_MS), 0.1)
     engine.send(question)
     message = await engine.listen_fairly(engine.message(reply, "best"), engine.patience())
     if not message:
@@ -112,7 +113,7 @@ async def liveness(engine: LegacyProbe) -> None:
 async def infinite(engine: LegacyProbe) -> None:
     """go infinite: the search goes on until `stop`."""
     engine.needs_field("infinite")
-    await engine.go(quiet(engine.rules), {"infinite": 1})
+    await engine.go({"infinite": 1})
     require(not await engine.listen_fairly(engine.answer, 0.5), "it answered unasked")
     await _stop(engine)
 
@@ -121,6 +122,6 @@ async def infinite(engine: LegacyProbe) -> None:
 async def infinite_holds(engine: LegacyProbe) -> None:
     """go infinite: there is no move before `stop`, even with a mate found."""
     engine.needs_field("infinite")
-    await engine.go(win_in_one(engine.rules), {"infinite": 1})
+    await engine.go({"infinite": 1}, at=win_in_one(engine.rules))
     require(not await engine.listen_fairly(engine.answer, 0.5), "it answered unasked")
     await _stop(engine)

@@ -4,7 +4,6 @@ A setting that restricts an engine needs a fault that was seen. Where nothing ca
 """
 
 import textwrap
-from collections.abc import Callable
 from functools import partial
 from statistics import median
 from typing import Any
@@ -13,14 +12,20 @@ from msgspec import Struct, field
 
 from bridge.errors import EngineError
 from bridge.games import known_rules
+from bridge.log import Log
 from bridge.model import Description
-from bridge.tools.check.examine import Examination, slow_hint
+from bridge.settings.adapter import Adapter
+from bridge.tools.check.catalogue import checks_for
+from bridge.tools.check.detect import slow_hint
+from bridge.tools.check.lab import open_lab
 from bridge.tools.check.legacy_limits import move_on_clocks, try_movetime
 from bridge.tools.check.legacy_probe import LegacyProbe
+from bridge.tools.check.output import progress
 from bridge.tools.check.positions import quiet, walled_in, win_in_one
-from bridge.tools.check.probe import SLOW_START
+from bridge.tools.check.probe import Probe
 from bridge.tools.check.sei_probe import SeiProbe
-from bridge.tools.check.verdicts import Findings, Outcome, require
+from bridge.tools.check.stopwatch import stop_ms_for
+from bridge.tools.check.verdicts import Check, Findings, Outcome, Run, Status, require
 
 _LIMITS = ("depth", "nodes", "mate", "togo", "infinite")
 _CHECKS = (
@@ -40,24 +45,29 @@ class Measured(Struct):
     allowed: dict[str, Any] = field(default_factory=dict)  # a profile may know of a fault that we missed
     guessed: dict[str, Any] = field(default_factory=dict)  # for a person to judge
 
+    def note(self, status: Status | None, key: str, if_it_works: bool) -> None:
+        """A setting that says whether one thing works."""
+        if status == "fail":
+            self.needed[key] = not if_it_works
+        elif status == "pass":
+            self.allowed[key] = if_it_works
 
-def _outcome(result: Outcome) -> str:
-    if result.status == "pass":
-        return "works"
-    opening = {"fail": "no", "unknown": "cannot tell", "skip": "not tried"}[result.status]
-    return f"{opening} ({textwrap.shorten(result.observed or '', _MAX_SHOWN, placeholder=' ...')})"
+
+def _tell(subject: str, result: Outcome) -> None:
+    words = {"pass": "works", "fail": "no", "unknown": "cannot tell", "skip": "not tried"}[result.status]
+    if result.status != "pass":
+        words += f" ({textwrap.shorten(result.observed or '', _MAX_SHOWN, placeholder=' ...')})"
+    progress(f"  {subject}: {words}")
 
 
 class Survey:
     """One engine's examination for `init`. Each outcome is told as it is found."""
 
-    def __init__(self, examination: Examination, tell: Callable[[str], None]) -> None:
-        self._examination, self._tell = examination, tell
-        self._findings = examination.findings
+    def __init__(self, adapter: Adapter, log: Log) -> None:
+        self._adapter, self._log, self._findings = adapter, log, Findings()
 
     async def measure(self) -> Measured:
-        await self._run("handshake")
-        probe = self._examination.greeted
+        probe = await self._run("handshake")
         assert probe
         measured = Measured(probe.description)
         if isinstance(probe, LegacyProbe):
@@ -68,35 +78,39 @@ class Survey:
             measured.needed["handshake_ms"] = handshake_ms
         return measured
 
-    def _show(self, subject: str, result: Outcome) -> Outcome:
-        self._tell(f"  {subject}: {_outcome(result)}")
-        return result
+    async def _run(self, *names: str) -> Probe | None:
+        """Run these checks. Gives the last one's probe, for what the engine told it."""
+        async with open_lab(self._adapter, self._log, self._findings) as lab:
+            for check in checks_for(self._adapter.engine_table, names):
+                result = await lab.run(check)
+                _tell(check.name, result)
+                if result.status == "fail" and check.name in _ESSENTIAL:
+                    hint = slow_hint(result.workaround)
+                    raise EngineError(f"the engine cannot be used: {result.observed}{hint}")
+            return lab.probe
 
-    async def _run(self, *names: str) -> None:
-        def report(result: Outcome) -> None:
-            self._show(result.name, result)
-            if result.status == "fail" and result.name in _ESSENTIAL:
-                fix = result.workaround
-                if fix == SLOW_START and (result.observed or "").startswith("it ended"):
-                    fix = None
-                raise EngineError(f"the engine cannot be used: {result.observed}{slow_hint(fix)}")
-
-        await self._examination.run(self._examination.checks(only=names), report)
+    async def _try(self, subject: str, run: Run[Any], **settings: Any) -> Status:
+        """Try something else, in a process of its own with these settings."""
+        async with open_lab(self._adapter.with_settings(**settings), self._log, self._findings) as lab:
+            result = await lab.run(Check(run))
+        _tell(subject, result)
+        return result.status
 
     async def _measure_roots(self, measured: Measured) -> None:
         """An SEI engine with no rules library needs every legal move."""
-        result = await self._examination.attempt(_moves_without_roots)
-        if self._show("moves without roots", result).status == "fail":
+        if await self._try("moves without roots", _moves_without_roots) == "fail":
             await self._run("legality")
             measured.needed["send_roots"] = True
 
     async def _measure_legacy(self, probe: LegacyProbe, measured: Measured) -> None:
-        findings, needed, allowed = self._findings, measured.needed, measured.allowed
+        findings, needed = self._findings, measured.needed
         if sizes := await self._sizes(probe):
             needed["sizes"] = sizes
-            self._examination.adapter = self._examination.adapter.with_settings(sizes=sizes)
-            if len(sizes) > 1 and await self._is_fixed_to_its_first_board():
-                needed["restart_to_change"] = True
+            self._adapter = self._adapter.with_settings(sizes=sizes)
+            if len(sizes) > 1:
+                status = await self._try("a change of board", _changes_the_board, restart_to_change=False)
+                if status == "fail":
+                    needed["restart_to_change"] = True
         # Where a bare `go` is no infinite search, that is only an extension for hosts.
         limits = [name for name in _LIMITS if name != "infinite" or probe.table.go.bare == "infinite"]
         await self._run(*_CHECKS, *limits)
@@ -108,24 +122,18 @@ class Survey:
             ("clock-and-limit", "one_limit", False),
             ("ponder", "ponders", True),
         ):
-            if findings.failed(check):
-                needed[key] = not if_it_works
-            elif findings.passed(check):
-                allowed[key] = if_it_works
+            measured.note(findings.verdicts.get(check), key, if_it_works)
         self._conclude_limits(probe, measured)
         _conclude_stopping(findings, probe.settings.stop_ms, measured)
         if findings.failed("clock") and (clocks := await self._misread_clocks()):
             needed["clocks"] = clocks
         if probe.table.go.byoyomi and probe.table.go.movetime:
-            result = self._show("movetime without byoyomi", await self._examination.attempt(_plain_movetime))
-            if result.status == "pass":
-                allowed["movetime"] = True
-            elif result.status == "fail":
-                needed["movetime"] = False
+            plain = partial(try_movetime, fields_for=lambda ms: {"movetime": ms})
+            measured.note(await self._try("movetime without byoyomi", plain), "movetime", True)
         if scale := findings.score_scale:
             # Fractions can only be of whole pieces, but the unit of a huge score is anyone's guess.
             (needed if scale > 1 else measured.guessed)["score_scale"] = scale
-            self._tell(f"  Its scores are on another scale: see `score_scale = {scale:g}` in the adapter.")
+            progress(f"  Its scores are on another scale: see `score_scale = {scale:g}` in the adapter.")
 
     async def _sizes(self, probe: LegacyProbe) -> list[int] | None:
         """The board sizes of an engine that does not list them. It may say `readyok` to any."""
@@ -135,16 +143,11 @@ class Survey:
         played = []
         # The likeliest is first, since the engine's pace there says how long to wait on the others.
         for size in sorted(every, key=lambda size: size != probe.rules.size):
-            result = await self._examination.attempt(_keeps_to_the_board, sizes=[size])
-            if self._show(f"size {size}", result).status == "pass":
+            if await self._try(f"size {size}", _keeps_to_the_board, sizes=[size]) == "pass":
                 played.append(size)
         if not played:
             raise EngineError("the engine cannot be used: it made no legal move on any board size")
         return sorted(played)
-
-    async def _is_fixed_to_its_first_board(self) -> bool:
-        result = await self._examination.attempt(_changes_the_board, restart_to_change=False)
-        return self._show("a change of board", result).status == "fail"
 
     def _conclude_limits(self, probe: LegacyProbe, measured: Measured) -> None:
         findings, usual = self._findings, probe.settings.limits
@@ -160,8 +163,7 @@ class Survey:
     async def _misread_clocks(self) -> str | None:
         """How to give clocks to an engine that overran its own, if another way helps."""
         for clocks, own_is_short in (("swapped", False), ("mirrored", True)):
-            result = await self._examination.attempt(partial(_moves_on_clocks, own_is_short))
-            if self._show(f"{clocks} clocks", result).status == "pass":
+            if await self._try(f"{clocks} clocks", partial(_moves_on_clocks, own_is_short)) == "pass":
                 return clocks
         return None
 
@@ -177,12 +179,12 @@ def _conclude_stopping(findings: Findings, usual_ms: int, measured: Measured) ->
     if findings.failed("stop") and findings.passed("movetime"):
         lags = findings.overruns
     if lags and median(lags) > max(_LEAST_LAG, usual_ms / 1000):
-        measured.needed["stop_ms"] = round(round(1500 * median(lags), -1))
+        measured.needed["stop_ms"] = stop_ms_for(median(lags))
 
 
 async def _keeps_to_the_board(engine: LegacyProbe) -> None:
     history = walled_in(engine.rules)
-    _, reports = await engine.quick_move(history)
+    _, reports = await engine.quick_move(at=history)
     legal = history.tip.legal().values()
     for report in reports:
         require(not report.pv or report.pv[0].rstrip("*") in legal, "it thought about another board")
@@ -194,10 +196,6 @@ async def _changes_the_board(engine: LegacyProbe) -> None:
     )
     await engine.new_game()
     await _keeps_to_the_board(engine)
-
-
-async def _plain_movetime(engine: LegacyProbe) -> None:
-    await try_movetime(engine, lambda ms: {"movetime": ms})
 
 
 async def _moves_on_clocks(own_is_short: bool, engine: LegacyProbe) -> None:

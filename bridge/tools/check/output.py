@@ -14,10 +14,6 @@ def write_stdout(data: bytes) -> None:
         write_whole(stdout, data)
 
 
-def say(line: str) -> None:
-    print(printable(line), flush=True)
-
-
 def progress(line: str) -> None:
     """A line on stderr. The work goes on if nobody can read it."""
     with suppress(OSError):

@@ -1,6 +1,6 @@
 """The positions that the checks use, each as moves from the start, which every engine accepts."""
 
-from bridge.games.base import Rules
+from bridge.games.base import Position, Rules
 from bridge.games.history import History, Replay
 
 
@@ -12,16 +12,18 @@ def quiet(rules: Rules) -> History:
     return played(rules, rules.quiet_moves())
 
 
-def extended(history: History, move: str) -> History:
-    return played(history.start.rules, [*history.moves, move])
-
-
 def won(rules: Rules) -> History:
     return played(rules, rules.winning_moves())
 
 
 def win_in_one(rules: Rules) -> History:
     return played(rules, rules.winning_moves()[:-1])
+
+
+def missed_wins(history: History) -> list[Position]:
+    """After two moves that do not end the game. One alone could be the engine's own choice."""
+    others = [after for after in map(history.tip.play, history.tip.legal().values()) if not after.ending]
+    return [others[0], others[-1]]
 
 
 def walled_in(rules: Rules) -> History:

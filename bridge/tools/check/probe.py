@@ -12,13 +12,13 @@ from typing import Literal, TypeVar
 import trio
 
 from bridge.core.signs import Signs
-from bridge.link import EngineLink
+from bridge.link import EngineLink, split_lines
 from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
 from bridge.shell.spawn import spawn
-from bridge.tools.check.stopwatch import Stopwatch, delays_of
+from bridge.tools.check.stopwatch import Stopwatch
 from bridge.tools.check.verdicts import Broken, Findings, Silent
 
 T = TypeVar("T")
@@ -26,7 +26,6 @@ Match = Callable[[str], T | None]
 # Of a run of "info" lines, a finding shows the last. An "echo" only answers the probe's own prodding.
 LineKind = Literal["info", "echo", "other"]
 
-SLOW_START = "handshake_ms = 60000"
 STILL_THINKING = "it is still thinking, and may only be slow"
 _KEPT_LINES = 14
 _MAX_SHOWN = 300
@@ -53,7 +52,7 @@ class Probe(ABC):
         self._news = trio.lowlevel.ParkingLot()
         self._last_was_info = self._over = False
         tree = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
-        self._pid = tree.process.pid
+        self.pid = tree.process.pid
         self.child = Child(tree, self._heard, lambda data: self.link.read_stderr(data), self._ended)
         self.link: EngineLink = EngineLink(self.child, log)
         nursery.start_soon(self.child.run)
@@ -75,7 +74,8 @@ class Probe(ABC):
         self.link.write("".join(line + end for line in lines).encode(errors="surrogateescape"))
 
     def _heard(self, data: bytes) -> None:
-        for line in self.link.read(data)[1].decode(errors="surrogateescape").split("\n")[:-1]:
+        _, whole = self.link.read(data)
+        for line in split_lines(whole) if whole else ():
             self._inbox.append(line)
             kind = self.kind_of(line)
             if kind == "echo":
@@ -90,9 +90,6 @@ class Probe(ABC):
     def _ended(self, status: int | None) -> None:
         self._over, self.link.status = True, status
         self._news.unpark_all()
-
-    def stopwatch(self) -> Stopwatch:
-        return Stopwatch(lambda: delays_of(self._pid))
 
     def patience(self, step: str = "move") -> float:
         """How long a silence is too long, given how slow the engine has been at this step."""
@@ -112,7 +109,7 @@ class Probe(ABC):
 
     async def listen_fairly(self, match: Match[T], seconds: float) -> T | None:
         """Wait for so much of the engine's own time."""
-        watch, left = self.stopwatch(), seconds
+        watch, left = Stopwatch(self.pid), seconds
         while (found := await self.listen(match, max(left, 0.01))) is None and left > 0:
             left = seconds - watch.seconds()
         return found
@@ -149,7 +146,8 @@ class Probe(ABC):
         try:
             found = await self.listen_while_alive(match, silence, most)
         except Silent as fault:
-            raise Silent(f"no {awaited}, and {fault}") from None
+            fix = "handshake_ms = 60000" if step == "handshake" else None
+            raise Silent(f"no {awaited}, and {fault}", fix) from None
         took = trio.current_time() - began
         if found is None:
             fix = None if step in slowest else f"ready_ms = {5 * self.settings.ready_ms}"

@@ -3,8 +3,8 @@
 from bridge.errors import Illegal
 from bridge.sei.lines.events import Fields, get, read_reports
 from bridge.sei.lines.requests import VERSION, pointer
-from bridge.tools.check.positions import quiet, win_in_one, won
-from bridge.tools.check.probe import SLOW_START, STILL_THINKING
+from bridge.tools.check.positions import missed_wins, quiet, win_in_one, won
+from bridge.tools.check.probe import STILL_THINKING
 from bridge.tools.check.sei_probe import SeiProbe
 from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unknown, collect, require
 
@@ -14,7 +14,7 @@ check = collect(CHECKS)
 _QUICK = {"movetime": 60}
 
 
-@check("must", stage="new", essential=True, workaround=SLOW_START)
+@check("must", stage="new", essential=True)
 async def handshake(engine: SeiProbe) -> str | None:
     """8.1: `hello` agrees on a version, and gives the engine's name and its rules."""
     await engine.greet()
@@ -68,32 +68,30 @@ async def strictness(engine: SeiProbe) -> None:
     """6.4: an unknown operation or field, at any depth, is `invalid`."""
     await engine.refused(engine.request("dance"), "invalid", "/op")
     await engine.refused(engine.request("cancel", extra=1), "invalid", "/extra")
-    await engine.refused(engine.search(quiet, limits={**_QUICK, "extra": 1}), "invalid", "/limits/extra")
+    await engine.refused(engine.search(limits={**_QUICK, "extra": 1}), "invalid", "/limits/extra")
 
 
 @check("must", stage="greeted")
 async def domains(engine: SeiProbe) -> None:
     """6.3 and 8.4: a value of the wrong type, or out of its domain, is `invalid`."""
     for value in (0, 1.5, True):
-        await engine.refused(engine.search(quiet, limits={"depth": value}), "invalid", "/limits/depth")
-    await engine.refused(engine.search(quiet, limits={}), "invalid", "/limits")
+        await engine.refused(engine.search(limits={"depth": value}), "invalid", "/limits/depth")
+    await engine.refused(engine.search(limits={}), "invalid", "/limits")
 
 
 @check("must", stage="greeted")
 async def error_codes(engine: SeiProbe) -> None:
     """9.4: other rules are `unsupported`, and a move that cannot be played is `illegal`."""
-    await engine.refused(engine.search(quiet, rules="no.such/1", limits=_QUICK), "unsupported", "/rules")
-    await engine.refused(
-        engine.search(quiet, moves=["..."], roots=None, limits=_QUICK), "illegal", "/moves/0"
-    )
+    await engine.refused(engine.search(rules="no.such/1", limits=_QUICK), "unsupported", "/rules")
+    await engine.refused(engine.search(moves=["..."], roots=None, limits=_QUICK), "illegal", "/moves/0")
 
 
 @check("must", stage="greeted")
 async def error_order(engine: SeiProbe) -> None:
     """8.4: `invalid` comes before `unsupported`, which comes before `illegal`."""
     foreign = {"rules": "no.such/1", "limits": _QUICK}
-    await engine.refused(engine.search(quiet, moves=["...", "nonsense"], **foreign), "invalid", "/moves/1")
-    await engine.refused(engine.search(quiet, moves=["..."], **foreign), "unsupported", "/rules")
+    await engine.refused(engine.search(moves=["...", "nonsense"], **foreign), "invalid", "/moves/1")
+    await engine.refused(engine.search(moves=["..."], **foreign), "unsupported", "/rules")
 
 
 @check("must")
@@ -106,7 +104,7 @@ async def legality(engine: SeiProbe) -> None:
 @check("must")
 async def variations(engine: SeiProbe) -> None:
     """9.1 and 9.3: variations are legal, each has one score, and the first begins with `best`."""
-    best, done = await engine.best(engine.search(quiet, limits={"movetime": 150}))
+    best, done = await engine.best(engine.search(limits={"movetime": 150}))
     for event in (*engine.infos, done):
         for report in read_reports(event) if get(event, "variations", list) else ():
             require(
@@ -128,7 +126,7 @@ async def variations(engine: SeiProbe) -> None:
 @check("should")
 async def safety_net(engine: SeiProbe) -> None:
     """8.4: before it thinks, the engine reports a legal move."""
-    await engine.best(engine.search(quiet, limits=_QUICK))
+    await engine.best(engine.search(limits=_QUICK))
     heads = [report.pv[0] for info in engine.infos[:1] for report in read_reports(info)[:1] if report.pv]
     require(heads and heads[0] in engine.root.legal(), "its first `info`, if any, had no legal move")
 
@@ -143,8 +141,8 @@ async def terminal(engine: SeiProbe) -> None:
 @check("must", workaround="stop_ms = 200")
 async def movetime(engine: SeiProbe) -> None:
     """8.4: `movetime` is a maximum."""
-    await engine.best(engine.search(quiet, limits={"movetime": 200}), deadline=0.2)
-    await engine.best(engine.search(quiet, limits={"movetime": 0}), deadline=0.05)
+    await engine.best(engine.search(limits={"movetime": 200}), deadline=0.2)
+    await engine.best(engine.search(limits={"movetime": 0}), deadline=0.05)
 
 
 async def _keeps_limit(engine: SeiProbe, limit: str, value: int, too_far: int) -> None:
@@ -155,7 +153,7 @@ async def _keeps_limit(engine: SeiProbe, limit: str, value: int, too_far: int) -
             require(reached < too_far, f"given {limit} {value}, it went on to {reached}")
         return end
 
-    engine.search(quiet, limits={limit: value})
+    engine.search(limits={limit: value})
     end = await engine.listen_while_alive(match, engine.patience(), 2 * engine.patience())
     if not end:
         engine.spent = True
@@ -177,8 +175,7 @@ async def clock(engine: SeiProbe) -> None:
     for deadline in (600, 0):
         own = {"deadline": deadline, "remaining": 3_600_000, "inc": 60_000}
         await engine.best(
-            engine.search(quiet, clock={"own": own, "overhead": 300}),
-            deadline=max(deadline - 300, 50) / 1000,
+            engine.search(clock={"own": own, "overhead": 300}), deadline=max(deadline - 300, 50) / 1000
         )
 
 
@@ -187,11 +184,9 @@ async def roots(engine: SeiProbe) -> None:
     """10: `best` is one of `roots`."""
     if not engine.description.roots:
         raise Inapplicable("the feature is not announced")
-    tip = win_in_one(engine.rules).tip
-    others = [move for move in tip.legal() if not tip.play_pmn(move).ending]
-    for root in (others[0], others[-1]):  # one could be its own choice
-        best, _ = await engine.best(engine.search(win_in_one, limits=_QUICK, roots=[root]))
-        require(best.pmn == root, f"it played {best.pmn}")
+    for root in missed_wins(win_in_one(engine.rules)):
+        best, _ = await engine.best(engine.search(win_in_one, limits=_QUICK, roots=[root.pmn]))
+        require(best.pmn == root.pmn, f"it played {best.pmn}")
 
 
 @check("must")
@@ -208,7 +203,7 @@ async def infinite(engine: SeiProbe) -> None:
 async def liveness(engine: SeiProbe) -> None:
     """7, rule 3: `ping` is answered during a search, which goes on."""
     engine.spent = True
-    engine.search(quiet)
+    engine.search()
     if await engine.listen(engine.end, 0.1):
         raise Unknown("it answered before it could be interrupted")
     await engine.done(engine.request("ping"), deadline=engine.patience())
@@ -218,12 +213,8 @@ async def liveness(engine: SeiProbe) -> None:
 @check("must")
 async def order(engine: SeiProbe) -> None:
     """7, rules 2, 4 and 5: a request ends the active search first, and each gets one end, in order."""
-    first, second, refused, cancel = (
-        engine.search(quiet),
-        engine.search(quiet),
-        engine.request("dance"),
-        engine.request("cancel"),
-    )
+    first, second = engine.search(), engine.search()
+    refused, cancel = engine.request("dance"), engine.request("cancel")
     await engine.best(first)
     await engine.best(second)
     await engine.refused(refused, "invalid", "/op")
@@ -234,7 +225,7 @@ async def order(engine: SeiProbe) -> None:
 @check("should", workaround="stop_ms = 200")
 async def bounded_stop(engine: SeiProbe) -> None:
     """8.4: the `done` comes within 50 ms of `cancel`."""
-    search = engine.search(quiet)
+    search = engine.search()
     if await engine.listen(engine.end, 0.2):
         raise Unknown("it answered before it could be interrupted")
     cancel = engine.request("cancel")

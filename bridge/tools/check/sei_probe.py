@@ -95,7 +95,7 @@ class SeiProbe(Probe):
         self.greeted = True
 
     async def open(self) -> None:
-        await self.end_of(self.search(quiet, limits={"movetime": 60}))  # some engines load only now
+        await self.end_of(self.search(limits={"movetime": 60}))  # some engines load only now
         self.opened = True
 
     @property
@@ -105,7 +105,7 @@ class SeiProbe(Probe):
             raise Inapplicable("sei-bridge knows none of its games")
         return min(offered, key=unusualness)
 
-    def search(self, position: Callable[[Rules], History], **fields: object) -> int:
+    def search(self, position: Callable[[Rules], History] = quiet, /, **fields: object) -> int:
         """Like the reference host, give every legal move to an engine that takes `roots`."""
         history = position(self.rules)
         self.root, self.infos = history.tip, []

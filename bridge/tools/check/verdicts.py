@@ -42,12 +42,12 @@ def require(condition: object, otherwise: str) -> None:
 
 
 class Check(Struct, Generic[P]):
-    """One rule of a protocol, and how to try it with a probe of type `P`."""
+    """One rule of a protocol, and how to try it with a probe of type `P`. Other trials have no name."""
 
-    name: str
-    level: Level
-    clause: str
     run: Run[P]
+    name: str = ""
+    level: Level = "should"
+    clause: str = ""
     workaround: str | None = None
     stage: Literal["new", "greeted", "open"] = "open"  # how far the process has come when it begins
     essential: bool = False  # if it fails, nothing else can be tried
@@ -61,7 +61,7 @@ def collect(checks: list[Check[P]]) -> Callable[..., Callable[[Run[P]], None]]:
     def decorator(level: Level, **more: Any) -> Callable[[Run[P]], None]:
         def add(run: Run[P]) -> None:
             name = run.__name__.strip("_").replace("_", "-")
-            checks.append(Check(name, level, run.__doc__ or "", run, **more))
+            checks.append(Check(run, name, level, run.__doc__ or "", **more))
 
         return add
 
