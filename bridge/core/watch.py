@@ -109,11 +109,7 @@ class Watch:
         return self.since + settings.ready_ms
 
     def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
-        if (
-            self.signs.has_worked
-            or self._engine.experience.works_quietly
-            or not self._engine.may_have_ignored_go()
-        ):
+        if self.signs.has_worked or self._engine.experience.works_quietly or not self._engine.may_have_ignored_go():
             return False
         if state is State.STOPPING:
             return now >= self.since + _STOP_IGNORED_AFTER + self._policy.distance.round_trip
