@@ -11,13 +11,14 @@ from typing import Literal, TypeVar
 
 import trio
 
-from bridge.link import EngineLink
+from bridge.core.signs import Signs
+from bridge.link import EngineLink, split_lines
 from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
 from bridge.shell.spawn import spawn
-from bridge.tools.check.stopwatch import Stopwatch, delays_of
+from bridge.tools.check.stopwatch import Stopwatch
 from bridge.tools.check.verdicts import Broken, Findings, Silent
 
 T = TypeVar("T")
@@ -25,12 +26,10 @@ Match = Callable[[str], T | None]
 # Of a run of "info" lines, a finding shows the last. An "echo" only answers the probe's own prodding.
 LineKind = Literal["info", "echo", "other"]
 
-SLOW_START = "handshake_ms = 60000"
 STILL_THINKING = "it is still thinking, and may only be slow"
 _KEPT_LINES = 14
 _MAX_SHOWN = 300
-_TICK = 0.25  # between two looks for a sign of life
-_BUSY_MS = 20  # the CPU time in one tick that is such a sign
+_LOOK = 0.5  # between two looks for a sign of life; any sooner, one tick of CPU time would pass for work
 _PATIENCE = 2
 
 
@@ -51,10 +50,9 @@ class Probe(ABC):
         self.spent = False  # whether the next check needs a new process
         self._inbox: deque[str] = deque(maxlen=10_000)
         self._news = trio.lowlevel.ParkingLot()
-        self._lines_heard = 0
         self._last_was_info = self._over = False
         tree = spawn(adapter.command, adapter.settings.cwd, adapter.settings.env)
-        self._pid = tree.process.pid
+        self.pid = tree.process.pid
         self.child = Child(tree, self._heard, lambda data: self.link.read_stderr(data), self._ended)
         self.link: EngineLink = EngineLink(self.child, log)
         nursery.start_soon(self.child.run)
@@ -76,7 +74,8 @@ class Probe(ABC):
         self.link.write("".join(line + end for line in lines).encode(errors="surrogateescape"))
 
     def _heard(self, data: bytes) -> None:
-        for line in self.link.read(data)[1].decode(errors="surrogateescape").split("\n")[:-1]:
+        _, whole = self.link.read(data)
+        for line in split_lines(whole) if whole else ():
             self._inbox.append(line)
             kind = self.kind_of(line)
             if kind == "echo":
@@ -85,15 +84,12 @@ class Probe(ABC):
                 self.exchange.pop()
             self.exchange.append(f"< {line[:_MAX_SHOWN]}")
             self._last_was_info = kind == "info"
-            self._lines_heard += 1
+            self.link.heard_at = 1000 * trio.current_time()
         self._news.unpark_all()
 
     def _ended(self, status: int | None) -> None:
         self._over, self.link.status = True, status
         self._news.unpark_all()
-
-    def stopwatch(self) -> Stopwatch:
-        return Stopwatch(lambda: delays_of(self._pid))
 
     def patience(self, step: str = "move") -> float:
         """How long a silence is too long, given how slow the engine has been at this step."""
@@ -113,7 +109,7 @@ class Probe(ABC):
 
     async def listen_fairly(self, match: Match[T], seconds: float) -> T | None:
         """Wait for so much of the engine's own time."""
-        watch, left = self.stopwatch(), seconds
+        watch, left = Stopwatch(self.pid), seconds
         while (found := await self.listen(match, max(left, 0.01))) is None and left > 0:
             left = seconds - watch.seconds()
         return found
@@ -125,18 +121,17 @@ class Probe(ABC):
 
     async def listen_while_alive(self, match: Match[T], silence: float, most: float) -> T | None:
         """Wait while it prints or computes, up to `most`. So much `silence` is a fault."""
-        if (found := await self.listen(match, _TICK)) is not None:
-            return found
-        began = last_sign = trio.current_time()
-        while trio.current_time() - began < max(most, silence + _TICK):
-            lines, cpu_ms = self._lines_heard, self.child.cpu_ms()
-            if (found := await self.listen_fairly(match, _TICK)) is not None:
-                return found
-            if self._lines_heard > lines or self.child.cpu_ms() - cpu_ms >= _BUSY_MS:
-                last_sign = trio.current_time()
-            elif trio.current_time() - last_sign >= silence - _TICK:
+        began = trio.current_time()
+        signs = Signs(self.link, 1000 * began)
+        found = await self.listen(match, _LOOK)  # most answers come now, and need no stopwatch
+        while found is None:
+            now = trio.current_time()
+            if signs.is_idle(1000 * now) and now >= signs.last_at / 1000 + silence:
                 raise Silent(f"no sign of life for {silence:.0f} s")
-        return None
+            if now >= began + max(most, silence + _LOOK):
+                break
+            found = await self.listen_fairly(match, _LOOK)
+        return found
 
     async def await_step(self, match: Match[T], step: str, awaited: str, first_ms: int) -> T:
         """Wait for an answer that is due but has no deadline.
@@ -151,7 +146,8 @@ class Probe(ABC):
         try:
             found = await self.listen_while_alive(match, silence, most)
         except Silent as fault:
-            raise Silent(f"no {awaited}, and {fault}") from None
+            fix = "handshake_ms = 60000" if step == "handshake" else None
+            raise Silent(f"no {awaited}, and {fault}", fix) from None
         took = trio.current_time() - began
         if found is None:
             fix = None if step in slowest else f"ready_ms = {5 * self.settings.ready_ms}"
