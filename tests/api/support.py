@@ -33,7 +33,8 @@ def stockfish(form, **more):
 
 
 def sent(transcript):
-    records = map(json.loads, transcript.read_text().splitlines())
+    *whole, _being_written = transcript.read_text().split("\n")
+    records = map(json.loads, whole)
     return [record["line"] for record in records if record.get("direction") == "out"]
 
 

@@ -2,18 +2,23 @@
 
 # ruff: noqa: SIM117 (the blocks nest as they do in a bot)
 
+from itertools import pairwise
+
 import pytest
 
 import bridge
 from tests.api.support import QUICK, START, TINY, sent, stockfish
 from tests.support import program
+from tests.support.hosts import tampered
 
 CLOCK = bridge.Clock(own_seconds=2, opponent_seconds=3)
 EXPECTED = bridge.position("chess", moves="e2e4 e7e5")
 
 
 def searches(transcript):
-    return [line for line in sent(transcript) if line.startswith(("go", "stop", "ponderhit"))]
+    """`stop` is said again to an engine that is slow to answer, as on a busy machine, so it counts once."""
+    lines = [line for line in sent(transcript) if line.startswith(("go", "stop", "ponderhit"))]
+    return [line for before, line in pairwise(["", *lines]) if not before == line == "stop"]
 
 
 async def until_asked(transcript, pause):
@@ -83,6 +88,15 @@ async def test_an_engine_that_cannot_ponder_is_asked_again(form, transcript):
         async with engine.ponder(START, QUICK) as pondering:
             await until_asked(transcript, form.sleep)
             assert (await pondering.hit()).move == "e2e4"
+    assert searches(transcript) == ["go infinite", "stop", "go depth 2"]
+
+
+async def test_a_miss_waits_for_an_engine_that_is_slow_to_stop(form, transcript):
+    slow = map(str, tampered([("in", "^stop", "SLEEP\nstop")], TINY))
+    async with form.open(slow, "uci", settings={"transcript": str(transcript), "ponders": False}) as engine:
+        async with engine.ponder(START, QUICK):
+            await until_asked(transcript, form.sleep)
+        assert (await engine.play(START, QUICK)).restarts == 0
     assert searches(transcript) == ["go infinite", "stop", "go depth 2"]
 
 
