@@ -1,15 +1,14 @@
 """Engines for trio and asyncio programs."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
 import trio
 
-from bridge.api.call import Call
 from bridge.api.connection import Command, Connection, OptionValue, adapter_for, connect, log_for
 from bridge.api.engine import BaseEngine
-from bridge.api.host import SearchKind
+from bridge.api.host import ApiHost, Call, Subject
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.api.waiting import checkpoint, checkpoint_if_cancelled
@@ -21,67 +20,58 @@ from bridge.settings.adapter import Adapter
 class AsyncAnalysis:
     """A search under way. `async for` gives each variation as the engine reports it."""
 
-    def __init__(self, call: Call) -> None:
-        self._call = call
+    def __init__(self, connection: Connection, call: Call) -> None:
+        self._connection, self._call = connection, call
 
     def __aiter__(self) -> "AsyncAnalysis":
         return self
 
     async def __anext__(self) -> Variation:
-        await checkpoint()
-        await self._call.waiters.wait_until(self._call.has_news)
-        if variation := self._call.next_variation():
-            return variation
+        variations = self._call.variations
+        await self._call.wait(news=variations)
+        if variations:
+            return variations.popleft()
         raise StopAsyncIteration
 
     def stop(self) -> None:
         """Ask the engine to finish. Its last variations and its result still come."""
-        self._call.stop()
+        self._connection.send(ApiHost.stop, self._call)
 
     async def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
-        await _finish(self._call)
-        return self._call.result()
+        await self._call.wait()
+        return self._call.result
 
 
 class AsyncPondering:
     """A search on the opponent's time."""
 
-    def __init__(self, call: Call) -> None:
-        self._call = call
+    def __init__(self, connection: Connection, call: Call) -> None:
+        self._connection, self._call = connection, call
 
     async def hit(self) -> Result:
         """The expected reply was played: start the clock, and wait for the move."""
-        self._call.hit()
-        await _finish(self._call)
-        return self._call.result()
-
-
-async def _finish(call: Call) -> None:
-    if call.is_over():
-        await checkpoint()
-    await call.waiters.wait_until(call.is_over)
-    call.check()
+        self._connection.send(ApiHost.hit, self._call)
+        await self._call.wait()
+        return self._call.result
 
 
 class AsyncEngine(BaseEngine):
     """An open engine. Calls from several tasks are served in turn, and a cancelled one stops its search."""
 
-    async def _ask(self, method: Callable[..., None], *arguments: object) -> Call:
-        call = Call(self._connection)
+    async def _ask(self, subject: Subject) -> Call:
         await checkpoint_if_cancelled()
-        with call:
-            call.send(method, *arguments)
-            await _finish(call)
+        with self._connection.ask(subject) as call:
+            await call.wait()
         return call
 
     async def configure(self, options: Mapping[str, OptionValue | None]) -> None:
         """Set options, in this order, and wait until the engine is ready. None presses a button."""
-        await self._ask(self._host.configure, self._changes(options))
+        await self._ask(self._changes(options))
 
     async def new_game(self, start: Position) -> None:
         """Say that another game begins, and wait until the engine is ready for it."""
-        await self._ask(self._host.new_game, self._rules_of(start))
+        await self._ask(self._rules_of(start))
 
     async def play(
         self,
@@ -97,8 +87,7 @@ class AsyncEngine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PLAY)
-        return (await self._ask(self._host.search, question)).result()
+        return (await self._ask(self._search(position, limit, clock, lines, elo, moves))).result
 
     @asynccontextmanager
     async def analyse(
@@ -110,11 +99,10 @@ class AsyncEngine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> AsyncIterator[AsyncAnalysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, SearchKind.ANALYSE)
+        search = self._search(position, limit, None, lines, None, moves, is_analysis=True)
         await checkpoint()
-        with Call(self._connection) as call:
-            call.send(self._host.search, question)
-            yield AsyncAnalysis(call)
+        with self._connection.ask(search) as call:
+            yield AsyncAnalysis(self._connection, call)
 
     @asynccontextmanager
     async def ponder(
@@ -131,16 +119,14 @@ class AsyncEngine(BaseEngine):
 
         Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PONDER)
+        search = self._search(position, limit, clock, lines, elo, moves, ponder=True)
         await checkpoint()
-        with Call(self._connection) as call:
-            call.send(self._host.search, question)
-            yield AsyncPondering(call)
+        with self._connection.ask(search) as call:
+            yield AsyncPondering(self._connection, call)
 
 
 async def _ready(connection: Connection, options: Mapping[str, OptionValue] | None) -> AsyncEngine:
     engine = AsyncEngine(connection)
-    await engine._ask(connection.host.open)
     await engine.configure(options or {})
     return engine
 
@@ -162,14 +148,14 @@ async def _connect_from_asyncio(adapter: Adapter) -> AsyncIterator[Connection]:
     thread = EngineThread(adapter)
     try:
         thread.start()
-        await thread.waiters.wait_until(thread.has_started)
-        yield thread.connection()
+        await thread.opened.wait()
+        yield thread.connection
     finally:
         thread.ask_to_end()
         cancelled = None
-        while not thread.has_ended():  # as under trio, a cancellation waits until the engine is gone
+        while thread.is_running:  # as under trio, a cancellation waits until the engine is gone
             try:
-                await thread.waiters.wait_until(thread.has_ended)
+                await thread.ended.wait()
             except CancelledError as error:
                 cancelled = error
         thread.join()

@@ -3,14 +3,13 @@
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
-from bridge.api.call import Call
-from bridge.api.connection import Command, OptionValue, adapter_for
+from bridge.api.connection import Command, Connection, OptionValue, adapter_for
 from bridge.api.engine import BaseEngine
-from bridge.api.host import SearchKind
+from bridge.api.host import ApiHost, Call, Subject
 from bridge.api.thread import EngineThread
 from bridge.api.values import Clock, Limit, Result, Variation
 from bridge.games.base import Position
@@ -20,47 +19,48 @@ from bridge.settings.adapter import Adapter
 class Analysis:
     """A search under way. `for` gives each variation as the engine reports it."""
 
-    def __init__(self, engine: "Engine", call: Call) -> None:
+    def __init__(self, engine: "Engine", connection: Connection, call: Call) -> None:
         self._engine = engine  # an engine that nothing refers to is closed
-        self._call = call
+        self._connection, self._call = connection, call
         self._reading = threading.Lock()  # or another thread could take the variation that woke this one
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Variation:
+        variations = self._call.variations
         with self._reading:
-            self._call.waiters.block_until(self._call.has_news)
-            if variation := self._call.next_variation():
-                return variation
+            self._call.block(news=variations)
+            if variations:
+                return variations.popleft()
         raise StopIteration
 
     def stop(self) -> None:
         """Ask the engine to finish, from any thread. Its last variations and its result still come."""
-        self._call.stop()
+        self._connection.send(ApiHost.stop, self._call)
 
     def result(self) -> Result:
         """Wait for the end of the search. One with no limit ends only after `stop`."""
-        self._call.waiters.block_until(self._call.is_over)
-        return self._call.result()
+        self._call.block()
+        return self._call.result
 
 
 class Pondering:
     """A search on the opponent's time."""
 
-    def __init__(self, engine: "Engine", call: Call) -> None:
+    def __init__(self, engine: "Engine", connection: Connection, call: Call) -> None:
         self._engine = engine  # an engine that nothing refers to is closed
-        self._call = call
+        self._connection, self._call = connection, call
 
     def hit(self) -> Result:
         """The expected reply was played: start the clock, and wait for the move."""
-        self._call.hit()
-        self._call.waiters.block_until(self._call.is_over)
-        return self._call.result()
+        self._connection.send(ApiHost.hit, self._call)
+        self._call.block()
+        return self._call.result
 
 
 def _close_forgotten(thread: EngineThread, program: str) -> None:
-    if not thread.has_ended():
+    if thread.is_running:
         thread.ask_to_end()
         warnings.warn(f"the engine {program} was never closed", ResourceWarning, stacklevel=3)
 
@@ -74,9 +74,8 @@ class Engine(BaseEngine):
         weakref.finalize(self, _close_forgotten, thread, adapter.command[0]).atexit = False
         try:
             thread.start()
-            thread.waiters.block_until(thread.has_started)
-            super().__init__(thread.connection())
-            self._ask(self._host.open)
+            thread.opened.block()
+            super().__init__(thread.connection)
             self.configure(options or {})
         except BaseException:
             self.close()
@@ -91,23 +90,20 @@ class Engine(BaseEngine):
     def close(self) -> None:
         """Ask the engine to quit, and return once its processes and our threads are gone."""
         self._thread.ask_to_end()
-        self._thread.waiters.block_until(self._thread.has_ended)
         self._thread.join()
 
-    def _ask(self, method: Callable[..., None], *arguments: object) -> Call:
-        with Call(self._connection) as call:
-            call.send(method, *arguments)
-            call.waiters.block_until(call.is_over)
-        call.check()
+    def _ask(self, subject: Subject) -> Call:
+        with self._connection.ask(subject) as call:
+            call.block()
         return call
 
     def configure(self, options: Mapping[str, OptionValue | None]) -> None:
         """Set options, in this order, and wait until the engine is ready. None presses a button."""
-        self._ask(self._host.configure, self._changes(options))
+        self._ask(self._changes(options))
 
     def new_game(self, start: Position) -> None:
         """Say that another game begins, and wait until the engine is ready for it."""
-        self._ask(self._host.new_game, self._rules_of(start))
+        self._ask(self._rules_of(start))
 
     def play(
         self,
@@ -123,8 +119,7 @@ class Engine(BaseEngine):
 
         `lines` is how many variations to give, `elo` weakens the engine, and `moves` are all it may choose.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PLAY)
-        return self._ask(self._host.search, question).result()
+        return self._ask(self._search(position, limit, clock, lines, elo, moves)).result
 
     @contextmanager
     def analyse(
@@ -136,10 +131,9 @@ class Engine(BaseEngine):
         moves: Iterable[object] | None = None,
     ) -> Iterator[Analysis]:
         """Search until the limit, `stop` or the end of the block. With no limit, any other call stops it."""
-        question = self._question(position, limit, None, lines, None, moves, SearchKind.ANALYSE)
-        with Call(self._connection) as call:
-            call.send(self._host.search, question)
-            yield Analysis(self, call)
+        search = self._search(position, limit, None, lines, None, moves, is_analysis=True)
+        with self._connection.ask(search) as call:
+            yield Analysis(self, self._connection, call)
 
     @contextmanager
     def ponder(
@@ -156,10 +150,9 @@ class Engine(BaseEngine):
 
         Call `hit` if that reply comes. The end of the block, or any other call before the hit, stops it.
         """
-        question = self._question(position, limit, clock, lines, elo, moves, SearchKind.PONDER)
-        with Call(self._connection) as call:
-            call.send(self._host.search, question)
-            yield Pondering(self, call)
+        search = self._search(position, limit, clock, lines, elo, moves, ponder=True)
+        with self._connection.ask(search) as call:
+            yield Pondering(self, self._connection, call)
 
 
 def open_engine(

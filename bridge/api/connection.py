@@ -9,8 +9,9 @@ from typing import Any
 import trio
 
 from bridge.api.arguments import check_names, check_string, check_type
-from bridge.api.host import ApiHost
-from bridge.errors import ConfigError, Invalid, quoted
+from bridge.api.host import ApiHost, Call, Subject
+from bridge.api.waiting import check_process
+from bridge.errors import ConfigError, quoted
 from bridge.flags import log_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
@@ -19,8 +20,6 @@ from bridge.shell.relay import Relay, open_relay
 Word = str | os.PathLike[str]
 Command = Word | Sequence[Word]
 OptionValue = bool | int | float | str
-
-ONE_PROCESS = "an engine belongs to the process that opened it, so let each worker open its own"
 
 
 def adapter_for(command: Command, protocol: str | None, settings: Mapping[str, Any] | None) -> Adapter:
@@ -67,44 +66,48 @@ class Connection:
     def __init__(self, relay: Relay, for_other_threads: bool) -> None:
         self._relay, self._for_other_threads = relay, for_other_threads
         self._pid = os.getpid()
-        self.token = trio.lowlevel.current_trio_token()
+        self._token = trio.lowlevel.current_trio_token()
         self.host = relay.session.attach(ApiHost)
         relay.settle()
 
-    @property
-    def is_ours(self) -> bool:
-        """False in a forked worker, which has a copy of this but nothing that runs it."""
-        return self._pid == os.getpid()
+    @contextmanager
+    def ask(self, subject: Subject) -> Iterator[Call]:
+        """If the block is left before the call is over, its search is stopped."""
+        call = Call(subject)
+        try:
+            self.send(ApiHost.accept, call)
+            yield call
+        finally:
+            if not call.is_over and self._pid == os.getpid():
+                self.send(ApiHost.abandon, call)
 
-    def check_process(self) -> None:
-        if not self.is_ours:
-            raise Invalid(ONE_PROCESS)
-
-    def call(self, method: Callable[..., None], *arguments: object) -> None:
+    def send(self, method: Callable[[ApiHost, Call], None], call: Call) -> None:
+        check_process(self._pid)
         if not self._for_other_threads:
-            self._call_now(method, *arguments)
+            self._send_now(method, call)
             return
         try:
-            self.token.run_sync_soon(self._call_now, method, *arguments)
+            self._token.run_sync_soon(self._send_now, method, call)
         except trio.RunFinishedError:
-            method(*arguments)  # it is refused, with the reason
+            method(self.host, call)  # it is refused, with the reason
 
     @trio.lowlevel.enable_ki_protection
-    def _call_now(self, method: Callable[..., None], *arguments: object) -> None:
+    def _send_now(self, method: Callable[[ApiHost, Call], None], call: Call) -> None:
         relay = self._relay
         if relay.status is None:
-            relay.call(relay.session.host_call, method, *arguments)
+            relay.call(relay.session.host_call, method, self.host, call)
         else:
-            method(*arguments)  # it is refused, with the reason
+            method(self.host, call)  # it is refused, with the reason
 
 
 @asynccontextmanager
 async def connect(adapter: Adapter, log: Log, for_other_threads: bool = False) -> AsyncIterator[Connection]:
-    """An exception in the block comes out as itself, not in the nursery's group."""
+    """The block begins after the handshake. An exception in it comes out as itself, not in a group."""
     try:
         async with open_relay(adapter.with_settings(host=None), _Nowhere(), log) as relay:
             connection = Connection(relay, for_other_threads)
             try:
+                await connection.host.opened.wait()
                 yield connection
             finally:
                 connection.host.close()

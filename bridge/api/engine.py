@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import NoReturn
+from typing import Final, NoReturn
+
+from msgspec.structs import replace
 
 from bridge.api import convert
 from bridge.api.arguments import check_names, check_position, check_type, moves_in
-from bridge.api.connection import ONE_PROCESS, Connection, OptionValue
-from bridge.api.host import Question, SearchKind
+from bridge.api.connection import Connection, OptionValue
 from bridge.api.values import Clock, Limit, check_count
+from bridge.api.waiting import ONE_PROCESS
+from bridge.core.requests import Search
 from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported, nearest
 from bridge.games import known_rules, summary
 from bridge.games.base import UNCHECKED, Position, Rules, play_given
+from bridge.games.history import History
 from bridge.legacy.lines.table import VARIANT
-from bridge.model import NO_LIMITS, Description
+from bridge.model import NO_LIMITS
 from bridge.options import Change, Option, checked, named
 
 
@@ -21,30 +25,19 @@ class BaseEngine:
     """What an open engine says of itself, and the checks on what it is asked."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection, self._host = connection, connection.host
+        self._connection, self._core = connection, connection.host.core
+        assert self._core.description
+        self.description: Final = self._core.description  # all that it has declared, in our internal form
+        self.name: Final = self.description.name
+        self.version: Final = self.description.version  # where the protocol gives it apart from the name
+        self.author: Final = self.description.author
+        # All but those that only a host of the engine's own dialect may see.
+        options = self.description.options.items()
+        self._options = {key: option for key, option in options if option.parameter or not option.hidden}
+        self._history: History | None = None  # of the last search, which the next is likely to continue
 
     def __reduce__(self) -> NoReturn:
         raise Invalid(f"an engine cannot be pickled or copied: {ONE_PROCESS}")
-
-    @cached_property
-    def description(self) -> Description:
-        """All that the engine has declared, in the bridge's internal form."""
-        description = self._host.core.description
-        assert description
-        return description
-
-    @property
-    def name(self) -> str:
-        return self.description.name
-
-    @property
-    def version(self) -> str | None:
-        """Where the protocol gives it apart from the name."""
-        return self.description.version
-
-    @property
-    def author(self) -> str | None:
-        return self.description.author
 
     @cached_property
     def rules(self) -> tuple[Rules, ...]:
@@ -54,14 +47,7 @@ class BaseEngine:
     @property
     def options(self) -> Mapping[str, Option]:
         """Its options, by its own names. Those that choose the game are set from each position instead."""
-        options = self._known_options.items()
-        return {option.label or key: option for key, option in options if not option.parameter}
-
-    @cached_property
-    def _known_options(self) -> dict[str, Option]:
-        """All but those that only a host of the engine's own dialect may see."""
-        options = self.description.options.items()
-        return {key: option for key, option in options if option.parameter or not option.hidden}
+        return {option.label or key: option for key, option in self._options.items() if not option.parameter}
 
     def plays(self, rules: Rules) -> bool:
         """Whether it can be asked about positions of these rules."""
@@ -73,7 +59,7 @@ class BaseEngine:
     @cached_property
     def _variants(self) -> list[str]:
         """Those that it can play unchecked: all that it lists, unless the adapter names its rules."""
-        allowed = self._host.core.settings.rules
+        allowed = self._core.settings.rules
         if allowed is not None and UNCHECKED not in allowed:
             return []
         options = (option for option in self.description.options.values() if option.parameter == VARIANT)
@@ -100,7 +86,7 @@ class BaseEngine:
 
     def _changes(self, values: Mapping[str, OptionValue | None]) -> list[Change]:
         check_names("options", values)
-        options, changes = self._known_options, list[Change]()
+        options, changes = self._options, list[Change]()
         for name, value in values.items():
             key = named(options, name, "options")
             if options[key].parameter:
@@ -113,7 +99,7 @@ class BaseEngine:
                 raise ConfigError(f"options.{name}: expected a value, since it is no button")
         return changes
 
-    def _question(
+    def _search(
         self,
         position: Position,
         limit: Limit | None,
@@ -121,20 +107,32 @@ class BaseEngine:
         lines: int | None,
         elo: int | None,
         moves: Iterable[object] | None,
-        kind: SearchKind,
-    ) -> Question:
-        self._rules_of(position)
-        if kind is not SearchKind.PONDER and (ending := position.ending):
+        ponder: bool = False,
+        is_analysis: bool = False,
+    ) -> Search:
+        """Checked against what the engine can do. The host fills in when it was received."""
+        rules = self._rules_of(position)
+        if not ponder and (ending := position.ending):
             raise Illegal(f"there is no move to search for: the game has ended ({ending.reason})")
         if not (isinstance(limit, Limit | None) and isinstance(clock, Clock | None)):
             raise Invalid("expected a `Limit` as the limit, and a `Clock` as `clock=`")
         limits = convert.hub_limits(limit) if limit else NO_LIMITS
-        if kind is not SearchKind.ANALYSE and not clock and limits == NO_LIMITS:
+        if not is_analysis and not clock and limits == NO_LIMITS:
             raise Invalid("a move needs a limit or a clock; only `analyse` can go on until it is stopped")
         if lines is not None or elo is not None:
             self._check_features(lines, elo)
-        roots = None if moves is None else self._roots(position, moves)
-        return Question(position, limits, clock, lines, elo, roots, kind)
+        self._history = history = (self._history or History(rules.start, rules.start)).leading_to(position)
+        search = Search(
+            history, 0, None, limits, lines=lines, elo=elo, ponder=ponder, is_analysis=is_analysis
+        )
+        if moves is not None:
+            search.roots = self._roots(position, moves)
+        if clock:
+            if not rules.is_checked and history.start is not rules.start:
+                # We cannot read which side is to move, so both get the mover's time.
+                clock = replace(clock, opponent_seconds=None, opponent_increment_seconds=None)
+            search.clock = convert.hub_times(clock, self._core.settings.overhead_ms)
+        return search
 
     def _check_features(self, lines: int | None, elo: int | None) -> None:
         engine = self.description

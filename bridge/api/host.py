@@ -1,195 +1,137 @@
 """A Python program as a host: values go in and out, and nothing is written. No I/O happens here."""
 
 from collections import deque
-from collections.abc import Callable
-from enum import Enum, auto
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from bridge.api import convert
-from bridge.api.values import Clock, Result, Variation
+from bridge.api.values import Result, Variation
+from bridge.api.waiting import Pending
 from bridge.core.core import Core
 from bridge.core.events import Configured, Done, Event, InfoLine, Note, Refused
 from bridge.core.host_side import IN_SEARCH, HostPhase, HostSide
 from bridge.core.requests import NewGame, Open, PonderHit, Search, SetOption
 from bridge.errors import BridgeError, ConfigError, EngineError, Illegal, Invalid, Refusal
-from bridge.games.base import Position, Rules
-from bridge.games.history import MAX_MOVES, History
+from bridge.games.base import Rules
+from bridge.games.history import MAX_MOVES
 from bridge.link import Link
-from bridge.model import Description, Limits
+from bridge.model import Description
 from bridge.options import Change, checked
 from bridge.timers import Timers
+
+Subject = Search | Rules | list[Change]  # a search, a new game, or options to set
 
 CLOSED = "the engine has been closed"
 _MAX_UNREAD, _MAX_NOTES = 10_000, 100
 
 
-class SearchKind(Enum):
-    """Which of the engine's methods asks for a search."""
+class Call(Pending):
+    """What a program has asked for, and what has come of it."""
 
-    PLAY = auto()
-    ANALYSE = auto()  # the caller wants each variation, and need give no limit
-    PONDER = auto()  # the limit and the clock count only from the hit
+    result: Result  # of a search that has ended well
 
-
-class Question(Struct):
-    """A search that has been checked against what the engine can do."""
-
-    position: Position
-    limits: Limits
-    clock: Clock | None
-    lines: int | None
-    elo: int | None
-    roots: dict[str, str] | None
-    kind: SearchKind
-
-
-class Ticket:
-    """One call, and what has come of it. The host calls `wake` after each change."""
-
-    def __init__(self, wake: Callable[[], object]) -> None:
-        self.wake = wake
-        self.variations: deque[Variation] = deque(maxlen=_MAX_UNREAD)
-        self.result: Result | None = None
-        self.error: BridgeError | None = None
-        self.is_over = False
+    def __init__(self, subject: Subject) -> None:
+        super().__init__()
+        self.subject = subject
+        self.variations: deque[Variation] = deque(maxlen=_MAX_UNREAD)  # of an analysis, until they are read
         self.is_stopped = False
-        self.hit_at: float | None = None  # when the opponent played the move that was pondered on
-
-    def end(self, error: BridgeError | None = None) -> None:
-        self.error, self.is_over = error, True
-        self.wake()
 
 
-class QueuedCall(Struct):
-    """What a program has asked for: a search, a new game, these options, or with None the handshake."""
-
-    ticket: Ticket
-    subject: Question | Rules | list[Change] | None
-    received: float
-
-
-class ApiHost(HostSide[QueuedCall]):
+class ApiHost(HostSide[Call]):
     """Serves calls in turn. Only a clock's flag is a hard deadline."""
 
     def __init__(self, core: Core, link: Link, timers: Timers) -> None:
         super().__init__(core, link, timers)
-        self._call: QueuedCall | None = None  # that the core is working on
+        self.opened = Pending()  # the handshake; the engine loads at the first call, with the options in it
+        self._call: Call | None = None  # that the core is working on
         self._ended: tuple[type[BridgeError], str] | None = None  # why no call can be served any more
         self._notes: deque[str] = deque(maxlen=_MAX_NOTES)
-        self._history: History | None = None  # the game, as it was last searched or begun
+        self._rules: Rules | None = None  # of the game that was last searched or begun
         self._has_pondered = False
 
     # Calls.
 
-    def open(self, ticket: Ticket) -> None:
-        """Wait for the handshake. The engine loads at the first `configure`, with the options given there."""
-        self._accept(ticket, None)
+    def accept(self, call: Call) -> None:
+        if self._ended:
+            kind, message = self._ended
+            call.end(kind(message))
+            return
+        if isinstance(call.subject, Search):
+            call.subject.received = self.timers.now
+        self._enqueue(call)
 
-    def configure(self, ticket: Ticket, changes: list[Change]) -> None:
-        self._accept(ticket, changes)
-
-    def new_game(self, ticket: Ticket, rules: Rules) -> None:
-        self._accept(ticket, rules)
-
-    def search(self, ticket: Ticket, question: Question) -> None:
-        self._accept(ticket, question)
-
-    def stop(self, ticket: Ticket) -> None:
+    def stop(self, call: Call) -> None:
         """End a search, whether or not it has begun. Other calls run their course."""
-        ticket.is_stopped = True
-        if self._call and self._call.ticket is ticket and self.phase in IN_SEARCH:
+        call.is_stopped = True
+        if call is self._call and self.phase in IN_SEARCH:
             self._stop()
 
-    def hit(self, ticket: Ticket) -> None:
+    def hit(self, call: Call) -> None:
         """Let a pondering search go on under its clock, whether or not it has begun."""
-        if ticket.is_stopped or ticket.hit_at is not None:
-            return
-        ticket.hit_at = self.timers.now
-        if self._call and self._call.ticket is ticket and self.core.search:
-            self.core.submit(PonderHit(ticket.hit_at))
+        assert isinstance(call.subject, Search)
+        if call.subject.ponder and not call.is_stopped:
+            hit = PonderHit(self.timers.now)
+            call.subject = call.subject.after(hit)
+            if call is self._call and self.core.search:
+                self.core.submit(hit)
 
-    def abandon(self, ticket: Ticket) -> None:
+    def abandon(self, call: Call) -> None:
         """Nobody waits for this call any more."""
-        if any(call.ticket is ticket for call, _ in self._queue):
-            ticket.end(Invalid("the call was given up before its turn"))
-        self.stop(ticket)
+        if call is self._call:
+            self.stop(call)
+        elif not call.is_over:
+            call.end(Invalid("the call was given up before its turn"))
 
     def close(self) -> None:
         self._refuse_all(Invalid, CLOSED)
-
-    def _accept(self, ticket: Ticket, subject: Question | Rules | list[Change] | None) -> None:
-        if self._ended:
-            kind, message = self._ended
-            ticket.end(kind(message))
-        else:
-            self._enqueue(QueuedCall(ticket, subject, self.timers.now))
 
     # Calls, in their turn.
 
     def _open(self, engine: Description) -> None:
         self.core.submit(Open(summary=True))
+        self.opened.end()
 
-    def _make_way_for(self, call: QueuedCall) -> bool:
+    def _make_way_for(self, call: Call) -> bool:
         """A search that has no end of its own gives way to the next call."""
         search = self.core.search
-        if not call.ticket.is_over and search and (search.infinite or self.phase is HostPhase.STOPPING):
+        if not call.is_over and search and (search.infinite or self.phase is HostPhase.STOPPING):
             assert self._call
-            self._call.ticket.is_stopped = True
+            self._call.is_stopped = True
             self._stop(next_is_waiting=True)
-        return self.phase is HostPhase.IDLE or call.ticket.is_over
+        return self.phase is HostPhase.IDLE or call.is_over
 
-    def _serve(self, call: QueuedCall) -> None:
-        ticket, subject = call.ticket, call.subject
-        if ticket.is_over:
-            return
-        if subject is None:
-            ticket.end()
+    def _serve(self, call: Call) -> None:
+        if call.is_over:
             return
         self._call = call
-        if isinstance(subject, Question):
-            try:
-                self._start(subject, call)
-            except Refusal as error:
-                self._end_call(error)
+        match call.subject:
+            case Search() as search:
+                self._start(search, call)
+            case Rules() as rules:
+                self._rules = rules
+                self.core.submit(NewGame(rules))
+                self._sync()
+            case changes:
+                for key, value in changes:
+                    self.core.submit(SetOption(key, value))
+                self._sync()
+
+    def _start(self, search: Search, call: Call) -> None:
+        try:
+            if search.history.plies > MAX_MOVES:
+                raise Invalid(f"a game may have at most {MAX_MOVES} moves")
+            self._check_start(search.history.start)
+        except Refusal as error:
+            self._end_call(error)
             return
-        if isinstance(subject, Rules):
-            self._begin_game(subject)
-        else:
-            for key, value in subject:
-                self.core.submit(SetOption(key, value))
-        self._sync()
-
-    def _begin_game(self, rules: Rules) -> None:
-        self._history = History(rules.start, rules.start)
-        self.core.submit(NewGame(rules))
-
-    def _start(self, question: Question, call: QueuedCall) -> None:
-        position, last = question.position, self._history
-        history = (last or History(position.rules.start, position.rules.start)).leading_to(position)
-        if history.plies > MAX_MOVES:
-            raise Invalid(f"a game may have at most {MAX_MOVES} moves")
-        self._check_start(history.start)
-        engine = self.core.description
-        if engine and not engine.dialect and not (last and last.tip.rules is position.rules):
-            self._begin_game(position.rules)  # for SEI's `fresh`; a legacy engine's side sees it for itself
-        self._history = history
-        search = Search(history, self.timers.now, None, question.limits)
-        search.is_analysis = question.kind is SearchKind.ANALYSE
-        search.lines, search.elo, search.roots = question.lines, question.elo, question.roots
-        if question.clock:
-            clock = question.clock
-            if not position.rules.is_checked and history.start is not position.rules.start:
-                # We cannot read which side is to move, so both get the mover's time.
-                clock = replace(clock, opponent_seconds=None, opponent_increment_seconds=None)
-            search.clock = convert.hub_times(clock, self.core.settings.overhead_ms)
-            search.received = call.ticket.hit_at or call.received  # only a clock runs while a call waits
-        if question.kind is SearchKind.PONDER and call.ticket.hit_at is None:
-            search.ponder = True
+        engine, rules = self.core.description, search.history.tip.rules
+        if engine and not engine.dialect and rules is not self._rules:
+            self.core.submit(NewGame(rules))  # for SEI's `fresh`; a legacy engine's side sees it for itself
+        self._rules = rules
+        if not search.clock:
+            search.received = self.timers.now  # only a clock runs while a call waits
+        if search.ponder:
             self._announce_pondering()
         self._begin(search)
-        if call.ticket.is_stopped:
+        if call.is_stopped:
             self._stop()
 
     def _announce_pondering(self) -> None:
@@ -217,21 +159,20 @@ class ApiHost(HostSide[QueuedCall]):
                 self._end_call(event.error)
 
     def _add_line(self, info: InfoLine) -> None:
-        call, search = self._call, self.core.search
         if info.progress.text:
             self._notes.append(info.progress.text)
-        if call and isinstance(call.subject, Question) and call.subject.kind is SearchKind.ANALYSE:
-            elapsed = self.timers.now - (search or call).received
-            call.ticket.variations += (convert.variation_of(line, elapsed) for line in info.read() if line.pv)
-            call.ticket.wake()
+        if (call := self._call) and isinstance(call.subject, Search) and call.subject.is_analysis:
+            elapsed = self.timers.now - call.subject.received
+            call.variations += (convert.variation_of(line, elapsed) for line in info.read() if line.pv)
+            call.wake()
 
     def _add_result(self, done: Done) -> None:
-        assert self._call and isinstance(self._call.subject, Question)
-        ticket = self._call.ticket
-        if self._call.subject.kind is SearchKind.PONDER and ticket.is_stopped and ticket.hit_at is None:
+        call = self._call
+        assert call and isinstance(call.subject, Search)
+        if call.subject.ponder and call.is_stopped:
             self._end_call(Invalid("the pondering was stopped, by another call or the end of its block"))
         elif done.best:
-            ticket.result = convert.result_of(done, self._notes)
+            call.result = convert.result_of(done, self._notes)
             self._notes.clear()
             self._end_call()
         else:
@@ -240,13 +181,15 @@ class ApiHost(HostSide[QueuedCall]):
     def _end_call(self, error: BridgeError | None = None) -> None:
         call, self._call = self._call, None
         if call:
-            call.ticket.end(error)
+            call.end(error)
 
     def _say_fatal(self, message: str, code: str) -> None:
         self._refuse_all(ConfigError if self.core.supervisor.is_misconfigured else EngineError, message)
 
     def _refuse_all(self, kind: type[BridgeError], message: str) -> None:
         self._ended = self._ended or (kind, message)
+        if not self.opened.is_over:
+            self.opened.end(kind(message))
         self._end_call(kind(message))
         while self._queue:
-            self._queue.popleft()[0].ticket.end(kind(message))
+            self._queue.popleft()[0].end(kind(message))

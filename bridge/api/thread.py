@@ -8,14 +8,15 @@ import atexit
 import os
 import sys
 import threading
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 
 import trio
 
 from bridge.api.connection import Connection, connect, log_for
-from bridge.api.waiting import Waiters
+from bridge.api.host import CLOSED
+from bridge.api.waiting import Pending
+from bridge.errors import Invalid
 from bridge.settings.adapter import Adapter
 
 _running: set["EngineThread"] = set()  # a forked worker has its parent's here too
@@ -24,11 +25,14 @@ _running: set["EngineThread"] = set()  # a forked worker has its parent's here t
 class EngineThread:
     """Holds a connection open from `start` until `ask_to_end`."""
 
+    connection: Connection  # once it has `opened`
+
     def __init__(self, adapter: Adapter) -> None:
-        self.waiters = Waiters()  # for `has_started` and `has_ended`
+        self.opened, self.ended = Pending(), Pending()
         self._pid = os.getpid()
-        self._started: Future[Connection] = Future()
-        self._closing = trio.Event()
+        self._is_wanted = True
+        self._token: trio.lowlevel.TrioToken | None = None
+        self._work = trio.CancelScope()
         self._crash: BaseException | None = None
         # A daemon, since Python would wait for any other thread before it runs `_close_all`.
         self._thread = threading.Thread(target=self._run, args=(adapter,), name="sei-bridge", daemon=True)
@@ -42,46 +46,40 @@ class EngineThread:
         try:
             trio.run(self._serve, adapter)
         except BaseException as error:
-            if self._started.done():
+            if self.opened.is_over:
                 self._crash = error
             else:
-                self._started.set_exception(error)
-        finally:
-            _running.discard(self)
-            self.waiters.wake()
+                self.opened.end(error)
+        if not self.opened.is_over:
+            self.opened.end(Invalid(CLOSED))
+        _running.discard(self)
+        self.ended.end()
 
     async def _serve(self, adapter: Adapter) -> None:
-        with log_for(adapter) as log:
-            async with connect(adapter, log, for_other_threads=True) as connection:
-                self._started.set_result(connection)
-                self.waiters.wake()
-                await self._closing.wait()
-
-    def has_started(self) -> bool:
-        return self._started.done()
-
-    def connection(self) -> Connection:
-        """Once it has started: the connection, or the error that kept it from opening."""
-        return self._started.result()
+        self._token = trio.lowlevel.current_trio_token()
+        if not self._is_wanted:  # `ask_to_end` came before the token
+            return
+        with self._work, log_for(adapter) as log:
+            async with connect(adapter, log, for_other_threads=True) as self.connection:
+                self.opened.end()
+                await trio.sleep_forever()
 
     def ask_to_end(self) -> None:
         """This does not wait, so the garbage collector may call it, in any thread."""
-        if not self.has_ended():
-            self._started.add_done_callback(self._end_connection)
-
-    def _end_connection(self, started: Future[Connection]) -> None:
-        if not started.exception():
+        self._is_wanted = False
+        if self._token and self.is_running:
             with suppress(trio.RunFinishedError):
-                started.result().token.run_sync_soon(self._closing.set)
+                self._token.run_sync_soon(self._work.cancel)
 
-    def has_ended(self) -> bool:
-        """Whether there is nothing to wait for. In a forked worker there never is."""
-        if self._pid != os.getpid() or not self._thread.ident:
-            return True
-        return self.has_started() and self not in _running
+    @property
+    def is_running(self) -> bool:
+        """Whether `ended` is still to come. In a forked worker it never is."""
+        return self._pid == os.getpid() and bool(self._thread.ident) and not self.ended.is_over
 
     def join(self) -> None:
-        """Once it has ended: let the thread go, and raise what it crashed with, if it did."""
+        """Wait for its end, and raise what it crashed with, if it did."""
+        if self.is_running:
+            self.ended.block()
         if self._thread.is_alive():
             self._thread.join()
         if self._crash:
@@ -89,11 +87,11 @@ class EngineThread:
 
 
 def _close_all() -> None:
-    threads = _running.copy()
+    threads = [thread for thread in _running.copy() if thread.is_running]
     for thread in threads:
         thread.ask_to_end()
     for thread in threads:
-        thread.waiters.block_until(thread.has_ended)
+        thread.ended.block()
 
 
 @cache

@@ -1,49 +1,76 @@
 """Waiting in a thread, under trio or under asyncio. It is all that differs between the forms of a call."""
 
+import os
 import sys
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sized
 from contextlib import suppress
 
 import trio
 
+from bridge.errors import Invalid
+
 Wake = Callable[[], object]
-Condition = Callable[[], object]
 
-_LONGEST_WAIT = 0.1 if sys.platform == "win32" else None  # there, Ctrl-C does not interrupt a lock
+ONE_PROCESS = "an engine belongs to the process that opened it, so let each worker open its own"
+_LONGEST_WAIT = 0.1 if sys.platform == "win32" else -1  # there, Ctrl-C does not interrupt a lock
 
 
-class Waiters:
-    """The threads and tasks that wait for something to change."""
+def check_process(pid: int) -> None:
+    """A forked worker has a copy of an engine, but nothing that runs it."""
+    if pid != os.getpid():
+        raise Invalid(ONE_PROCESS)
+
+
+class Pending:
+    """Something that ends once, well or with an error. Any number of threads and tasks may wait for that."""
 
     def __init__(self) -> None:
+        self.is_over = False
+        self._error: BaseException | None = None
+        self._pid = os.getpid()
         self._wakes: set[Wake] = set()
 
+    def end(self, error: BaseException | None = None) -> None:
+        self._error, self.is_over = error, True
+        self.wake()
+
     def wake(self) -> None:
-        """Call this after each change. A waiter that is slow to run is still woken only once."""
+        """Call this when there is news. A waiter that is slow to run is still woken only once."""
         for wake in self._wakes.copy():
             self._wakes.discard(wake)
             wake()
 
-    def block_until(self, is_ready: Condition) -> None:
-        while not is_ready():
-            event = threading.Event()
-            self._wakes.add(event.set)
+    def block(self, news: Sized = ()) -> None:
+        """Return as soon as `news` holds something. Otherwise wait for the end, and raise its error."""
+        check_process(self._pid)
+        while not (self.is_over or news):
+            asleep = threading.Lock()  # quicker than an event
+            asleep.acquire()
+            self._wakes.add(asleep.release)
             try:
-                if not is_ready():  # another thread may have made the change just now
-                    event.wait(_LONGEST_WAIT)
+                if not (self.is_over or news):  # another thread may have made the change just now
+                    asleep.acquire(timeout=_LONGEST_WAIT)
             finally:
-                self._wakes.discard(event.set)
+                self._wakes.discard(asleep.release)
+        if self._error and not news:
+            raise self._error
 
-    async def wait_until(self, is_ready: Condition) -> None:
-        while not is_ready():
-            wake, wait = _task_event()
+    async def wait(self, news: Sized = ()) -> None:
+        """The same for a task. It always lets other tasks run."""
+        check_process(self._pid)
+        if self.is_over or news:
+            await checkpoint()
+        while not (self.is_over or news):
+            wake, sleep = _task_event()
             self._wakes.add(wake)
             try:
-                if not is_ready():
-                    await wait()
+                if not (self.is_over or news):
+                    await sleep()
             finally:
                 self._wakes.discard(wake)
+        if self._error and not news:
+            raise self._error
 
 
 def _task_event() -> tuple[Wake, Callable[[], Awaitable[object]]]:
