@@ -38,7 +38,6 @@ class Child:
         self._tree = tree
         self._on_stdout, self._on_stderr, self._on_end = on_stdout, on_stderr, on_end
         self._input = Outlet(tree.stdin.fileno())
-        self._input_over = trio.Event()
         self._stdout_valve = Valve()
         self._stdout_closed, self._stderr_closed = trio.Event(), trio.Event()
         self._over = trio.Event()
@@ -50,12 +49,12 @@ class Child:
         return self._input.backlog
 
     def write(self, data: bytes) -> None:
-        if not self._input_over.is_set():
+        if not self._input.is_closed:
             self._input.write(data)
 
     def close_input(self) -> None:
         """What has been written still goes first."""
-        self._input_over.set()
+        self._input.close()
 
     def set_reading(self, wanted: bool) -> None:
         """Whether its stdout is read. That of an ended engine always is, so that it can exit."""
@@ -132,7 +131,7 @@ class Child:
         self.killed = self._tree.kill()
 
     async def _feed(self) -> None:
-        await self._input.run_until(self._input_over)
+        await self._input.run()
         self._tree.stdin.close()
 
     async def _read_stdout(self, fd: int) -> None:

@@ -31,7 +31,6 @@ class Page:
         self._socket, self._on_sent = connection, on_sent
         self._protocol = ServerProtocol(max_size=_MAX_MESSAGE, logger=_QUIET)
         self._output = Outlet(connection.fileno(), send=connection.send)
-        self._output_over = trio.Event()  # the protocol has no more to say, whichever side ended it
         self._events: list[Event] = []
         self._message = bytearray()  # the fragments so far
         self._unanswered_ping: bytes | None = None
@@ -41,13 +40,9 @@ class Page:
 
     async def read_request(self) -> Request | None:
         """None if the client has left, or has broken the protocol already."""
-
-        def read() -> bool:
-            self._receive()
-            return not self._events and not self._output_over.is_set()
-
-        await self._keep_reading(read)
-        if self._output_over.is_set():
+        while not self._events and not self._output.is_closed:
+            await self._receive()
+        if self._output.is_closed:
             return None
         request = self._events.pop(0)
         assert isinstance(request, Request)
@@ -67,23 +62,15 @@ class Page:
 
     async def listen(self, deliver: Callable[[bytes], None]) -> None:
         """Deliver the client's lines, until it leaves or breaks the protocol."""
-
-        def read() -> bool:
-            self._receive()
-            if lines := self._take_lines():
+        while True:
+            if lines := self._take_lines():  # the first may have come with the handshake
                 deliver(lines)
-            return self._protocol.state is State.OPEN
+            if self._protocol.state is not State.OPEN:
+                return
+            await self._receive()
 
-        if read():  # frames may have come with the handshake
-            await self._keep_reading(read)
-
-    async def _keep_reading(self, read: Callable[[], bool]) -> None:
-        """Call `read` whenever there is something to read, until it gives False."""
+    async def _receive(self) -> None:
         await trio.lowlevel.wait_readable(self._socket)
-        while read():
-            await trio.lowlevel.wait_readable(self._socket)
-
-    def _receive(self) -> None:
         try:
             data = self._socket.recv(_CHUNK)
         except BlockingIOError:
@@ -155,12 +142,12 @@ class Page:
         writes = self._protocol.data_to_send()
         if data := b"".join(writes):
             self._output.write(data)
-        if SEND_EOF in writes:
-            self._output_over.set()
+        if SEND_EOF in writes:  # the protocol has no more to say, whichever side ended it
+            self._output.close()
 
     async def feed(self) -> None:
         """Writes what had to wait, and then ends our half of the connection."""
-        await self._output.run_until(self._output_over)
+        await self._output.run()
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
@@ -172,23 +159,18 @@ class Page:
         return line.encode()[:_MAX_REASON].decode(errors="ignore")
 
     def _fail(self, code: CloseCode, reason: str) -> None:
-        if not self._output_over.is_set():
+        if not self._output.is_closed:
             self._protocol.fail(code, reason)
             self._flush()
 
     async def close(self, code: CloseCode = CloseCode.NORMAL_CLOSURE, reason: str = "") -> None:
         """Waits for the client to hang up. Closing with its data unread could lose our last frames."""
-
-        def read() -> bool:
-            self._receive()
-            self._events.clear()
-            return self._protocol.state is not State.CLOSED
-
         if self._protocol.state is State.OPEN:
             self._protocol.send_close(code, reason)
             self._flush()
-        if self._protocol.state is not State.CLOSED:
-            await self._keep_reading(read)
+        while self._protocol.state is not State.CLOSED:
+            await self._receive()
+            self._events.clear()
 
 
 @asynccontextmanager

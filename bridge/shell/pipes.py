@@ -95,6 +95,7 @@ class Outlet:
         A shared descriptor is written in a thread, since other programs expect it to stay blocking.
         """
         self.on_drained: Callable[[], None] | None = None  # called when all that had to wait is written
+        self.is_closed = False
         self.broken = trio.Event()
         self.error: OSError | None = None
         self._fd, self._pollable = fd, bool(send) or (not is_shared and _pollable(fd))
@@ -118,6 +119,11 @@ class Outlet:
                 return
             data = data[written:]
         self._waiting += data
+        self._wake.set()
+
+    def close(self) -> None:
+        """Nothing more will be written. The descriptor is still its owner's to close."""
+        self.is_closed = True
         self._wake.set()
 
     def _try_write(self, data: bytes) -> int:
@@ -144,9 +150,9 @@ class Outlet:
         self.broken.set()
 
     async def run(self) -> None:
-        """Writes what had to wait, until cancelled."""
+        """Writes what had to wait, until it is cancelled, or closed with nothing left."""
         try:
-            while True:
+            while self._waiting or not self.is_closed:
                 await self._wake.wait()
                 while self._waiting:
                     chunk = bytes(self._waiting[:_CHUNK])
@@ -163,14 +169,6 @@ class Outlet:
         finally:
             if sys.platform != "win32" and self._was_blocking:
                 os.set_blocking(self._fd, True)  # the flag is shared with whoever else holds the pipe
-
-    async def run_until(self, over: trio.Event) -> None:
-        """Like `run`, but it returns once that is set and all has been written."""
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self.run)
-            await over.wait()
-            await self.drain()
-            nursery.cancel_scope.cancel()
 
     async def drain(self) -> None:
         while self._waiting:

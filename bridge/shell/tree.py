@@ -15,7 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -97,15 +97,11 @@ class Tree:
     """Starts an engine so that none of its processes can outlive the bridge."""
 
     def __init__(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:
-        with _starting:
-            self._start(command, cwd, env)
-            _living.add(self)
-
-    def _start(self, command: list[str], cwd: str | None, env: dict[str, str]) -> None:
         mark = f"SEI_BRIDGE_{os.urandom(8).hex()}"  # a name of its own, since one bridge can run another
-        reading, writing = os.pipe()
-        self.stdin = open(writing, "wb", buffering=0)  # noqa: SIM115
-        try:
+        with _starting, ExitStack() as always, ExitStack() as on_failure:
+            reading, writing = os.pipe()
+            always.callback(os.close, reading)
+            self.stdin = on_failure.enter_context(open(writing, "wb", buffering=0))
             inode = os.fstat(reading).st_ino
             script = [sys.executable, "-P", os.path.abspath(__file__), mark, str(inode)]
             self._watchdog = subprocess.Popen(
@@ -115,26 +111,20 @@ class Tree:
                 stderr=subprocess.DEVNULL,
                 process_group=0,
             )
-            try:
-                self.process = subprocess.Popen(
-                    command,
-                    stdin=reading,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    bufsize=0,
-                    cwd=cwd,
-                    env=env | {mark: "1"},
-                    process_group=self._watchdog.pid,  # not ours, so Ctrl-C reaches the bridge alone
-                )
-            except BaseException:
-                self._dismiss_watchdog()
-                raise
-        except BaseException:
-            self.stdin.close()
-            raise
-        finally:
-            os.close(reading)
-        self._family = Family(mark, inode, self._watchdog.pid)
+            on_failure.callback(self._dismiss_watchdog)
+            self.process = subprocess.Popen(
+                command,
+                stdin=reading,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                cwd=cwd,
+                env=env | {mark: "1"},
+                process_group=self._watchdog.pid,  # not ours, so Ctrl-C reaches the bridge alone
+            )
+            on_failure.pop_all()
+            self._family = Family(mark, inode, self._watchdog.pid)
+            _living.add(self)
 
     def members(self) -> "list[psutil.Process]":
         return self._family.members()
