@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Final, NoReturn
+from typing import NoReturn
 
 from msgspec.structs import replace
 
@@ -27,10 +27,7 @@ class BaseEngine:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._core = connection, connection.host.core
         assert self._core.description
-        self.description: Final = self._core.description  # all that it has declared, in our internal form
-        self.name: Final = self.description.name
-        self.version: Final = self.description.version  # where the protocol gives it apart from the name
-        self.author: Final = self.description.author
+        self.description = self._core.description  # all that it has declared, in the bridge's internal form
         # All but those that only a host of the engine's own dialect may see.
         options = self.description.options.items()
         self._options = {key: option for key, option in options if option.parameter or not option.hidden}
@@ -38,6 +35,19 @@ class BaseEngine:
 
     def __reduce__(self) -> NoReturn:
         raise Invalid(f"an engine cannot be pickled or copied: {ONE_PROCESS}")
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+    @property
+    def version(self) -> str | None:
+        """Where the protocol gives it apart from the name."""
+        return self.description.version
+
+    @property
+    def author(self) -> str | None:
+        return self.description.author
 
     @cached_property
     def rules(self) -> tuple[Rules, ...]:
@@ -54,7 +64,7 @@ class BaseEngine:
         check_type("rules", rules, Rules, "rules, as `bridge.rules_of` gives them")
         if not rules.is_checked and rules.variant != UNCHECKED:
             return rules.variant in self._variants
-        return (rules.id, rules.pairing) in self._played
+        return rules.pairing in self.description.rules.get(rules.id, ())
 
     @cached_property
     def _variants(self) -> list[str]:
@@ -64,10 +74,6 @@ class BaseEngine:
             return []
         options = (option for option in self.description.options.values() if option.parameter == VARIANT)
         return [value.lower() for option in options for value in option.values or ()]
-
-    @cached_property
-    def _played(self) -> set[tuple[str, str]]:
-        return {(rules.id, rules.pairing) for rules in self.rules}
 
     def _rules_of(self, position: Position) -> Rules:
         check_position("position", position)
@@ -122,11 +128,9 @@ class BaseEngine:
         if lines is not None or elo is not None:
             self._check_features(lines, elo)
         self._history = history = (self._history or History(rules.start, rules.start)).leading_to(position)
-        search = Search(
-            history, 0, None, limits, lines=lines, elo=elo, ponder=ponder, is_analysis=is_analysis
-        )
-        if moves is not None:
-            search.roots = self._roots(position, moves)
+        search = Search(history, received=0, limits=limits, ponder=ponder, is_analysis=is_analysis)
+        search.lines, search.elo = lines, elo
+        search.roots = None if moves is None else self._roots(position, moves)
         if clock:
             if not rules.is_checked and history.start is not rules.start:
                 # We cannot read which side is to move, so both get the mover's time.

@@ -92,11 +92,6 @@ class Move(str):
         return f"<Move {self.text}>"
 
 
-def _check_view(view: object) -> None:
-    if view not in ("first", "second"):
-        raise Invalid(f"a view is 'first' or 'second', not {view!r}")
-
-
 class Score(Struct, frozen=True, repr_omit_defaults=True):
     """How good a position is for the player named by `view`. Engines give the view of the side to move.
 
@@ -111,7 +106,8 @@ class Score(Struct, frozen=True, repr_omit_defaults=True):
     wdl: tuple[int, int, int] | None = None  # wins, draws and losses in a thousand games
 
     def __post_init__(self) -> None:
-        _check_view(self.view)
+        if self.view not in ("first", "second"):
+            raise Invalid(f"a view is 'first' or 'second', not {self.view!r}")
         check_type("cp", self.cp, int | float | None, "a number")
         check_type("mate_plies", self.mate_plies, int | None, "a whole number")
         check_type("wdl", self.wdl, tuple | list | None, "wins, draws and losses")
