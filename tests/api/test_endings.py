@@ -41,6 +41,22 @@ def test_ctrl_c_leaves_no_process(script, manner, stage, tmp_path):
         assert peer.stderr.splitlines()[-1] == "KeyboardInterrupt"
 
 
+def test_ctrl_c_before_the_engines_thread_has_run_leaves_nothing(monkeypatch):
+    threads = []
+
+    def interrupted_start(thread):
+        threads.append(thread)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(threading.Thread, "start", interrupted_start)
+        bridge.open_engine(TINY, "uci")
+    (thread,) = threads
+    thread.start()  # the system had been asked for it already
+    thread.join(PATIENCE)
+    assert not thread.is_alive()
+
+
 def test_it_leaves_the_callers_process_alone():
     script = f"""
 import logging, signal, sys, bridge
