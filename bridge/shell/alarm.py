@@ -19,8 +19,11 @@ class Alarm:
         self._sleep = trio.CancelScope()
 
     def ring_by(self, deadline: float) -> None:
-        """It is never put off, since ringing once for nothing costs less than moving it for every line."""
-        if deadline < self.rings_at:
+        """It is never put off, since ringing once for nothing costs less than moving it for every line.
+
+        With no deadline it is switched off, so that a session between two searches sleeps.
+        """
+        if deadline < self.rings_at or (deadline == inf and self.rings_at < inf):
             self._sleep.deadline = self.rings_at = deadline
 
     async def run(self) -> None:

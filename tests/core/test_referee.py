@@ -155,6 +155,13 @@ def test_a_banned_book_move_gives_a_marked_move_that_is_not_banned():
     assert move != "h2e2" and marks_in(replies) and len(rig.processes) == 1
 
 
+@pytest.mark.parametrize("game", ["xiangqi", "unchecked"])
+def test_a_ban_reaches_the_engine_when_its_go_is_written_anew(game):
+    rig = Rig("ucci", host="ucci", game=game, cap={"depth": 2})
+    rig.host("position startpos", "banmoves h2e2", "go depth 3")
+    assert rig.sent()[-2:] == ["banmoves h2e2", "go depth 2"]
+
+
 def test_a_book_move_outside_roots_gives_the_last_root_that_the_engine_reported():
     rig = Rig("uci", STOCKFISH)
     rig.search(rules=CHESS, clock=MINUTE, roots=["a2-a3", "h2-h3"])

@@ -105,6 +105,23 @@ def test_an_alarm_can_be_brought_forward_by_what_is_read(pipe, far):
     assert happened == ["ring", b"go", "ring"]
 
 
+def test_an_alarm_with_no_deadline_is_switched_off_and_a_later_one_does_not_put_it_off():
+    rings = []
+
+    async def main():
+        alarm = Alarm(lambda: rings.append(trio.current_time()))
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(alarm.run)
+            for deadlines in ([], [15, inf], [25, 28]):
+                for deadline in deadlines:
+                    alarm.ring_by(deadline)
+                await trio.sleep(10)
+            nursery.cancel_scope.cancel()
+
+    trio.run(main, clock=trio.testing.MockClock(autojump_threshold=0))
+    assert rings == [0, 25]
+
+
 def test_what_came_before_an_alarm_is_read_first_and_a_flood_does_not_keep_it_waiting(pipe):
     reader, writer = pipe
     happened = []
