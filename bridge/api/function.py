@@ -71,7 +71,6 @@ class FunctionEngine(EngineSide):
     ) -> None:
         self._thinker = Thinker()
         super().__init__(settings, EngineLink(self._thinker, Log.silent()), timers, experience)
-        self._actions = (self._on_late, self._on_limit_unreported)
         self._think, self._post = think, post
         options = description.options.items()
         self._defaults = {name: option.default for name, option in options if option.default is not None}
@@ -176,7 +175,7 @@ class FunctionEngine(EngineSide):
         if self._turn:
             self._turn.is_cancelled = True
         self._turn = None
-        self.timers.cancel(*self._actions)
+        self.timers.cancel(self._on_late, self._on_limit_unreported)
 
     def _fail(self, reason: str, error: BaseException) -> None:
         self.error = error

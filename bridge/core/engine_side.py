@@ -18,7 +18,7 @@ from bridge.link import EngineLink
 from bridge.model import Description, Limits, Report
 from bridge.options import Value
 from bridge.settings.schema import Settings
-from bridge.timers import Action, Timers
+from bridge.timers import Timers
 
 
 class Experience(Struct):
@@ -121,7 +121,6 @@ class EngineSide(ABC):
         self.settings = settings  # with the engine's profile, once it is `Opened`
         self.host = Open()  # the core sets it, when it serves that request
         self.events: deque[EngineEvent] = deque()
-        self._actions: tuple[Action, ...] = ()  # its timers, which end with it
 
     def receive(self, lines: list[str]) -> None:
         """Take in what its process has printed."""
@@ -158,7 +157,7 @@ class EngineSide(ABC):
         """Do what could wait until the host had its answer."""
 
     def close(self, grace_ms: float, busy_ms: float = 0) -> None:
-        self.timers.cancel(*self._actions)
+        """A side that has timers cancels them too."""
         self.link.process.end(grace_ms, busy_ms)
 
     # What the supervisor asks, to tell a slow engine from a failed one.

@@ -19,7 +19,7 @@ from bridge.model import Evaluation, Info
 
 INFO_INTERVAL = 100
 _ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
-_FIRST_ITERATION = 1000  # with less time, even a sound engine may find no move
+_FIRST_ITERATION = 1000  # Glaurung has no move if it is cut off in its first iteration
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 _FIRST_READING = 5.0  # ms into a search; each later reading comes when that time has doubled
 _MOST_HELD = 256
@@ -183,10 +183,8 @@ class Job:
         if self.search.ponder or self.reports.has_thought:
             return False
         movetime, clock = self.search.limits.movetime, self.search.clock
-        is_short = movetime is not None and movetime < _FIRST_ITERATION
-        if clock and clock is not self.given.clock:  # under time odds, it is not the deadline that is near
-            is_short |= time_to_flag(clock) < _FIRST_ITERATION
-        if self.is_cancelled or is_short:
+        allowed = min(inf if movetime is None else movetime, time_to_flag(clock) if clock else inf)
+        if self.is_cancelled or allowed < _FIRST_ITERATION:
             return now - self._began < 2 * _FIRST_ITERATION
         return self.deadlines.answer - now < _FIRST_ITERATION
 

@@ -46,6 +46,17 @@ def test_the_round_trip_is_allowed_for_before_the_first_flag(manner):
     assert rig.replies()[-1] == "bestmove d2d4"
 
 
+def test_a_script_that_carries_the_lines_may_use_a_tick_of_cpu_time():
+    rig = Rig("uci", opened=False, attentive=False)
+    rig.host("uci")
+    answer_after(rig, 900, "id name Unknown", "uciok")
+    for _ in range(2):
+        rig.host("isready")
+        rig.processes[0].cpu += 10
+        answer_after(rig, 200, "readyok")
+    assert 1700 < stopped_after(rig) < 1790
+
+
 def test_a_move_that_crosses_the_stop_does_not_hide_the_round_trip():
     rig = opened()
     stopped_after(rig)

@@ -249,3 +249,70 @@ def test_a_stop_of_the_hosts_own_takes_the_move_that_comes():
     rig.host("stop")
     rig.engine("bestmove a2a3")
     assert rig.replies() == ["bestmove a2a3"] and rig.sent() == []
+
+
+# Guesses that single faults need.
+
+
+def test_a_tinue_engine_without_ping_is_asked_it_only_once():
+    rig = Rig("tinue", host="tinue")
+    rig.attentive = False
+    for _ in range(2):
+        rig.host("isready")
+        questions = rig.sent(syncs=True)
+        rig.engine("ready")
+    assert questions == ["isready"] and rig.replies() == ["ready", "ready"]
+
+
+def test_an_engine_that_goes_on_reporting_after_stop_is_known_to_be_deaf_at_once():
+    rig = Rig("uci", host="uci")
+    rig.busy = True
+    rig.host("position startpos", "go wtime 1000 btime 1000")
+    for _ in range(3):
+        rig.engine("info depth 1 score cp 0 pv e2e4")
+        rig.wait(490)
+    rig.wait(61_000)
+    rig.host("go infinite")
+    assert rig.go() == "go movetime 100"
+
+
+def test_a_usi_engines_second_move_after_a_stop_is_not_taken_for_the_next_search():
+    rig = Rig("usi", host="usi")
+    rig.host("position startpos", "go infinite")
+    rig.engine("info depth 5 score cp 1 pv 7g7f")
+    rig.host("stop", "go depth 9")
+    rig.engine("bestmove 7g7f")
+    rig.engine("bestmove 1g1f")
+    rig.engine("info depth 9 score cp 1 pv 2g2f", "bestmove 2g2f")
+    assert [line for line in rig.replies() if "bestmove" in line] == ["bestmove 7g7f", "bestmove 2g2f"]
+
+
+def test_a_usi_engines_repeated_move_is_not_taken_for_an_unknown_commands():
+    rig = Rig("usi", host="usi")
+    rig.host("position startpos", "go depth 1", "d")
+    rig.engine("bestmove 7g7f", "bestmove 7g7f")
+    assert rig.replies() == ["bestmove 7g7f"]
+
+
+def test_a_probe_that_glaurung_loses_in_a_search_does_not_swallow_the_next_move():
+    rig = Rig("uci", host="uci")
+    rig.host("position startpos", "go wtime 8000 btime 8000")
+    rig.attentive = False
+    while "isready" not in rig.sent(syncs=True)[-1:] or not rig.now:
+        rig.wait(10)
+    rig.engine("bestmove e2e4")
+    rig.engine("readyok")
+    rig.host("go wtime 8000 btime 8000")
+    rig.engine("bestmove d2d4")
+    assert rig.replies() == ["bestmove e2e4", "bestmove d2d4"]
+
+
+def test_an_engine_that_loses_the_isready_after_its_move_is_replaced_in_time():
+    rig = Rig("uci", host="uci")
+    rig.host("position startpos", "go depth 1")
+    rig.attentive = False
+    rig.engine("bestmove e2e4")
+    rig.host("go wtime 8000 btime 8000")
+    rig.engine("bestmove d2d4")
+    rig.wait(2500)
+    assert len(rig.processes) == 2 and rig.replies() == ["bestmove e2e4"]

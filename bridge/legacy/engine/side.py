@@ -52,8 +52,6 @@ from bridge.options import Value
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
-_BARRIER_WAIT = 1000
-
 
 class LegacyEngine(EngineSide):
     """Drives one process in one dialect."""
@@ -69,7 +67,6 @@ class LegacyEngine(EngineSide):
         self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
     ) -> None:
         super().__init__(adapter.settings, link, timers, experience)
-        self._actions = (self._on_barrier_lost,)
         self._table, self._commands, self._source = table, table.commands, adapter.source
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
@@ -189,8 +186,6 @@ class LegacyEngine(EngineSide):
             unknown.moved(line)
         else:
             tracker.drop(answer)
-            if self._go and not self.timers.is_set(self._on_barrier_lost):
-                self.timers.after(_BARRIER_WAIT, self._on_barrier_lost)
 
     def _is_for_unknown_command(self, tracker: GoTracker, answer: Answer) -> bool:
         unknown = self._unknown
@@ -198,16 +193,11 @@ class LegacyEngine(EngineSide):
             return unknown.phase is UnknownPhase.NO_MOVE and answer.move == ""
         return not tracker.is_repeated(answer, answer.line == self._previous_line and not unknown.gos)
 
-    def _on_barrier_lost(self) -> None:
-        self.events.append(Failure(f"gave a move without answering `{self._commands.sync}` first"))
-
     def _synchronized(self, kind: str) -> None:
         if self._sync.heard(kind):
             self._ready()
-        if not self._sync.is_behind:
-            self.timers.cancel(self._on_barrier_lost)
-            if self._unknown.phase is UnknownPhase.NO_MOVE:
-                self._unknown.step(UnknownStep.READY)
+        if self._unknown.phase is UnknownPhase.NO_MOVE and not self._sync.is_behind:
+            self._unknown.step(UnknownStep.READY)
 
     def _lacks_sync(self) -> None:
         self._writer.do_without_start()
