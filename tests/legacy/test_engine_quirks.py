@@ -289,7 +289,8 @@ def test_a_usi_engines_second_move_after_a_stop_is_not_taken_for_the_next_search
 
 def test_a_usi_engines_repeated_move_is_not_taken_for_an_unknown_commands():
     rig = Rig("usi", host="usi")
-    rig.host("position startpos", "go depth 1", "d")
+    rig.host("position startpos", "go depth 1")
+    rig.host("d")
     rig.engine("bestmove 7g7f", "bestmove 7g7f")
     assert rig.replies() == ["bestmove 7g7f"]
 
