@@ -29,14 +29,14 @@ class JobPhase(Enum):
     """What the search is waiting for. Any phase can end with the answer."""
 
     WANTED = auto()  # the engine's answer
-    DOUBTED = auto()  # the same, but we have sent `stop` to learn whether a silent engine is at work
+    STOPPED_ON_A_GUESS = auto()  # the same, after our `stop` to learn whether a silent engine is at work
     CANCELLED = auto()  # the same, and the host wants it now
     HELD = auto()  # the host's `stop` or `ponderhit`: the engine has answered a search that has no end
 
 
 JOB_TRANSITIONS = {
-    JobPhase.WANTED: {JobPhase.DOUBTED, JobPhase.CANCELLED, JobPhase.HELD},
-    JobPhase.DOUBTED: {JobPhase.WANTED, JobPhase.CANCELLED, JobPhase.HELD},
+    JobPhase.WANTED: {JobPhase.STOPPED_ON_A_GUESS, JobPhase.CANCELLED, JobPhase.HELD},
+    JobPhase.STOPPED_ON_A_GUESS: {JobPhase.WANTED, JobPhase.CANCELLED, JobPhase.HELD},
     JobPhase.CANCELLED: set(),
     JobPhase.HELD: {JobPhase.WANTED, JobPhase.CANCELLED},
 }
@@ -189,7 +189,7 @@ class Job:
         return self.deadlines.answer - now < _FIRST_ITERATION
 
     def was_cut_short(self, answer: Answer, now: float) -> bool:
-        """In DOUBTED: whether the answer shows that our guess was wrong, and there is time to ask again."""
+        """Whether the answer shows that we stopped it on a wrong guess, and there is time to ask again."""
         if not (answer.move and self.plan):
             return False
         ends = self._began + (self.search.limits.movetime or inf)

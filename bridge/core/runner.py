@@ -190,7 +190,7 @@ class JobRunner:
             return
         if isinstance(answer, Refusal):
             self.refuse(answer)
-        elif job.phase is JobPhase.DOUBTED and job.was_cut_short(answer, now):
+        elif job.phase is JobPhase.STOPPED_ON_A_GUESS and job.was_cut_short(answer, now):
             supervisor.was_at_work()
             job.try_again()
             self._ask_again(job)

@@ -30,7 +30,9 @@ class Shaper:
         self._odds = Odds(settings.time_odds) if settings.time_odds < 1 else None
         self._book = BookPlayer(adapter.book, settings.book, log) if adapter.book else None
         self._has_limits = bool(self._odds) or self._cap != Cap()
-        self._owes_fresh = False  # the book has answered a `fresh` search, so the engine has not heard it
+        self._must_send_fresh = (
+            False  # the book has answered a `fresh` search, so the engine has not heard it
+        )
 
     def follow(self, request: Queued, engine: Description | None) -> None:
         """Take in a request that is no search. Raises `ConfigError` if the book does not fit its game."""
@@ -54,13 +56,13 @@ class Shaper:
         """Raises `ConfigError` likewise."""
         move = self._book.move(search) if self._book else None
         if move and search.fresh:
-            self._owes_fresh = True
+            self._must_send_fresh = True
         return move
 
     def shape(self, search: Search) -> Search:
         """What the engine is to be asked. That is the very same search, if nothing applies to it."""
-        if self._owes_fresh:
-            self._owes_fresh = False
+        if self._must_send_fresh:
+            self._must_send_fresh = False
             return replace(self._limited(search), fresh=True)
         return self._limited(search)
 

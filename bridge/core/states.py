@@ -6,9 +6,9 @@ from enum import StrEnum
 class State(StrEnum):
     """What the engine process is doing."""
 
-    OPENING = "opening"  # it has been started, and owes its handshake
-    IDLE = "idle"  # it owes nothing
-    PREPARING = "preparing"  # it has been given options or a new game, and owes `readyok`
+    OPENING = "opening"  # it has been started, and has not finished its handshake
+    IDLE = "idle"  # it has answered everything
+    PREPARING = "preparing"  # it has been given options or a new game, and has not said `readyok`
     SEARCHING = "searching"  # it works on the host's search
     STOPPING = "stopping"  # the same, but it has been told to stop
     ABANDONED = "abandoned"  # it works on a search that has ended without it; its answer belongs to nobody
@@ -30,4 +30,4 @@ TRANSITIONS = {
 }
 
 AT_WORK = (State.SEARCHING, State.STOPPING)
-OWING = (State.OPENING, State.PREPARING, State.SEARCHING, State.STOPPING, State.ABANDONED)
+AWAITED = (State.OPENING, State.PREPARING, State.SEARCHING, State.STOPPING, State.ABANDONED)

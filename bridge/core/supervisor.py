@@ -5,7 +5,7 @@
 
 Invariants:
 
-- While the engine owes something, a look at it is due, so every wait has an end.
+- While we wait for the engine, a look at it is always due, so every wait has an end.
 - The core hears of the engine through one queue, `events`, which ends with its process. A new process is
   announced by `Restarted` before any event of its own.
 - The agenda says what is at stake in a wait. The supervisor never ends a job.
@@ -31,7 +31,7 @@ from bridge.core.engine_side import (
 from bridge.core.events import Closed
 from bridge.core.job import Job, JobPhase
 from bridge.core.restart_policy import RestartPolicy
-from bridge.core.states import AT_WORK, OWING, TRANSITIONS, State
+from bridge.core.states import AT_WORK, AWAITED, TRANSITIONS, State
 from bridge.core.time_policy import TimePolicy
 from bridge.core.watch import Verdict, Watch
 from bridge.errors import BridgeError, Refusal
@@ -179,7 +179,7 @@ class Supervisor:
 
     def look_again(self) -> None:
         """What is at stake may have changed."""
-        if self.state in OWING:
+        if self.state in AWAITED:
             when = min(self._watch.next_look(self.state, self._agenda.job), self._wait_ends())
             self._timers.sooner(when, self._on_look)
 
@@ -205,7 +205,7 @@ class Supervisor:
         return self.record.worth_waiting(engine.settings, job.clock_ms if job else inf, lag)
 
     def _on_look(self) -> None:
-        """Look at an engine that owes something, and decide whether to go on waiting."""
+        """Look at an engine that has yet to answer, and decide whether to go on waiting."""
         job, is_overdue = self._agenda.job, self._timers.now >= self._wait_ends()
         verdict = self._watch.look(self._timers.now, self.state, job)
         if is_overdue or verdict is Verdict.DEAD:
@@ -218,7 +218,7 @@ class Supervisor:
             self.failed(f"gave no move after the error {error!r}" if error else "ignored its `go`")
         elif verdict is not Verdict.ALIVE and job:
             if verdict is Verdict.IGNORED_GO or not job.reports.has_thought:
-                job.enter(JobPhase.DOUBTED)  # it may be at work where we cannot see it
+                job.enter(JobPhase.STOPPED_ON_A_GUESS)  # it may be at work where we cannot see it
             self.stop()
         self.look_again()
 

@@ -4,6 +4,7 @@ Invariant: at most one `hello`, `configure` or `search` is awaited, and events f
 """
 
 from collections.abc import Hashable, Mapping
+from enum import Enum, auto
 from math import inf
 
 import msgspec
@@ -66,26 +67,45 @@ class SeiProgress(Progress):
         return self.reports
 
 
+class SeiPhase(Enum):
+    """Which request awaits its `done` or `error`."""
+
+    IDLE = auto()  # none
+    OPENING = auto()  # `hello`
+    CONFIGURING = auto()
+    SEARCHING = auto()
+    CANCELLING = auto()  # the search, which has had its `cancel`
+
+
+SEI_TRANSITIONS = {
+    SeiPhase.IDLE: {SeiPhase.OPENING, SeiPhase.CONFIGURING, SeiPhase.SEARCHING},
+    SeiPhase.OPENING: {SeiPhase.IDLE},
+    SeiPhase.CONFIGURING: {SeiPhase.IDLE},
+    SeiPhase.SEARCHING: {SeiPhase.CANCELLING, SeiPhase.IDLE},
+    SeiPhase.CANCELLING: {SeiPhase.IDLE},
+}
+_IN_SEARCH = (SeiPhase.SEARCHING, SeiPhase.CANCELLING)
+
+
 class Awaited(Struct):
     """The request that awaits its end."""
 
     id: int
-    op: str
     request: Fields | SearchRequest
     sent_at: float
     is_a_retry: bool = False
-    is_cancelled: bool = False
 
 
 class SeiEngine(EngineSide):
     """Drives one process that speaks SEI."""
 
     silence_ms = 2000  # section 8.2: a `ping` that is left unanswered for a second means a hang
+    _awaited: Awaited  # in any phase but IDLE
 
     def __init__(self, settings: Settings, link: EngineLink, timers: Timers, experience: Experience) -> None:
         super().__init__(settings, link, timers, experience)
+        self.phase = SeiPhase.IDLE
         self._id = 0
-        self._awaited: Awaited | None = None
         self._ping_id: int | None = None
         self._announced: dict[str, list[str]] = {}
         self._gives_advice = False
@@ -99,7 +119,7 @@ class SeiEngine(EngineSide):
         self._periods: dict[bool, tuple[int, int]] = {}  # each seat's last `togo`, and that period's time
         self._state: Fields = {}  # each field of an `info` replaces the last one's
         host = {"name": "sei-bridge", "version": __version__}
-        self._ask("hello", {"op": "hello", "versions": [VERSION], "host": host, extension.HUB: True})
+        self._ask(SeiPhase.OPENING, {"op": "hello", "versions": [VERSION], "host": host, extension.HUB: True})
 
     @property
     def _uses_the_hub(self) -> bool:
@@ -112,8 +132,13 @@ class SeiEngine(EngineSide):
         self.link.write(encode(numbered) + b"\n")
         return self._id
 
-    def _ask(self, op: str, request: Fields | SearchRequest) -> None:
-        self._awaited = Awaited(self._send(request), op, request, self.timers.now)
+    def _enter(self, phase: SeiPhase) -> None:
+        assert phase in SEI_TRANSITIONS[self.phase], (self.phase, phase)
+        self.phase = phase
+
+    def _ask(self, phase: SeiPhase, request: Fields | SearchRequest) -> None:
+        self._enter(phase)
+        self._awaited = Awaited(self._send(request), request, self.timers.now)
 
     def probe(self) -> None:
         if self._ping_id is None:
@@ -130,7 +155,7 @@ class SeiEngine(EngineSide):
                 self.events.append(Note(line.strip()))
 
     def _handle(self, event: Fields) -> None:
-        ev, re, awaited = event["ev"], get(event, "re", int), self._awaited
+        ev, re = event["ev"], get(event, "re", int)
         if ev == "error" and "re" not in event:
             message = quoted(get(event, "message", str) or "", 1000)
             self.events.append(Failure(f"reported the fatal error {message}"))
@@ -138,19 +163,18 @@ class SeiEngine(EngineSide):
             self.events.append(Note(get(event, "text", str) or "", get(event, "error", bool) or False))
         elif re is not None and re == self._ping_id and ev in ("done", "error"):
             self._ping_id = None
-        elif not awaited or re != awaited.id:
+        elif self.phase is SeiPhase.IDLE or re != self._awaited.id:
             if ev == "error":
                 self.events.append(Note(get(event, "message", str) or "", is_error=True))
-        elif ev == "info" and awaited.op == "search":
-            self._progressed(event, awaited)
+        elif ev == "info" and self.phase in _IN_SEARCH:
+            self._progressed(event)
         elif ev == "error":
-            self._awaited = None
-            self._refused(event, awaited)
+            self._refused(event)
         elif ev == "done":
-            self._awaited = None
-            self._done(event, awaited)
+            self._done(event)
+            self._enter(SeiPhase.IDLE)
 
-    def _progressed(self, event: Fields, awaited: Awaited) -> None:
+    def _progressed(self, event: Fields) -> None:
         if self._uses_the_hub:
             reports = extension.read_lines(event.get(extension.LINES))
             self.events += (Progress(reports=[report], text=report.text) for report in reports)
@@ -160,13 +184,13 @@ class SeiEngine(EngineSide):
             self._state |= news
             fields = dict(self._state if "variations" in news else news)
             if "elapsed" not in news:
-                fields["elapsed"] = int(self.timers.now - awaited.sent_at)
+                fields["elapsed"] = int(self.timers.now - self._awaited.sent_at)
             self.events.append(SeiProgress(fields))
 
-    def _done(self, event: Fields, awaited: Awaited) -> None:
-        if awaited.op == "hello":
+    def _done(self, event: Fields) -> None:
+        if self.phase is SeiPhase.OPENING:
             self._opened(event)
-        elif awaited.op == "configure":
+        elif self.phase is SeiPhase.CONFIGURING:
             self.events.append(Ready())
         else:
             answer = events.read_answer(event)
@@ -175,20 +199,24 @@ class SeiEngine(EngineSide):
                 answer.report = next(iter(extension.read_lines([event.get(extension.LINE)])), None)
             else:
                 self.events += map(Note, events.read_texts(event))
-                self._progressed(event, awaited)
+                self._progressed(event)
             self.events.append(answer if self._gives_advice else replace(answer, advice=None))
 
-    def _refused(self, event: Fields, awaited: Awaited) -> None:
+    def _refused(self, event: Fields) -> None:
         """The actions of section 9.4. An unknown code counts as `internal`."""
         code, message, path = (get(event, name, str) or "" for name in ("code", "message", "path"))
-        what = f"refused `{awaited.op}` as {quoted(code)}" + (f" at {quoted(path)}" if path else "")
+        awaited = self._awaited
+        op = awaited.request["op"] if isinstance(awaited.request, dict) else awaited.request.op
+        what = f"refused `{op}` as {quoted(code)}" + (f" at {quoted(path)}" if path else "")
         what += f": {quoted(message, 1000)}" if message else ""
         if code not in _REFUSALS and not awaited.is_a_retry:
             self.link.log.warning(f"asking again: the engine {what}")
             self._awaited = replace(awaited, id=self._send(awaited.request), is_a_retry=True)
-            if awaited.is_cancelled:
+            if self.phase is SeiPhase.CANCELLING:
                 self._send({"op": "cancel"})
-        elif code in _REFUSALS and awaited.op == "search":
+            return
+        self._enter(SeiPhase.IDLE)
+        if code in _REFUSALS and op == "search":
             # We checked the request ourselves, so the engine's rules differ, and asking again is no use.
             self.events.append(_REFUSALS[code](f"the engine {what}", path or None))
         else:
@@ -224,7 +252,7 @@ class SeiEngine(EngineSide):
         if not isinstance(request, (Search, Sync)) or options == self._options:
             return Readiness.READY
         self._options = options
-        self._ask("configure", {"op": "configure", "options": options})
+        self._ask(SeiPhase.CONFIGURING, {"op": "configure", "options": options})
         return Readiness.LOAD
 
     def _pass_on(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
@@ -241,7 +269,7 @@ class SeiEngine(EngineSide):
             setup = replace(setup, new_game=extension.HubGame(request.rules.id, request.rules.start.feen()))
         if isinstance(request, Sync) and request is not self._synced:
             self._synced = request
-            self._ask("configure", {"op": "configure", extension.HUB: replace(setup, sync=True)})
+            self._ask(SeiPhase.CONFIGURING, {"op": "configure", extension.HUB: replace(setup, sync=True)})
             return Readiness.LOAD
         if changes or setup.new_game or isinstance(request, (SetDebug, GameOver)):
             self._send({"op": "configure", extension.HUB: setup})
@@ -275,7 +303,7 @@ class SeiEngine(EngineSide):
             roots=list(roots) if roots else None,
             x_seibridge_hub=extension.write_go(search) if self._uses_the_hub else None,
         )
-        self._ask("search", request)
+        self._ask(SeiPhase.SEARCHING, request)
         return Plan(movetime_ends=inf if limits.movetime is None else self.timers.now + limits.movetime)
 
     def _limits(self, attempt: Attempt) -> Limits:
@@ -308,9 +336,8 @@ class SeiEngine(EngineSide):
         return self._start[1]
 
     def stop(self) -> None:
-        awaited = self._awaited
-        if awaited and awaited.op == "search" and not awaited.is_cancelled:
-            awaited.is_cancelled = True
+        if self.phase is SeiPhase.SEARCHING:
+            self._enter(SeiPhase.CANCELLING)
             self._send({"op": "cancel"})
 
     def play(self, position: Position, move: str) -> Position:

@@ -25,7 +25,7 @@ class OptionWriter:
         self._game: dict[str, Value] = {}  # what the rules of the last position need
         self._features: dict[str, Value] = {}  # what the last search needs
         self._has_changed = True  # whether either has, since the last lines
-        self._owes_debug = settings.debug
+        self._must_send_debug = settings.debug
 
     def chooses_the_game(self, key: str) -> bool:
         return key in self._game
@@ -42,7 +42,7 @@ class OptionWriter:
         self._features = features
 
     def debug(self, request: SetDebug) -> list[str]:
-        self._owes_debug, template = False, self._declared.table.commands.debug
+        self._must_send_debug, template = False, self._declared.table.commands.debug
         return [request.line or fill(template, state="on" if request.on else "off")] if template else []
 
     def value_of(self, feature: str) -> str | None:
@@ -68,7 +68,7 @@ class OptionWriter:
         if change:
             text = None if change.value is None else write(change.value)
             lines += [change.line] if change.line else self._declared.set_options({change.name: text})
-        if self._owes_debug:
+        if self._must_send_debug:
             lines += self.debug(SetDebug(True))
         is_slow = change or values != self._applied
         self._told, self._applied, self._has_changed = wanted, values, False

@@ -45,7 +45,7 @@ class Preparer:
         self.position: History | None = None  # the same, for as long as it surely has that position
         self._searched: Search | None = None  # its last search, until it is told that the game is over
         self._last_sync: Queued | None = None  # for which it was asked `isready`, since that search
-        self._owed = Readiness.LOAD  # how it has to be waited for before it searches
+        self._readiness = Readiness.LOAD  # how it has to be waited for before it searches
         self.has_unawaited_options = False  # they were sent with no `isready` to show when they are applied
 
     def lines_for(self, request: Queued, values: Mapping[str, Value]) -> tuple[list[str], Readiness]:
@@ -56,7 +56,7 @@ class Preparer:
         except NeedsRestart:
             return [], Readiness.RESTART
         if readiness is not Readiness.READY:
-            self._owed, self._last_sync, self.has_unawaited_options = Readiness.READY, request, False
+            self._readiness, self._last_sync, self.has_unawaited_options = Readiness.READY, request, False
             if not self._settings.barrier:
                 self.position = None  # YaneuraOu goes back to the start at `isready`
         return self._lines, readiness
@@ -70,9 +70,9 @@ class Preparer:
 
     def searched(self, search: Search) -> None:
         self._searched, self._last_sync, self.has_unawaited_options = search, None, False
-        self.doubt_position()
+        self.forget_position()
 
-    def doubt_position(self) -> None:
+    def forget_position(self) -> None:
         """Something may have changed its position. A host of its own dialect knows that best."""
         if not self._host.verbatim:
             self.position = None
@@ -86,7 +86,7 @@ class Preparer:
             case Sync():
                 self._set_options(values)
                 must_ask = request.always_asks and self._last_sync is not request
-                return Readiness.LOAD if must_ask else self._owed
+                return Readiness.LOAD if must_ask else self._readiness
             case SetOption():
                 self._set_options(values, request)
             case NewGame():
@@ -108,11 +108,11 @@ class Preparer:
         is_fresh = search.fresh and search is not self._searched  # a series of steps begins only once
         if search.history is AS_IT_STANDS:
             self._set_options(values)
-            return self._owed
+            return self._readiness
         if search.history is self.position and self.options.are_set(values) and not is_fresh:
-            return self._owed  # the host's `position` has done all that is needed
+            return self._readiness  # the host's `position` has done all that is needed
         readiness = self._set_position(search.history, values, is_fresh)
-        return self._owed if readiness is Readiness.READY else readiness
+        return self._readiness if readiness is Readiness.READY else readiness
 
     # Options.
 
@@ -125,10 +125,10 @@ class Preparer:
         if not lines:
             return
         self._lines += lines
-        self.doubt_position()
+        self.forget_position()
         # Where `isready` makes an engine reload, a legacy host sends it when it wants that.
         if self._settings.barrier or not self._host.every_line:
-            self._owe(loading)
+            self._must_wait(loading)
         else:
             self.has_unawaited_options = True
 
@@ -136,9 +136,9 @@ class Preparer:
     def _is_fixed(self) -> bool:
         return self._settings.restart_to_change and self._board is not None
 
-    def _owe(self, readiness: Readiness) -> None:
-        if self._owed is not Readiness.LOAD:
-            self._owed = readiness
+    def _must_wait(self, readiness: Readiness) -> None:
+        if self._readiness is not Readiness.LOAD:
+            self._readiness = readiness
 
     # Games.
 
@@ -167,17 +167,17 @@ class Preparer:
     def _begin_game(self, rules: Rules, board: Board | None, line: str) -> Readiness:
         if self._searched and self._settings.gameover:
             self._end_game("", None)
-        needs_sync = not self._last_sync and (self._owed is Readiness.LOAD or not self._host.verbatim)
+        needs_sync = not self._last_sync and (self._readiness is Readiness.LOAD or not self._host.verbatim)
         if line and self._commands.sync_before_new_game and needs_sync:
             return Readiness.LOAD
         if board:
             self._board, self._rules = board, rules
         self._history = None
-        self.doubt_position()
+        self.forget_position()
         if line:
             self._lines.append(line)
             if self._commands.sync_new_game:
-                self._owe(Readiness.WAIT)
+                self._must_wait(Readiness.WAIT)
         return Readiness.READY
 
     def _end_game(self, result: str, line: str | None) -> None:
@@ -197,8 +197,8 @@ class Preparer:
                 return readiness
         if history is self.position:
             return Readiness.READY
-        if self._owed is not Readiness.READY and not (self._host.verbatim and self._settings.barrier):
-            return self._owed
+        if self._readiness is not Readiness.READY and not (self._host.verbatim and self._settings.barrier):
+            return self._readiness
         self._lines += self._writer.position(history)
         self.told(history)
         return Readiness.READY

@@ -96,7 +96,7 @@ class GoTracker:
         return (self._settings.barrier or self._experience.repeats_answers) and self._sync.can_count
 
     def barrier(self) -> list[str]:
-        """The barrier, if one is owed. The caller sends it."""
+        """The barrier, if none has followed the last answer yet. The caller sends it."""
         if not (self._answered_in and self.has_barrier):
             return []
         self._answered_in = None

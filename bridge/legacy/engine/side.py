@@ -71,7 +71,7 @@ class LegacyEngine(EngineSide):
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
         self._handshake = Handshake(adapter, experience, link.send)
-        self._sync = Synchronizer(table.commands, link, timers, self._owes_an_answer, self._lacks_sync)
+        self._sync = Synchronizer(table.commands, link, timers, self._awaits_an_answer, self._lacks_sync)
         self._unknown = UnknownCommands(self.settings, self._sync, timers, self.events.append)
         self._previous_line = ""
 
@@ -80,7 +80,7 @@ class LegacyEngine(EngineSide):
         """The one that awaits its answer."""
         return self._tracker.go if self._tracker and self._tracker.phase is not GoPhase.ANSWERED else None
 
-    def _owes_an_answer(self) -> bool:
+    def _awaits_an_answer(self) -> bool:
         return not self._tracker or self._go is not None
 
     # Reading.
@@ -158,7 +158,7 @@ class LegacyEngine(EngineSide):
             if go := self._go:
                 go.error = text
             if self._tracker:
-                self._preparer.doubt_position()  # it may have been refused
+                self._preparer.forget_position()  # it may have been refused
         elif kind == "copyprotection" and text.lower() == "error":
             self.events.append(Failure("failed its copy protection check"))
         elif kind == "registration" and text.lower() == "error":
@@ -353,7 +353,7 @@ class LegacyEngine(EngineSide):
         if (self._has_harmless_probe or not go.is_infinite) and sync.has_answered_all:
             sync.probe()
             go.was_probed = True
-        sync.doubt_flushing()
+        sync.check_flushing_again()
 
     @property
     def is_on_trial(self) -> bool:

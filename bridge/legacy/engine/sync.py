@@ -45,12 +45,12 @@ class Synchronizer:
         commands: Commands,
         link: EngineLink,
         timers: Timers,
-        owes_an_answer: Callable[[], bool],
+        awaits_an_answer: Callable[[], bool],
         on_no_sync: Callable[[], None],
     ) -> None:
         """`on_no_sync` ends the wait for an engine that turns out not to know `isready`."""
         self._commands, self.link, self._timers = commands, link, timers
-        self._owes_an_answer, self._on_no_sync = owes_an_answer, on_no_sync
+        self._awaits_an_answer, self._on_no_sync = awaits_an_answer, on_no_sync
         self._question = commands.ping or commands.sync
         self._unanswered: deque[Purpose] = deque()
         self._knows_ping = Knows.UNTRIED if commands.ping else Knows.NO
@@ -60,7 +60,7 @@ class Synchronizer:
         self.is_waiting = False  # for the engine to be ready
         # The TINUE example shows an answer only when it reads a later command.
         self.flushes = not commands.ping
-        self._pongs_owed = 0  # never forgotten, as a probe may be
+        self._unanswered_pings = 0  # never forgotten, as a probe may be
         self._last_line = ""
         self.expect_an_answer()
 
@@ -68,7 +68,7 @@ class Synchronizer:
         self.link.send(*lines)
         self._last_line = lines[-1]
         if self._commands.ping:
-            self._pongs_owed += lines.count(self._commands.ping)
+            self._unanswered_pings += lines.count(self._commands.ping)
 
     @property
     def is_behind(self) -> bool:
@@ -148,7 +148,7 @@ class Synchronizer:
             self._timers.after(delay, self._on_ping_due)
 
     def _on_ping_due(self) -> None:
-        if not self.flushes and (self.is_waiting or self._owes_an_answer()):
+        if not self.flushes and (self.is_waiting or self._awaits_an_answer()):
             self.probe()
             self.expect_an_answer()
 
@@ -156,7 +156,7 @@ class Synchronizer:
     def least_lag(self) -> float:
         return 0 if self.flushes else _UNFLUSHED_LAG
 
-    def doubt_flushing(self) -> None:
+    def check_flushing_again(self) -> None:
         """An idle engine's move may be waiting to be written. If it does flush, its `pong` will show it."""
         if self.flushes and self._knows_ping is Knows.YES:
             self.flushes = False
@@ -168,9 +168,12 @@ class Synchronizer:
     def heard(self, kind: str) -> bool:
         """Take in a `pong` or a `sync_done`. True if the engine has just become ready."""
         if kind == "pong":
-            self._knows_ping, self._pongs_owed = Knows.YES, max(self._pongs_owed - 1, 0)
+            self._knows_ping, self._unanswered_pings = Knows.YES, max(self._unanswered_pings - 1, 0)
             # Only the answer to our very last question can have come without a command to bring it out.
-            self.flushes |= not self._pongs_owed and self._last_line in (self._question, self._commands.sync)
+            self.flushes |= not self._unanswered_pings and self._last_line in (
+                self._question,
+                self._commands.sync,
+            )
         elif self._commands.sync:
             self.knows_sync = Knows.YES
             if self._knows_ping is Knows.UNTRIED and self.is_waiting:

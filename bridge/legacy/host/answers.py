@@ -14,15 +14,15 @@ class AnswerWriter:
     def __init__(self, table: Table, same_dialect: bool) -> None:
         self.info = InfoWriter(table, same_dialect)
         self._replies, self._words, self._same_dialect = table.replies, table.info, same_dialect
-        self._owes_pv = False
+        self._must_write_pv = False
 
     def begin(self, search: Search, wdl: bool) -> None:
         self.info.shows_wdl = wdl
-        self._owes_pv = self._words.pv_before_best and not search.clock
+        self._must_write_pv = self._words.pv_before_best and not search.clock
 
     def line(self, line: Line) -> str:
         if line.pv:
-            self._owes_pv = False
+            self._must_write_pv = False
         return self.info.write(line)
 
     def done(self, done: Done) -> list[str]:
@@ -44,7 +44,7 @@ class AnswerWriter:
             answer += self._score_after_move(done)
         elif done.score_line:
             lines.append(self.info.write(done.score_line))
-        elif self._owes_pv:
+        elif self._must_write_pv:
             lines.append(self.info.write(Line(Report(), [done.best], _score_of(done))))
         return [*lines, " ".join(answer)]
 

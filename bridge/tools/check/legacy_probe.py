@@ -36,7 +36,7 @@ from bridge.tools.check.verdicts import Broken, Findings, Inapplicable, Late, Un
 LONG_MS = 600_000  # a search that no check waits out
 HOUR_MS = 3_600_000
 SLACK = 0.1  # allowed on every deadline
-_NUDGE = 0.05
+_PING_EVERY = 0.05
 _HURRY = 0.3  # when a quick move is asked for again, with `stop`
 _MAX_GREETING = 10_000  # lines
 
@@ -81,7 +81,7 @@ class LegacyProbe(Probe):
         if not self.commands.ping or self.spent:
             return await super().listen(match, seconds)
         with trio.move_on_after(seconds):
-            while (found := await super().listen(match, _NUDGE)) is None:
+            while (found := await super().listen(match, _PING_EVERY)) is None:
                 self.link.send(self.commands.ping)
             return found
         return None

@@ -81,7 +81,7 @@ def test_a_tinue_engine_that_flushes_but_starts_slowly_is_not_pinged_while_it_th
     assert rig.sent(syncs=True) == []
 
 
-def test_an_engine_that_only_seemed_to_flush_is_nudged_again():
+def test_an_engine_that_only_seemed_to_flush_is_pinged_again():
     rig = Rig("tinue", host="tinue")
     rig.host("isready")
     rig.attentive = False
