@@ -24,7 +24,7 @@ from bridge.timers import Timers
 class Experience(Struct):
     """What this run has shown about the engine. It outlives the engine's restarts."""
 
-    precautions: dict[str, Any] = field(default_factory=dict)  # profile settings, for want of a profile
+    precautions: dict[str, Any] = field(default_factory=dict)  # cautious defaults, which a profile overrides
     taken_up: set[frozenset[str]] = field(default_factory=set)  # the kinds of `go` that it has worked on
     has_stopped: bool = False  # it has obeyed a `stop`
     ignored_stops: int = 0

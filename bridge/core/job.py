@@ -123,8 +123,8 @@ class Job:
             self.reports, self._step_lines = Reports(self.search, self._play), []
         return Attempt(self.search, self._began, self.deadlines.stop, self.deadlines.answer, self._step)
 
-    def try_again(self) -> None:
-        """The next try starts from nothing, so it gets a whole share of the time."""
+    def forget_the_attempt(self) -> None:
+        """After a restart or a `ponderhit`, the next attempt gets a whole share of the time."""
         self._began, self.plan = inf, None
         if self.phase is not JobPhase.CANCELLED:
             self.enter(JobPhase.WANTED)
@@ -246,7 +246,7 @@ class Job:
         return done
 
     def unplayed(self, line: str | None = None) -> Done:
-        """The end of a missed ponder in which the engine gave no legal move. The host throws it away."""
+        """The end of a missed ponder with no legal move. Nobody plays it, so `line` may be illegal."""
         return Done(any_move(self.search), line=line)
 
     def fall_back_on(self, pondered: Reports) -> None:

@@ -119,7 +119,7 @@ class JobRunner:
             return
         if may_continue and supervisor.state is State.SEARCHING and job.plan and job.plan.ponders:
             self._set_deadlines(job)
-            job.try_again()
+            job.forget_the_attempt()
             job.plan = supervisor.engine.ponderhit(job.next_attempt(self._timers.now), hit)
             if job.plan:
                 self._watch(job, job.plan)
@@ -192,7 +192,7 @@ class JobRunner:
             self.refuse(answer)
         elif job.phase is JobPhase.STOPPED_ON_A_GUESS and job.was_cut_short(answer, now):
             supervisor.was_at_work()
-            job.try_again()
+            job.forget_the_attempt()
             self._ask_again(job)
         elif answer.move == "" and job.is_checked and supervisor.engine.settings.adjudicates:
             # ElephantEye calls a game over at a repetition, which is the host's to judge.
@@ -246,7 +246,7 @@ class JobRunner:
             return
         if job.phase is not JobPhase.HELD:
             if event.why:
-                job.try_again()
+                job.forget_the_attempt()
             self._ask_again(job)
         if event.was_last_try:
             self._give_up(job, reason)

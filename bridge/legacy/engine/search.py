@@ -15,6 +15,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from bridge.core.engine_side import Answer, Experience
+from bridge.errors import Illegal
 from bridge.games.base import Position
 from bridge.legacy.engine.sync import Purpose, Synchronizer
 from bridge.log import Log
@@ -32,22 +33,22 @@ class GoPhase(Enum):
     ANSWERED = auto()
     ASKED = auto()  # it has reported nothing yet
     THINKING = auto()
-    HELD = auto()  # it has answered at once, with what may be a repeated line
+    MAYBE_REPEATED = auto()  # it has answered at once, with what may be the last search's move again
     STOPPING = auto()
     DISOBEYING = auto()  # it has reported since its `stop`
 
 
 GO_TRANSITIONS = {
     GoPhase.ANSWERED: {GoPhase.ASKED},
-    GoPhase.ASKED: {GoPhase.THINKING, GoPhase.HELD, GoPhase.STOPPING, GoPhase.ANSWERED},
+    GoPhase.ASKED: {GoPhase.THINKING, GoPhase.MAYBE_REPEATED, GoPhase.STOPPING, GoPhase.ANSWERED},
     GoPhase.THINKING: {GoPhase.STOPPING, GoPhase.ANSWERED},
-    GoPhase.HELD: {GoPhase.THINKING, GoPhase.ANSWERED},
+    GoPhase.MAYBE_REPEATED: {GoPhase.THINKING, GoPhase.ANSWERED},
     GoPhase.STOPPING: {GoPhase.DISOBEYING, GoPhase.ANSWERED},
     GoPhase.DISOBEYING: {GoPhase.ANSWERED},
 }
 _AFTER_A_REPORT = {
     GoPhase.ASKED: GoPhase.THINKING,
-    GoPhase.HELD: GoPhase.THINKING,
+    GoPhase.MAYBE_REPEATED: GoPhase.THINKING,
     GoPhase.STOPPING: GoPhase.DISOBEYING,
 }
 
@@ -109,17 +110,20 @@ class GoTracker:
     def reported(self) -> None:
         self.go.error = None
         if phase := _AFTER_A_REPORT.get(self.phase):
-            if self.phase is GoPhase.HELD:
+            if self.phase is GoPhase.MAYBE_REPEATED:
                 self.drop(self._answer)
             self._enter(phase)
             self._gives_info, self.go.follows_options = True, False
             self._experience.taken_up.add(self.go.risks)
 
     def answered(self, answer: Answer) -> None:
-        if self.phase is GoPhase.HELD:
+        if self.phase is GoPhase.MAYBE_REPEATED:
             self.drop(self._answer)
         elif self.phase is GoPhase.ASKED and self._may_be_repeated(answer):
-            self._enter(GoPhase.HELD)
+            if self.go.is_infinite and _is_illegal(answer, self.go.root):
+                self.drop(answer)  # the core lets a pondering engine's illegal move pass, so we must not
+                return
+            self._enter(GoPhase.MAYBE_REPEATED)
             self._answer = answer
             self._timers.after(_HOLD, self._on_held)
             return
@@ -127,7 +131,7 @@ class GoTracker:
 
     def _may_be_repeated(self, answer: Answer) -> bool:
         """Whether an answer with no `info` and no barrier before it may be the last search's second."""
-        if not self._gives_info or self._answered_in in (None, GoPhase.ASKED, GoPhase.HELD):
+        if not self._gives_info or self._answered_in in (None, GoPhase.ASKED, GoPhase.MAYBE_REPEATED):
             return False
         return answer.move == self._answer.move or self._answered_in is not GoPhase.THINKING
 
@@ -158,8 +162,8 @@ class GoTracker:
         self._on_answer(answer)
 
     def stop(self) -> None:
-        if self.phase is GoPhase.HELD:
-            self._on_held()  # there is no more time to doubt it
+        if self.phase is GoPhase.MAYBE_REPEATED:
+            self._on_held()  # there is no more time to wait for another
         elif self._stop:
             earliest = self.go.sent_at + _STOP_HOLD if self.phase is GoPhase.ASKED else 0
             self._enter(GoPhase.STOPPING)
@@ -177,3 +181,12 @@ class GoTracker:
 
     def cancel_timers(self) -> None:
         self._timers.cancel(self._on_stop_due, self._on_held)
+
+
+def _is_illegal(answer: Answer, root: Position) -> bool:
+    try:
+        if answer.move:
+            root.play_completed(answer.move)
+    except Illegal:
+        return True
+    return False

@@ -2,7 +2,8 @@
 
 Invariants:
 
-- Every `go` that we can read gets exactly one answer, and never for an earlier position.
+- Every `go` that we can read gets exactly one answer, and never for an earlier position. In one dialect,
+  the "no move" with which some engines answer an idle `stop` passes too, as it would without the bridge.
 - `stop` acts when it is received, on every search before it. All other commands keep their order.
 - If the engine has the host's dialect, the host hears the engine's own lines (`_is_verbatim`). The engine
   then hears the host's too, known or not, unless the adapter guards it (`_passes`).

@@ -317,3 +317,22 @@ def test_an_engine_that_loses_the_isready_after_its_move_is_replaced_in_time():
     rig.engine("bestmove d2d4")
     rig.wait(2500)
     assert len(rig.processes) == 2 and rig.replies() == ["bestmove e2e4"]
+
+
+@pytest.mark.parametrize("pause", [0, 200])
+def test_a_usi_engines_repeated_move_does_not_end_its_pondering(pause):
+    rig = Rig("usi", host="usi")
+    rig.host("position startpos", "go depth 5")
+    rig.engine("info depth 5 score cp 1 pv 7g7f", "bestmove 7g7f")
+    rig.host("stop", "position startpos moves 7g7f 3c3d", "go ponder btime 9000 wtime 9000")
+    rig.engine("bestmove 7g7f")
+    rig.wait(pause)
+    rig.sent()
+    rig.host("stop")
+    rig.wait(10)
+    assert rig.sent() == ["stop"]
+    rig.engine("bestmove 2g2f")
+    rig.host("position startpos moves 7g7f 8c8d", "go depth 5")
+    rig.engine("bestmove 1g1f")
+    moves = [line for line in rig.replies() if "bestmove" in line]
+    assert moves == ["bestmove 7g7f", "bestmove 2g2f", "bestmove 1g1f"]
