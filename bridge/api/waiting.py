@@ -1,7 +1,6 @@
 """Waiting in a thread, under trio or under asyncio. It is all that differs between the forms of a call."""
 
 import os
-import sys
 import threading
 from collections.abc import Awaitable, Callable, Sized
 from contextlib import suppress
@@ -13,7 +12,8 @@ from bridge.errors import Invalid
 Wake = Callable[[], object]
 
 ONE_PROCESS = "an engine belongs to the process that opened it, so let each worker open its own"
-_LONGEST_WAIT = 0.1 if sys.platform == "win32" else -1  # there, Ctrl-C does not interrupt a lock
+# Ctrl-C does not interrupt a lock on Windows, or anywhere if it comes just before the wait.
+_LONGEST_WAIT = 0.1
 
 
 def check_process(pid: int) -> None:
