@@ -189,7 +189,7 @@ class Supervisor:
         if self.state is State.SEARCHING or watch.readiness in (Readiness.RUN, Readiness.EXIT):
             return inf
         if self.state is State.ABANDONED:
-            return watch.since + min(self.patience(), settings.ready_ms)
+            return min(max(watch.since, watch.loading_at) + self.patience(), watch.since + settings.ready_ms)
         if self.state is State.OPENING:
             return watch.since + max(settings.ready_ms, settings.handshake_ms)
         return watch.since + settings.ready_ms
@@ -199,15 +199,23 @@ class Supervisor:
         job, engine = self._agenda.job, self.engine
         if self.state is State.SEARCHING or not self._agenda.is_awaited:
             return inf
-        if (self.record.may_load_at_go or engine.may_be_applying_options) and self._watch.signs.has_worked:
-            return inf  # Lc0 loads its network at its first `go`, and a restart would only begin that again
+        if self._may_be_loading:
+            return inf  # a restart would only begin that again
         lag = self.time.lag(engine.settings)
         return self.record.worth_waiting(engine.settings, job.clock_ms if job else inf, lag)
+
+    @property
+    def _may_be_loading(self) -> bool:
+        """Lc0 loads its network at its first `go`, and a USI engine may still be applying its options."""
+        has_cause = self.record.may_load_at_go or self.engine.may_be_applying_options
+        return has_cause and self._watch.signs.has_worked
 
     def _on_look(self) -> None:
         """Look at an engine that has yet to answer, and decide whether to go on waiting."""
         job, is_overdue = self._agenda.job, self._timers.now >= self._wait_ends()
         verdict = self._watch.look(self._timers.now, self.state, job)
+        if self._may_be_loading:
+            self._watch.loading_at = self._timers.now
         if is_overdue or verdict is Verdict.DEAD:
             self._waited_in_vain(job, is_alive=is_overdue and self._watch.signs.has_worked)
         elif verdict is Verdict.IDLE:

@@ -33,6 +33,7 @@ class Watch:
 
     def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, readiness: Readiness) -> None:
         self.since = now  # moved on when the engine is told to stop
+        self.loading_at = now  # the last look at which it may have been loading, and so could not stop
         self.signs = Signs(engine.link, now)
         self._engine, self._policy, self.readiness = engine, policy, readiness
         self._looked_at = now

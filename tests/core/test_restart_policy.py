@@ -55,3 +55,16 @@ def test_a_death_on_an_abandoned_search_is_not_its_second_failure():
     assert rig.replies()[-1] == "bestmove e2e4"
     rig.crash()
     assert len(rig.processes) == 3 and rig.session.status is None
+
+
+def test_the_time_that_a_usi_engine_spent_on_its_options_is_not_counted_as_ignoring_stop():
+    rig = Rig("usi", host="usi")
+    rig.busy = True
+    rig.host("isready", "position startpos", "go depth 1")
+    rig.engine("bestmove 7g7f")
+    rig.host("setoption name USI_Hash value 9000", "go infinite", "stop", "go depth 3")
+    rig.wait(6500)
+    rig.engine("info depth 1 score cp 0 pv 2g2f")
+    rig.wait(900)
+    rig.engine("bestmove 2g2f")
+    assert len(rig.processes) == 1 and rig.sent()[-1] == "go depth 3"
