@@ -36,6 +36,7 @@ INFO_BACKLOG = 1 << 20
 _FULL, _FULL_BYTES = 1000, 1 << 20  # a host that can wait is not read while so much waits for the engine
 _FULL_BACKLOG = 256 << 10  # and the engine is not read while so much waits for that host
 _RETRY = 10
+_COMMANDS_A_STEP = 32  # then the shell has a turn, since it may have other sessions to serve
 
 
 class HostPhase(Enum):
@@ -120,7 +121,7 @@ class HostSide(ABC, Generic[C]):
 
     def step(self) -> None:
         """Do all that can be done now. What the host is to hear goes out in one write."""
-        core, supervisor = self.core, self.core.supervisor
+        core, supervisor, served = self.core, self.core.supervisor, 0
         while self.status is None:
             if core.events:
                 self._deliver(core.events.popleft())
@@ -134,14 +135,20 @@ class HostSide(ABC, Generic[C]):
                 self._open(core.description)
             elif self.link.pipe.backlog > MAX_BACKLOG:
                 self.fatal(f"the host has left over {MAX_BACKLOG >> 20} MiB of answers unread")
-            elif not (self._queue and self._serve_next()):
+            elif self._queue and served < _COMMANDS_A_STEP and self._serve_next():
+                served += 1
+            else:
                 break
+        if has_more := served == _COMMANDS_A_STEP:
+            self.timers.after(0.001, self._on_continue)
         if self._output:
             self._flush()
         if supervisor.state is State.IDLE:
             supervisor.engine.rest()
         if self.can_wait and self.status is None:
             self._keep_pace()
+        elif has_more is self.flow.reads_host:
+            self.flow = Flow(reads_host=not has_more, shows_stderr=False)
 
     def _log_omissions(self, engine: Description) -> None:
         for omission in engine.omissions:

@@ -67,13 +67,12 @@ class WorkMeter:
 
 
 def _cpu_ms(members: "list[psutil.Process]") -> float:
-    import psutil
-
     seconds = 0.0
     for process in members:
-        with suppress(psutil.Error):
+        with suppress(Exception):  # psutil raises more than its own errors
             times = process.cpu_times()
-            seconds += times.user + times.system + times.children_user + times.children_system
+            if process.is_running():  # or else its number may have gone to a stranger
+                seconds += times.user + times.system + times.children_user + times.children_system
     return seconds * 1000
 
 

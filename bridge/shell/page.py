@@ -14,9 +14,10 @@ from websockets.protocol import SEND_EOF, Event, State
 from websockets.server import ServerProtocol
 
 from bridge.core.host_side import MAX_BACKLOG
-from bridge.shell.pipes import Outlet
+from bridge.shell.pipes import Outlet, Valve
 
 _CHUNK = 4 << 10  # small enough that a flood of tiny frames cannot hold up another page
+_LINES_A_TURN = 32  # likewise, for one message of many lines
 _PING_INTERVAL = 20  # seconds, which is also the time for the answer
 _MAX_MESSAGE = 256 << 10
 _MAX_REASON = 123  # bytes in a close frame
@@ -60,11 +61,16 @@ class Page:
 
     # Reading.
 
-    async def listen(self, deliver: Callable[[bytes], None]) -> None:
+    async def listen(self, deliver: Callable[[bytes], None], valve: Valve) -> None:
         """Deliver the client's lines, until it leaves or breaks the protocol."""
         while True:
-            if lines := self._take_lines():  # the first may have come with the handshake
-                deliver(lines)
+            lines = self._take_lines()  # the first may have come with the handshake
+            while lines:
+                *first, lines = lines.split(b"\n", _LINES_A_TURN)
+                deliver(b"\n".join([*first, b""]))
+                if lines or not valve.is_open:
+                    await trio.lowlevel.checkpoint()
+                    await valve.wait()
             if self._protocol.state is not State.OPEN:
                 return
             await self._receive()

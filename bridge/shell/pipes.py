@@ -23,8 +23,23 @@ _RETRY = 0.01  # seconds, for a terminal that another program has made non-block
 def _pollable(fd: int) -> bool:
     if sys.platform == "win32":
         return False
-    mode = os.fstat(fd).st_mode
-    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+    status = os.fstat(fd)
+    if sys.platform == "darwin" and stat.S_ISFIFO(status.st_mode):
+        return not status.st_dev  # kqueue does not report the end of a named FIFO, which is on a device
+    return stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode)
+
+
+def take_stdin() -> int:
+    """The descriptor to read the standard input from. If a thread will read it, nothing else may find it.
+
+    On Windows a waiting read blocks every other call on that pipe, and NumPy makes one as it is imported.
+    """
+    if _pollable(0):
+        return 0
+    own = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return own
 
 
 async def _in_thread(call: Callable[..., T], *arguments: object) -> T:

@@ -6,7 +6,7 @@ import trio
 
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
-from bridge.shell.pipes import Outlet, read_all
+from bridge.shell.pipes import Outlet, read_all, take_stdin
 from bridge.shell.relay import Relay, open_relay, watch_signals
 from bridge.shell.spawn import Tree
 from bridge.shell.stderr import StderrCopy
@@ -54,7 +54,7 @@ async def converse(relay: Relay, output: Outlet, nursery: trio.Nursery) -> None:
 
 
 async def _listen(relay: Relay) -> None:
-    await read_all(0, relay.send, relay.host_valve)
+    await read_all(take_stdin(), relay.send, relay.host_valve)
     relay.close()
 
 

@@ -105,7 +105,7 @@ class Server:
 
         async with open_relay(self._adapter, page, log) as relay, trio.open_nursery() as nursery:
             page.when_drained(relay.tick)
-            nursery.start_soon(finish_after, partial(page.listen, relay.send))
+            nursery.start_soon(finish_after, partial(page.listen, relay.send, relay.host_valve))
             nursery.start_soon(finish_after, page.ping_until_silent)
             await relay.finished.wait()
             nursery.cancel_scope.cancel()

@@ -439,3 +439,18 @@ def test_a_port_in_use_or_a_missing_engine_gets_one_line():
                 "",
                 1,
             ) and told in result.stderr
+
+
+@pytest.mark.parametrize("first", ["tei\nisready", ""], ids=["at once", "while the engine starts"])
+def test_a_page_that_sets_thousands_of_unknown_options_is_served_in_turns(first):
+    """A turn's answers are one frame, and other pages are served between two turns."""
+    options = "\n".join(f"setoption name Nonesuch{number} value 1" for number in range(4500))
+    with serving() as server, connect(server) as page:
+        if first:
+            page.send(first)
+            until(page, "readyok")
+        page.send(options if first else f"tei\n{options}")
+        turns = []
+        while sum(turns) < 4500:
+            turns.append(page.recv(PATIENCE).count("there is no option"))
+        assert max(turns) <= 64 and sum(turns) == 4500

@@ -11,6 +11,7 @@ from websockets.frames import Opcode
 from websockets.uri import parse_uri
 
 from bridge.shell.page import open_page
+from bridge.shell.pipes import Valve
 
 
 class Browser:
@@ -42,7 +43,7 @@ async def connected():
             await browser.flush()
             assert page.accept(await page.read_request())
             await browser.read()
-            nursery.start_soon(page.listen, browser.delivered.append)
+            nursery.start_soon(page.listen, browser.delivered.append, Valve())
             nursery.start_soon(page.ping_until_silent)
             yield page, browser
             nursery.cancel_scope.cancel()
@@ -136,5 +137,14 @@ def test_a_slow_reader_gets_every_line_in_order():
         while len(frames) < len(lines):
             frames += await browser.read()
         assert [frame.data + b"\n" for frame in frames] == lines and not page.backlog
+
+    converse(dialogue)
+
+
+def test_a_message_of_many_lines_is_handed_on_whole_and_in_turns():
+    async def dialogue(page, browser):
+        browser.protocol.send_text(b"\n".join([b"isready"] * 70))
+        await browser.flush()
+        assert browser.delivered == [b"isready\n" * count for count in (32, 32, 6)]
 
     converse(dialogue)
