@@ -3,15 +3,18 @@
 A long run: python -m tests.simulation 100000
 """
 
+import atexit
 import json
 import random
 import sys
+import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
 from math import inf
 from multiprocessing import Pool
+from pathlib import Path
 
 from bridge.games import game_named, rules_named
 from bridge.session import Session
@@ -39,13 +42,34 @@ PAIRS += [pair for pair in PAIRS if pair[0] == pair[1] and pair[0] not in ("sei"
 VARIANT_OPTIONS = {"uci": "UCI_Variant", "usi": "USI_Variant", "ucci": "UCI_Variant"}
 FOREVER = 400_000  # longer than any search that has an end
 EPSILON = 1e-6
+PONDERING = ("uci", "usi", "ucci")
+SHAPES = {
+    "depth cap": {"cap": {"depth": 2}},
+    "nodes cap": {"cap": {"nodes": 1500}},
+    "time cap": {"cap": {"movetime_ms": 150}},
+    "odds": {"time_odds": 0.25},
+    "book": {},
+}
+OPENINGS = {"chess": "e2e4 e7e5", "shogi": "7g7f 3c3d", "xiangqi": "h2e2 h9g7", "tak": "a1 b2"}
 
 
 @cache
-def adapter_for(engine, careful):
+def adapter_for(engine, careful, shape=None, game=None):
     """A `careful` one has a profile, where the other is unknown."""
     profile = {"hears_stop": "always", "roots": True, "limits": ["depth", "nodes", "togo", "infinite"]}
-    return Adapter(None, {"engine": engine, "command": ["engine"], **(profile if careful else {})})
+    settings = (profile if careful else {}) | SHAPES.get(shape, {})
+    if shape == "book":
+        book = Path(folder().name, f"{game}.txt")
+        book.write_text(OPENINGS[game])
+        settings["book"] = {"file": str(book), "always": True}
+    return Adapter(None, {"engine": engine, "command": ["engine"], **settings})
+
+
+@cache
+def folder():
+    made = tempfile.TemporaryDirectory()
+    atexit.register(made.cleanup)
+    return made
 
 
 @dataclass
@@ -61,8 +85,10 @@ class Asked:
     refused: bool = False
     unchecked: bool = False
     go: dict | None = None  # the numbers in a legacy host's `go`
+    ponders: bool = False  # until its `ponderhit`
     overtaken: bool = False  # by the host's next search
     stopped_at: float = inf
+    hit_at: float = 0
     infos: list = field(default_factory=list)
 
 
@@ -104,6 +130,18 @@ class Host:
             assert not self.fatal, "a line after the fatal error"
             self.read(line)
 
+    def plain(self, kind):
+        """One ordinary search, to its end. Gives the engine's last part in it."""
+        world, self.last, self.fell_back = self.world, None, False
+        while self.game[-1].ending or self.game[-1].ply < 3 or self.rules.id == SANKI:
+            self.new_game()
+            for _ in range(3):
+                self.game.append(self.game[-1].play(self.game[-1].any_move()))
+        self.ask_plainly(kind)
+        world.run(world.now + FOREVER, lambda: not self.pending)
+        world.run(world.now + 500)
+        return self.last
+
     def interrupt(self):
         for asked in self.pending:
             asked.stopped_at = min(asked.stopped_at, self.world.now)
@@ -127,6 +165,9 @@ class Host:
         assert not asked.infinite or asked.stopped_at < inf, "an infinite search ended by itself"
         assert not asked.roots or best.pmn in asked.roots, "promise 2: outside roots"
         own = self.own_searches(asked)
+        if world.shape == "book" and asked.position.ply < 3 and not (asked.infinite or own or fallback):
+            self.counts["book moves"] += 1
+            return
         assert fallback or best.pmn in [search.move.pmn for search in own], (
             "promise 4: not this search's move"
         )
@@ -134,8 +175,10 @@ class Host:
         self.check_scores(asked, pvs)
         if fallback and not world.faults:
             assert self.may_be_answered_for(asked, turn), "harm: a sound engine was answered for"
-        if asked.go and own and not world.faults and own[-1].go is not None and not self.hostile:
+        is_plain = not (world.faults or self.hostile) and world.shape in (None, "book")
+        if asked.go and own and own[-1].go is not None and is_plain:
             self.check_go(asked, own[-1])
+        self.last, self.fell_back = own and own[-1], fallback
 
     def may_be_answered_for(self, asked, turn):
         """Only a hard deadline excuses a fallback, and only if it is near or the engine takes its time."""
@@ -144,7 +187,7 @@ class Host:
             return True
         if world.temper in ("slow", "deaf"):
             return world.now >= asked.at + 0.75 * asked.bound - EPSILON
-        return asked.bound - (turn - asked.at) <= 3000
+        return asked.bound - (max(turn, asked.hit_at) - asked.at) <= 3000
 
     def check_go(self, asked, search):
         """Unless it has missed a flag, the engine gets the host's numbers, less the time that has passed."""
@@ -219,9 +262,18 @@ class SeiHost(Host):
         elif op in ("ping", "cancel", "dance"):
             self.request(Asked(op, now, refused=op == "dance"))
 
-    def search(self):
-        rng = self.rng
-        self.move_on()
+    def stop(self):
+        self.request(Asked("cancel", self.world.now))
+
+    def ask_plainly(self, kind):
+        asked, fields = self.of_the_game()
+        asked.bound = {"clock": 8000, "movetime": 1000}.get(kind, inf)
+        if kind == "clock":
+            self.request(asked, **fields, clock={"own": {"deadline": 8000, "remaining": 8000}})
+        else:
+            self.request(asked, **fields, limits={kind: 1000 if kind == "movetime" else 2})
+
+    def of_the_game(self):
         start, tip = self.game[0], self.game[-1]
         asked = Asked("search", self.world.now, tip, level=self.level)
         asked.refused = self.rules.id not in self.hello["rules"] or (
@@ -232,7 +284,13 @@ class SeiHost(Host):
             "position": start.feen(),
             "moves": [after.pmn for after in self.game[1:]],
         }
-        fields |= {"counters": {"halfmove": start.halfmove, "ply": start.ply}, "fresh": rng.random() < 0.15}
+        return asked, fields | {"counters": {"halfmove": start.halfmove, "ply": start.ply}}
+
+    def search(self):
+        rng = self.rng
+        self.move_on()
+        tip, (asked, fields) = self.game[-1], self.of_the_game()
+        fields["fresh"] = rng.random() < 0.15
         limits = {
             name: rng.choice(values)
             for name, values in {
@@ -337,11 +395,12 @@ class LegacyHost(Host):
         action = rng.choice(["go"] * 6 + ["stop", "stop", "isready", "setoption", "command", "unlisted"])
         if not self.hello:
             return
-        if action == "go":
+        if self.is_pondering and rng.random() < 0.5:
+            self.ponderhit()
+        elif action == "go":
             self.go()
         elif action == "stop":
-            self.interrupt()
-            self.send("stop")
+            self.stop()
         elif action == "setoption":
             self.level = rng.randrange(10)
             self.send(self.option("level" if self.tinue else "Level", self.level))
@@ -354,6 +413,40 @@ class LegacyHost(Host):
             self.send(self.unknown("option", self.option("Temperature", value), "Temperature"))
         else:
             self.send("", self.unknown_command(rng.choice(["nonesuch", "bench"])))
+
+    def stop(self):
+        self.interrupt()
+        self.send("stop")
+
+    @property
+    def is_pondering(self):
+        """Its clock would begin when the bridge gets to the `ponderhit`, so it hits only a search under way."""
+        only = self.pending[0] if len(self.pending) == 1 and not self.syncs else None
+        return bool(only and only.ponders and only.stopped_at == inf)
+
+    def ponderhit(self):
+        (asked,) = self.pending
+        left = next(iter(asked.go.values()))
+        asked.ponders = asked.infinite = False
+        asked.bound, asked.go = inf if asked.unchecked else self.world.now - asked.at + left, None
+        asked.hit_at = self.world.now
+        self.counts["ponder hits"] += 1
+        self.send("ponderhit")
+
+    def clock(self, left):
+        clocks = {"tinue": f"time1 {left} time2 {left} inc1 9", "ucci": f"time {left} increment 0"}
+        return clocks.get(self.dialect, f"wtime {left} btime {left}")
+
+    def ask_plainly(self, kind):
+        words = {"clock": self.clock(8000), "depth": "depth 2", "movetime": "movetime 1000"}
+        words["ponder"] = f"ponder {words['clock']}"
+        asked = Asked("search", self.world.now, self.game[-1], level=self.level, unlisted=self.unlisted)
+        asked.bound, asked.go = 8000 if kind == "clock" else inf, {"time": 8000} if kind == "ponder" else None
+        self.pending.append(asked)
+        self.send(*self.position_lines(may_vary=False), f"go {words[kind]}")
+        if kind == "ponder":
+            self.world.run(self.world.now + 500)
+            self.ponderhit()
 
     def option(self, name, value):
         is_short = self.dialect in ("tinue", "ucci")
@@ -370,10 +463,10 @@ class LegacyHost(Host):
     def unknown_command(self, word):
         return self.unknown("command", f"{word} {self.rng.randrange(1000)}", word)
 
-    def variant_lines(self):
+    def variant_lines(self, may_vary):
         """Now and then a variant that no plug-in knows, for one position."""
         was_in_variant, name = self.is_in_variant, VARIANT_OPTIONS.get(self.dialect)
-        self.is_in_variant = bool(name) and self.rng.random() < 0.08 and not self.game[-1].ending
+        self.is_in_variant = may_vary and bool(name) and self.rng.random() < 0.08 and not self.game[-1].ending
         if not (self.is_in_variant or was_in_variant):
             return []
         line = self.option(name, "fairyland" if self.is_in_variant else GAMES[self.dialect])
@@ -382,9 +475,9 @@ class LegacyHost(Host):
         self.unrefused += ["fairyland"] * (self.is_in_variant and not self.passes)
         return [line]
 
-    def position_lines(self):
+    def position_lines(self, may_vary=True):
         start, moves = self.game[0], " ".join(after.move for after in self.game[1:])
-        lines, given = self.variant_lines(), start is not self.rules.start
+        lines, given = self.variant_lines(may_vary), start is not self.rules.start
         if self.tinue:
             komi = f"setoption halfkomi {self.rules.halfkomi}"
             self.world.passed[komi] += self.passes
@@ -412,11 +505,10 @@ class LegacyHost(Host):
                 return
             lines = []
         left, time = rng.choice([-5, 0, 90, 700, 8000]), rng.choice([0, 40, 300, 5000])
-        clocks = {"tinue": f"time1 {left} time2 {left} inc1 9", "ucci": f"time {left} increment 0"}
         timed = "nodes 2000" if self.dialect == "ucci" else f"movetime {time}"
         go, bound = rng.choice(
             [
-                (clocks.get(self.dialect, f"wtime {left} btime {left}"), left),
+                (self.clock(left), left),
                 *((limit, inf) for limit in (timed, "depth 2", "infinite")),
             ]
         )
@@ -430,7 +522,9 @@ class LegacyHost(Host):
             asked.unchecked = self.passes
         words = go.split()
         asked.go = dict(zip(words[::2], map(int, words[1::2]), strict=False))
-        if not (tip.ending or asked.refused) and rng.random() < 0.08:
+        if self.dialect in PONDERING and 90 < bound < inf and not tip.ending and rng.random() < 0.6:
+            go, asked.ponders, asked.infinite = f"ponder {go}", True, True
+        elif not (tip.ending or asked.refused) and rng.random() < 0.08:
             # Only its CPU time tells a silent search from a `go` that has ended with no move.
             may_search = not (self.passes and self.world.temper == "remote") and rng.random() < 0.6
             go = f"{OWN_SEARCH} {rng.choice([1, 200, 3000])}" if may_search else "perft 1"
@@ -438,7 +532,7 @@ class LegacyHost(Host):
             self.unknown("word", f"go {go}", go.split()[0])
             asked = Asked("search", self.world.now, tip, refused=True)
         self.overtake(has_clocks=asked.bound not in (0, inf) or (self.tinue and asked.bound == 0))
-        if asked.unchecked or asked.refused:
+        if asked.unchecked or asked.refused or asked.ponders:
             asked.bound = inf
         self.follows_own_go = asked.refused and self.passes
         if not self.follows_own_go:  # the engine's own `go` is owed no answer
@@ -498,6 +592,9 @@ class LegacyHost(Host):
         is_not_played = any("does not play" in error or "only from" in error for error in self.errors)
         if asked.refused:
             assert not move, "an unknown word or variant was turned into another search"
+        elif asked.ponders:  # it was missed, and nobody plays this move
+            assert asked.stopped_at < inf, "a pondering search ended by itself"
+            self.counts["ponder misses"] += 1
         elif asked.unchecked:
             self.ended_unchecked(asked, line, move)
         elif move or not (self.hostile and is_not_played):
@@ -515,10 +612,45 @@ class LegacyHost(Host):
             assert self.world.faults or self.closed, "harm: a sound engine was answered for"
 
 
+def check_recovery(world, host, log):
+    """A few clean searches after a passing fault, the engine is treated as if there had been none."""
+    world.most_faults = 0
+    host.stop()
+    world.run(world.now + FOREVER, lambda: not host.pending and not getattr(host, "syncs", 0))
+    world.run(world.now + 130_000 * bool({"spin", "deaf", "hang"} & {*world.faults}))
+    has_movetime = getattr(host, "dialect", None) != "ucci"
+    for kind in ("clock", *["movetime" if has_movetime else "clock"] * 2):
+        if world.session.status is None:
+            host.plain(kind)
+    lessons = [
+        fields for _, fields in log.records if "adapter" in fields and "stop_ms" not in fields["adapter"]
+    ]
+    assert len(world.faults) > 1 or not lessons, f"harm: one incident was taken for evidence: {lessons}"
+    if lessons or world.session.status is not None:
+        return
+    if world.shape in (None, "book"):
+        if has_movetime and world.engine != "ucci":
+            search = host.plain("movetime")
+            share = (search.ended - search.began) / (900 if "byoyomi" in (search.go or ()) else 1000)
+            assert share > 0.9, "harm: less time after a fault"
+        if world.engine != "sei":
+            assert host.plain("depth").go.get("depth") == 2, "harm: no depth after a fault"
+            assert 7900 < max(host.plain("clock").go.values()) <= 8000, "harm: no clock after a fault"
+        if world.engine == getattr(host, "dialect", None) and world.engine in PONDERING:
+            assert host.plain("ponder").ponders, "harm: no pondering after a fault"
+    if world.shape != "time cap":  # whose `stop` comes first
+        processes, world.next_fault = len(world.processes), "hang"
+        host.plain("clock")
+        assert len(world.processes) > processes, "harm: a hang is not noticed after a fault"
+        assert not host.fell_back, "harm: a hang is not noticed in time after a fault"
+    host.counts["recoveries"] += 1
+
+
 def converse(seed, real=None):
     """One conversation; `real` names a TEI engine to imitate, without faults. Gives counts of events."""
     rng = random.Random(seed)
     world = World(rng)
+    world.shape = None
     if real:
         protocol, engine = rng.choice(["sei", "sei", "tei", "tinue"]), "tei"
         identifiers = tak_identifiers([(size, half) for size in (3, 5, 6, 6, 8) for half in (0, 4, 4, 3)])
@@ -526,7 +658,9 @@ def converse(seed, real=None):
     else:
         protocol, engine, game = rng.choice(PAIRS)
         identifiers, rate = PLAYED[game], rng.choice([0, 0, 0.1, 0.3, 0.6])
-        adapter = adapter_for(engine, rng.random() < 0.5)
+        world.shape = rng.choice(list(SHAPES)) if rng.random() < 0.3 else None
+        world.most_faults = rng.choice([1, inf])
+        adapter = adapter_for(engine, rng.random() < 0.5, world.shape, game)
         if not rate:
             world.temper = rng.choice([None, "slow", "deaf", "quiet", "remote" if engine != "usi" else None])
 
@@ -555,9 +689,10 @@ def converse(seed, real=None):
         if session.status is None:
             host.act()
 
+    if session.status is None and world.faults and host.hello and rng.random() < 0.5:
+        check_recovery(world, host, log)
     if session.status is None and not host.hard_stop and not real and rate:
-        host.interrupt()
-        host.send("stop")  # an engine that spins for ever owes nothing until then
+        host.stop()  # an engine that spins for ever owes nothing until then
     if session.status is None:
         world.run(
             world.now + FOREVER,
@@ -590,6 +725,7 @@ def converse(seed, real=None):
         host.counts
         + Counter(world.faults)
         + Counter([f"sound and {world.temper}"] if world.temper else [])
+        + Counter([world.shape] if world.shape else [])
         + Counter(fatal=int(bool(host.fatal)), processes=len(world.processes))
     )
 

@@ -15,7 +15,7 @@ from bridge.games.notation import parse_feen
 from tests.fakes.world import Process
 from tests.support import XIANGQI
 
-FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal", "spin")
+FAULTS = ("delay", "deaf", "crash", "hang", "flood", "repeat", "garble", "illegal", "spin", "stall", "kill")
 GAMES = {"uci": "chess", "usi": "shogi", "ucci": "xiangqi", "tei": "tak", "tinue": "tak"}
 WRONG = {
     *("unknown command", "blank line", "unknown option", "bad value", "second hello", "sized new game"),
@@ -140,6 +140,8 @@ class Searched:
     score: int
     move: object = None
     go: dict | None = None  # the numbers in a legacy engine's `go`
+    ponders: bool = False
+    ended: float = inf
 
 
 class Thinker(Process):
@@ -151,9 +153,12 @@ class Thinker(Process):
         self.unlisted = {}
         self.fault_rate, self.search, self.deaf, self.values = fault_rate, None, False, {}
         if self.rng.random() < fault_rate / 8:
-            self.later(
-                self.rng.choice([0, 50, 2000]), lambda: self.strike(self.rng.choice(["crash", "hang"]))
-            )
+            fault = self.rng.choice(["crash", "hang", "stall", "kill"])
+            self.later(self.rng.choice([0, 50, 2000]), lambda: self.may_fail and self.strike(fault))
+
+    @property
+    def may_fail(self):
+        return len(self.world.faults) < self.world.most_faults
 
     def at_work(self):
         return super().at_work() or (self.search is not None and self.world.temper != "remote")
@@ -166,8 +171,10 @@ class Thinker(Process):
     def strike(self, fault):
         self.world.faults.append(fault)
         self.frozen = fault == "hang"
-        if fault == "crash":
-            self.die()
+        if fault == "stall":
+            self.stall(self.rng.choice([600, 600, 1500, 4000]))
+        elif fault != "hang":
+            self.die(-9 if fault == "kill" else 101)
 
     def think(self, position, ms, roots=None):
         rng, world = self.rng, self.world
@@ -176,9 +183,12 @@ class Thinker(Process):
         world.searches.append(search)
         moves = roots or list(position.legal().values()) or [None]
         search.move = moves[0] and position.play(rng.choice(moves))
-        self.fault = fault = rng.choice(FAULTS) if rng.random() < self.fault_rate else None
-        if fault in ("crash", "hang"):
-            self.later(rng.random() * min(ms, 200), lambda: self.strike(fault))
+        self.fault = fault = rng.choice(FAULTS) if rng.random() < self.fault_rate and self.may_fail else None
+        if world.next_fault:
+            self.strike(world.next_fault)
+            world.next_fault = None
+        elif fault in ("crash", "hang", "stall", "kill"):
+            self.later(rng.random() * min(ms, 200), lambda: self.may_fail and self.strike(fault))
         elif fault:
             world.faults.append(fault)
         # To be deaf in a search that never ends, or lasts TINUE's 2^31 ms for want of `infinite`, is a fault.
@@ -210,7 +220,7 @@ class Thinker(Process):
         if self.fault == "garble":
             self.say("\x1b[0m#? \ufffd", "", "info depth", '{"ev":')
         answer = self.answer(self.search.move if self.fault != "illegal" else None)
-        self.search, self.deaf = None, False
+        self.search.ended, self.search, self.deaf = self.world.now, None, False
         self.say(*[answer] * (2 if self.fault == "repeat" and self.repeats_at_once else 1), whole=True)
         if self.fault == "repeat" and not self.repeats_at_once:
             self.say(answer)
@@ -260,6 +270,9 @@ class LegacyEngine(Thinker):
             self.say({"ping": "pong"}.get(word, "ready" if self.tinue else "readyok"))
         elif word == "stop":
             self.interrupt()
+        elif word == "ponderhit":
+            if (search := self.search) and search.ponders and self.fault != "spin":
+                self.later(self.after_hit_ms, lambda: self.search is search and self.finish())
         elif word == "quit":
             if self.search and self.manner.answers_quit:
                 self.finish()
@@ -416,8 +429,9 @@ class LegacyEngine(Thinker):
         if any(self.manner.quirks.get(thing) == "endless" for thing in things):
             kind, ms = "endless", inf
         self.deaf = kind in self.manner.deaf_under
-        self.think(self.position, ms, roots)
-        self.search.go = fields
+        self.after_hit_ms = ms
+        self.think(self.position, inf if "ponder" in words else ms, roots)
+        self.search.go, self.search.ponders = fields, "ponder" in words
 
     def info(self, depth, pv):
         moves = " ".join(after.move for after in pv)

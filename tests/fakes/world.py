@@ -14,6 +14,8 @@ class World:
         self.temper = None  # how its sound engines differ: "slow", "deaf", "quiet" or "remote" (no CPU time)
         self.processes = []
         self.faults = []  # what engines did wrong on purpose
+        self.most_faults = float("inf")  # after so many, they are sound
+        self.next_fault = None  # for the next search, whatever else holds
         self.abuses = []  # what they were asked that a real one would not survive
         self.passed = Counter()  # the host's own lines that an engine of its dialect may hear, though unknown
         self.searches = []  # one for each `go`, in any process
@@ -46,7 +48,7 @@ class Process:
         self.said, self.status, self.ended, self.frozen = [], None, False, False
         self._in, self._out = world.now + start_ms, world.now
         self._unread, self._paused_until = deque(), self._in
-        self._cpu, self._cpu_at = 0, world.now
+        self._cpu, self._cpu_at, self._stalled_until = 0, world.now, 0
         assert all(process.ended for process in world.processes), "two engines at once"
         world.processes.append(self)
 
@@ -69,9 +71,15 @@ class Process:
         self._paused_until = self.world.now + ms
         self.later(0, self._read_on, self._paused_until)
 
+    def stall(self, ms):
+        """As SIGSTOP and then SIGCONT."""
+        self.cpu_ms()
+        self._stalled_until = self.world.now + ms
+
     def cpu_ms(self):
         """Asked only now and then, so it is enough to know whether it is at work now."""
-        self._cpu += (self.world.now - self._cpu_at) * (self.running and self.at_work())
+        ran = max(self.world.now - max(self._cpu_at, self._stalled_until), 0)
+        self._cpu += ran * (self.running and self.at_work())
         self._cpu_at = self.world.now
         return self._cpu
 
@@ -86,7 +94,13 @@ class Process:
         return not (self.ended or self.frozen or self.status is not None)
 
     def later(self, ms, action, when=None):
-        self.world.at(when or self.world.now + ms, lambda: self.running and action())
+        def act():
+            if self.world.now < self._stalled_until:
+                self.world.at(self._stalled_until, act)
+            elif self.running:
+                action()
+
+        self.world.at(when or self.world.now + ms, act)
 
     def say(self, *lines, whole=False):
         self.said += lines
