@@ -147,6 +147,8 @@ class Description(Struct):
     strength: tuple[int, int] | None = None
     roots: bool = False
     advice: bool = False
+    # Like `rules`, with those that it may play though nothing says so. A legacy host may try them.
+    possible_rules: dict[str, list[str]] = field(default_factory=dict)
     may_have_roots: bool = False  # not known to work, so never announced, but passed on if a host asks
     dialect: str | None = None  # the first command of the dialect that it speaks, such as `uci`
     # The lines of its handshake, each after its kind of message. An "option" has the option's name instead.

@@ -21,9 +21,13 @@ class Offer:
         self.presets = checked(engine.options, settings.options, "options")
         self._keys: dict[str, str] = {}  # each option's name for hosts, to the engine side's
         self._options = self._show(engine.options, settings)
-        rules = _allowed_rules(engine.rules, settings)
+        possible = _allowed_rules(engine.possible_rules or engine.rules, settings)
         self.description = replace(
-            engine, name=settings.name or engine.name, rules=rules, options=self._options
+            engine,
+            name=settings.name or engine.name,
+            rules=engine.rules if settings.rules is None else possible,
+            possible_rules=possible,
+            options=self._options,
         )
         names = {key: name for name, key in self._keys.items()}
         self.description.greeting = [

@@ -87,6 +87,10 @@ class Adapter:
             values = merge(values, layer)
         return read_settings(values, Settings, self.source)
 
+    def states(self, key: str, name: str) -> bool:
+        """Whether a setting is a fact about the engine of this name, and not its dialect's guess."""
+        return key in self.given or key in self.shipped_profile(name)
+
     def shipped_profile(self, name: str) -> dict[str, Any]:
         found: dict[str, Any] = {}
         dialect = self.engine_table.extends if self.engine_table else SEI

@@ -109,7 +109,7 @@ def test_chess960_is_chosen_by_its_option_or_refused():
 
     rig = Rig("uci", host="uci")
     assert not [line for line in rig.hello if "UCI_" in line]
-    rig.host("setoption name UCI_Chess960 value true", "position startpos", "go")
+    rig.host("setoption name UCI_Chess960 value true", f"position fen {fen.format('Q')}", "go")
     assert "only without Chess960" in rig.replies()[-2]
 
 

@@ -8,13 +8,14 @@ from bridge.errors import Invalid, Unsupported, quoted
 from bridge.games.base import Game, Played, Rules
 from bridge.games.chess.rules import CHESS960, PLAIN, SANKI, Chess960Rules, ChessRules, SankiRules
 from bridge.games.chess.styles import STYLES
-from bridge.games.legacy import Abilities, Repertoire
+from bridge.games.legacy import Abilities, Record, Repertoire
 from bridge.options import Option
 
 if TYPE_CHECKING:
     from bridge.games.book import BookNotation
 
 _SHUFFLED = Option("bool", False)
+_ORDINARY_CASTLINGS = ("e1a1", "e1h1", "e8a8", "e8h8")  # as Chess960 writes them
 
 
 class ChessRepertoire(Repertoire[Rules]):
@@ -24,14 +25,41 @@ class ChessRepertoire(Repertoire[Rules]):
         return {"chess960": _SHUFFLED} if any(rules.id == CHESS960 for rules in self.played) else {}
 
     def select(self, values: Mapping[str, str]) -> Rules:
-        shuffled = "chess960" in values and _SHUFFLED.read(values["chess960"])
-        if isinstance(shuffled, str):
-            raise Invalid(f"the option for Chess960 must be true or false, not {quoted(shuffled)}")
+        """Some hosts switch Chess960 on for every game, without looking whether the engine has it."""
+        shuffled = _asks_for_chess960(values)
         for rules in self.played:
             if (rules.id == CHESS960) == shuffled:
                 return rules
-        variant = self.played[0].variant
-        raise Unsupported(f"the engine plays {variant} only {'without' if shuffled else 'with'} Chess960")
+        if not shuffled:
+            raise Unsupported("the engine plays chess only with Chess960")
+        return self.played[0]
+
+    def settle(
+        self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
+    ) -> tuple[Rules, str | None]:
+        rules = self.select(values)
+        lacks_chess960 = rules.id != CHESS960 and _asks_for_chess960(values)
+        if lacks_chess960 and record.start and _needs_chess960(rules, record.start):
+            raise Unsupported(f"the engine plays {rules.variant} only without Chess960")
+        return rules, None
+
+
+def _asks_for_chess960(values: Mapping[str, str]) -> bool:
+    shuffled = "chess960" in values and _SHUFFLED.read(values["chess960"])
+    if isinstance(shuffled, str):
+        raise Invalid(f"the option for Chess960 must be true or false, not {quoted(shuffled)}")
+    return bool(shuffled)
+
+
+def _needs_chess960(rules: Rules, fen: str) -> bool:
+    """Whether a player may castle in a way that ordinary chess lacks."""
+    chess960 = rules.game.rules(CHESS960)
+    assert isinstance(chess960, Chess960Rules)
+    if rules.pairing != chess960.pairing:
+        return False
+    position = chess960.read_text(fen)
+    ways = (way for first in (True, False) for way in position.castlings(first))
+    return any(way.move.text not in _ORDINARY_CASTLINGS for way in ways)
 
 
 class Chess(Game):

@@ -103,10 +103,13 @@ class Declarations:
 
     # What it plays.
 
+    @property
+    def _name(self) -> str:
+        return self.identity.get("name") or self._adapter.command[0]
+
     def settings(self) -> Settings:
         declared = game_named(self.table.games[0]).settings_from(self.boards) if self.boards else {}
-        name = self.identity.get("name") or self._adapter.command[0]
-        return self._adapter.settings_for(name, declared | self._precautions)
+        return self._adapter.settings_for(self._name, declared | self._precautions)
 
     def variants(self) -> list[str]:
         option = self.options.get(self._parameters.get(VARIANT, ""))
@@ -130,6 +133,13 @@ class Declarations:
             game = game_named(settings.game or names[0])
             played = [rules for rules in game.offer(engine) if rules.variant == game.name]
         return [rules for rules in played if rules.variant not in self.failed]
+
+    def _without_guesses(self, settings: Settings) -> Settings:
+        """The settings with every board size, unless the engine, its profile or the adapter says which."""
+        if "sizes" not in settings.game_keys or self.boards or self._adapter.states("sizes", self._name):
+            return settings
+        every = game_named(self.table.games[0]).sizes
+        return replace(settings, game_keys=settings.game_keys | {"sizes": list(every)})
 
     def select_variant(self, rules: Rules) -> list[str]:
         """The line that a trial of these rules needs first, if any."""
@@ -167,10 +177,11 @@ class Declarations:
         is_checked = UNCHECKED not in (settings.game, table.games[0])  # a ban needs the legal moves
         has_roots = bool(table.go.roots or (table.commands.ban and is_checked))
         return settings, Description(
-            name=self.identity.get("name") or self._adapter.command[0],
+            name=self._name,
             version=self.identity.get("version"),
             author=self.identity.get("author"),
             rules=announcement(self.offered(settings)),
+            possible_rules=announcement(self.offered(self._without_guesses(settings))),
             options=options,
             lines=max(lines.max, 1) if lines else 1,
             strength=(elo.min, elo.max) if elo else None,

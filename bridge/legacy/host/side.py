@@ -220,7 +220,7 @@ class LegacyHost(HostSide[Command]):
 
     def _open(self, engine: Description) -> None:
         table, settings = self._table, self.core.settings
-        offered = known_rules(engine.rules)
+        offered = known_rules(engine.possible_rules)
         choice = GameChoice(
             table, offered, engine, follows_the_engine=self._passes and settings.rules is None
         )
