@@ -3,6 +3,7 @@
 from bridge.core.events import Done
 from bridge.core.requests import Search
 from bridge.games.base import Position
+from bridge.legacy.host.passing import Passes
 from bridge.legacy.lines.info import InfoWriter, as_number
 from bridge.legacy.lines.table import Table, fill
 from bridge.model import Evaluation, Line, Report
@@ -11,9 +12,9 @@ from bridge.model import Evaluation, Line, Report
 class AnswerWriter:
     """Writes one search after another."""
 
-    def __init__(self, table: Table, same_dialect: bool) -> None:
-        self.info = InfoWriter(table, same_dialect)
-        self._replies, self._words, self._same_dialect = table.replies, table.info, same_dialect
+    def __init__(self, table: Table, passes: Passes) -> None:
+        self.info = InfoWriter(table, same_dialect=passes >= Passes.WORDING)
+        self._replies, self._words, self._passes = table.replies, table.info, passes
         self._must_write_pv = False
 
     def begin(self, search: Search, wdl: bool) -> None:
@@ -26,6 +27,8 @@ class AnswerWriter:
         return self.info.write(line)
 
     def done(self, done: Done) -> list[str]:
+        if done.line and self._passes >= Passes.REPLIES:
+            return [done.line]
         replies = self._replies
         instead = {"win": replies.win, "pass": replies.null_move}.get(done.claim or "")
         if instead or (done.advice == "resign" and replies.resign):
@@ -49,9 +52,10 @@ class AnswerWriter:
         return [*lines, " ".join(answer)]
 
     def _score_after_move(self, done: Done) -> list[str]:
-        if self._same_dialect and done.score_line and done.score_line.report.wording:
-            return [fill(self._replies.score, cp=done.score_line.report.wording)]
-        score = done.score_line.score if done.score_line else None if self._same_dialect else _score_of(done)
+        given, keeps_wording = done.score_line, self._passes >= Passes.WORDING
+        if keeps_wording and given and given.report.wording:
+            return [fill(self._replies.score, cp=given.report.wording)]
+        score = given.score if given else None if keeps_wording else _score_of(done)
         return [fill(self._replies.score, cp=as_number(score))] if score else []
 
     def no_move(self) -> str:

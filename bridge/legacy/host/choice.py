@@ -7,6 +7,7 @@ from bridge.games import game_named
 from bridge.games.base import UNCHECKED, Game, Record, Rules
 from bridge.games.legacy import Abilities, Repertoire
 from bridge.games.unchecked import rules_of_variant
+from bridge.legacy.host.passing import Passes
 from bridge.legacy.lines.table import VARIANT, Table
 from bridge.model import Description
 from bridge.options import Option
@@ -15,18 +16,15 @@ from bridge.options import Option
 class GameChoice:
     """Keeps the host's values as it wrote them: a wrong one must refuse the game, not leave the last one."""
 
-    def __init__(
-        self, table: Table, offered: list[Rules], engine: Description, follows_the_engine: bool
-    ) -> None:
-        """If we follow the engine, a variant that we do not know is played unchecked."""
-        self._usual, self._games, self.follows_the_engine = table.games[0], table.games, follows_the_engine
+    def __init__(self, table: Table, offered: list[Rules], engine: Description, passes: Passes) -> None:
+        self._usual, self._games, self.passes = table.games[0], table.games, passes
         self._is_legacy = engine.dialect is not None
         self.played = played = [rules for rules in offered if rules.game.name in (*table.games, UNCHECKED)]
         if self._usual == UNCHECKED and self._is_legacy:
             self.played = played = [rules_of_variant(UNCHECKED)]
         option = next((option for option in engine.options.values() if option.parameter == VARIANT), None)
         self._listed = [value.lower() for value in option.values or ()] if option else []
-        if self._listed and not follows_the_engine and played == [rules_of_variant(UNCHECKED)]:
+        if self._listed and passes < Passes.GAMES and played == [rules_of_variant(UNCHECKED)]:
             self.played = played = list(map(rules_of_variant, self._listed))
         by_variant: dict[str, list[Rules]] = {}
         for rules in played:
@@ -37,7 +35,7 @@ class GameChoice:
             (name for name in (self._own_default, self._usual, *by_variant) if name in by_variant), ""
         )
         # An engine that lists none of our names has its own for the usual game, and begins with that.
-        if follows_the_engine and any(name in by_variant for name in self._listed):
+        if passes is Passes.GAMES and any(name in by_variant for name in self._listed):
             self._default = self._own_default
         self._lasting: dict[str, str] = {}
         self._this_game: dict[str, str] = {}
@@ -99,7 +97,7 @@ class GameChoice:
             return repertoire
         if variant.lower() == self._own_default != self._default:
             return self._repertoires[self._default]
-        if self.follows_the_engine:
+        if self.passes is Passes.GAMES:
             return Repertoire([rules_of_variant(variant.lower())])
         message = f"the variant {quoted(variant)} cannot be played here, only {', '.join(self._repertoires)}"
         if variant.lower() in self._listed:

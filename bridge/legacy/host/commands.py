@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from bridge.errors import quoted
+from bridge.legacy.host.passing import Passes
 from bridge.legacy.lines.grammar import MAX_LINE, Message, clean, grammar_of
 from bridge.legacy.lines.table import Table
 from bridge.legacy.lines.words import first_word
@@ -26,7 +27,7 @@ class Command(Struct):
 class CommandReader:
     """Reads a line by the grammar. If lines do not pass, it skips unknown words first, as UCI asks."""
 
-    def __init__(self, table: Table, passes: bool) -> None:
+    def __init__(self, table: Table, passes: Passes) -> None:
         commands = table.commands
         self._grammar, self._passes = grammar_of(table, "host"), passes
         vital = (
@@ -42,15 +43,15 @@ class CommandReader:
     def read(self, line: str, now: float) -> Command | None:
         text = rest = clean(line)
         message = self._grammar.parse(text)
-        if not message and not self._passes:
+        if not message and self._passes < Passes.COMMANDS:
             for _ in range(_MAX_UNKNOWN_WORDS):
                 if not rest or self._grammar.may_be_a_message(rest):
                     break
                 rest = "".join(rest.split(None, 1)[1:])
             message = self._grammar.parse(rest)
         if message:
-            passes = self._passes and _has_lowercase_keywords(text, message)
-            return Command(message.kind, message.fields, now, text, text if passes else None)
+            is_as_given = self._passes >= Passes.COMMANDS and _has_lowercase_keywords(text, message)
+            return Command(message.kind, message.fields, now, text, text if is_as_given else None)
         if not text:
             return None
         kind = self._vital.get(first_word(rest), UNKNOWN)
@@ -58,7 +59,7 @@ class CommandReader:
             return Command(
                 kind, {}, now, fault=f"this command is over {MAX_LINE >> 10} KiB long: {quoted(rest)}"
             )
-        if self._passes:
+        if self._passes >= Passes.COMMANDS:
             return Command("go" if kind == "go" else UNKNOWN, {"fields": text}, now, text, text)
         fault = (
             f"there is no command {quoted(text)}"

@@ -14,6 +14,7 @@ from bridge.games.legacy import Spelling
 from bridge.games.unchecked import AS_IT_STANDS
 from bridge.legacy.host.choice import GameChoice
 from bridge.legacy.host.commands import Command
+from bridge.legacy.host.passing import Passes
 from bridge.log import Log
 
 _TELLING_MOVES = 20  # more than enough to tell two spellings apart
@@ -57,14 +58,14 @@ class HostGame:
     def set_parameter(self, name: str, text: str) -> None:
         self.choice.set(name, text)
         self._history = None
-        if self.choice.follows_the_engine and self.is_given:
+        if self.choice.passes is Passes.GAMES and self.is_given:
             self.lose_track()
 
     def new_game(self, command: Command, values: Mapping[str, str]) -> Rules:
         """A position that has not been searched yet was given for this game."""
         if self.phase is GamePhase.SEARCHED:
             self.set_position(_START)
-            if self.choice.follows_the_engine:
+            if self.choice.passes is Passes.GAMES:
                 self.lose_track()
         self._bad_game = command.fault
         if command.fault:
@@ -110,7 +111,7 @@ class HostGame:
             raise self._explained(error, record) from None
         self._check_start(history.start)  # which a null move changes
         if command is _START:
-            return replace(history, line="") if self.choice.follows_the_engine else history
+            return replace(history, line="") if self.choice.passes is Passes.GAMES else history
         if not command.line or start.is_repaired or self._replay.has_respelled:
             return history
         return replace(history, line=self.spelling.read(command.line) if self.spelling else command.line)

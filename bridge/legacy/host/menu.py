@@ -6,6 +6,7 @@ from bridge.core.requests import SetOption
 from bridge.errors import Invalid, quoted
 from bridge.legacy.host.choice import GameChoice
 from bridge.legacy.host.commands import Command
+from bridge.legacy.host.passing import Passes
 from bridge.legacy.lines.table import Table, fill
 from bridge.model import Description
 from bridge.options import MAX_INTEGER, RESERVED, Option, Value, fold, nearest_label, write
@@ -33,17 +34,11 @@ class Menu:
     """Greets the host, and reads the options that it sets."""
 
     def __init__(
-        self,
-        engine: Description,
-        table: Table,
-        settings: Settings,
-        choice: GameChoice,
-        same_dialect: bool,
-        passes: bool,
+        self, engine: Description, table: Table, settings: Settings, choice: GameChoice, passes: Passes
     ) -> None:
-        """If lines pass, the host sees the engine's own greeting, and may set whatever it likes."""
+        """If commands pass, the host sees the engine's own greeting, and may set whatever it likes."""
         self._engine, self._table, self._settings, self._choice = engine, table, settings, choice
-        self._words, self._same_dialect, self._passes = table.options, same_dialect, passes
+        self._words, self._passes = table.options, passes
         words = table.options
         self._features: dict[str, Value] = {}  # the value of each option that has a meaning for us
         self._added: set[str] = set()  # the features for which the engine has no option
@@ -60,7 +55,7 @@ class Menu:
         options = {
             key: option
             for key, option in engine.options.items()
-            if passes or option.feature != "milliseconds"
+            if passes >= Passes.COMMANDS or option.feature != "milliseconds"
         }
         own = {option.feature for option in options.values()}
         for option in _features(engine):
@@ -70,7 +65,7 @@ class Menu:
                 self._features[option.feature] = option.default
                 if names := getattr(words, option.feature):
                     self._add(names, Entry(option, None))
-        if passes and words.milliseconds and not settings.time_unit:
+        if passes >= Passes.COMMANDS and words.milliseconds and not settings.time_unit:
             self._features["milliseconds"] = False  # unless the engine declares otherwise
         for key, option in options.items():
             if option.feature and option.default is not None:
@@ -94,7 +89,7 @@ class Menu:
 
     def _names_of(self, key: str, option: Option) -> list[str]:
         """The name to show, then others that a host may use."""
-        if self._same_dialect and option.label:
+        if self._passes >= Passes.WORDING and option.label:
             return [option.label, key]
         label = option.label if option.label and self._word(option.label) == option.label else key
         return [*self._standard_names(key, option)[:1], label, key]
@@ -109,7 +104,7 @@ class Menu:
 
     def _word(self, text: str) -> str:
         """A name or value as hosts can read it. What an engine wrote in the host's dialect stays as it is."""
-        if self._same_dialect and text:
+        if self._passes >= Passes.WORDING and text:
             return text
         words = [f"{word}_" if word in self._words.reserved else word for word in text.split()]
         return (" " if self._words.spaces else "_").join(words) or self._words.empty
@@ -121,10 +116,10 @@ class Menu:
         is_changed = (
             settings.name or settings.options or settings.rename or self._words.fixed or settings.time_unit
         )
-        return self._passes and not is_changed and replies.hello_done != replies.sync_done
+        return self._passes >= Passes.COMMANDS and not is_changed and replies.hello_done != replies.sync_done
 
     def greeting(self) -> list[str]:
-        if self._passes:
+        if self._passes >= Passes.COMMANDS:
             return self._engines_greeting()
         engine, replies = self._engine, self._table.replies
         name = engine.name if replies.version or not engine.version else f"{engine.name} {engine.version}"
@@ -158,7 +153,7 @@ class Menu:
         if option.declared and "{default}" not in words.spin:
             option = option.declared  # this dialect has no defaults either, so none need be invented
         default = self._word(write("" if option.default is None else option.default))
-        if option.blank and self._same_dialect and not option.default:
+        if option.blank and self._passes >= Passes.WORDING and not option.default:
             default = ""
         least, most = option.span or (option.min, option.max)
         choices = " ".join(fill(words.choice, value=self._word(value)) for value in option.values or ())
@@ -166,7 +161,7 @@ class Menu:
 
     def _template(self, option: Option) -> str:
         words = self._words
-        if option.span and (self._same_dialect or words.fractions):
+        if option.span and (self._passes >= Passes.WORDING or words.fractions):
             return words.spin
         unbounded = option.numeric or (option.type == "int" and min(-option.min, option.max) == MAX_INTEGER)
         if unbounded and words.number:
@@ -182,12 +177,12 @@ class Menu:
     def set(self, command: Command) -> SetOption | None:
         """What the core is to be told, if anything."""
         name, text = command.fields["name"], command.fields.get("text", "")
-        if self._passes and (key := self._labels.get(name.lower())):
+        if self._passes >= Passes.COMMANDS and (key := self._labels.get(name.lower())):
             return self._set_listed(key, name, text, command.line)
         shown = name if name in self._entries else self._names.get(fold(name))
         entry = self._entries[shown] if shown else None
         is_ours = entry and entry.option.feature and not entry.key
-        if self._passes and not is_ours and fold(name) not in map(fold, self._words.fixed):
+        if self._passes >= Passes.COMMANDS and not is_ours and fold(name) not in map(fold, self._words.fixed):
             line = command.line or fill(self._table.commands.set_option, name=name, value=text)
             return SetOption(f"unlisted {name.lower()}", text if "text" in command.fields else None, line)
         if self.parameter_of(name):

@@ -5,8 +5,7 @@ Invariants:
 - Every `go` that we can read gets exactly one answer, and never for an earlier position. In one dialect,
   the "no move" with which some engines answer an idle `stop` passes too, as it would without the bridge.
 - `stop` acts when it is received, on every search before it. All other commands keep their order.
-- If the engine has the host's dialect, the host hears the engine's own lines (`_is_verbatim`). The engine
-  then hears the host's too, known or not, unless the adapter guards it (`_passes`).
+- If the engine has the host's dialect, each hears the other's own lines, as far as `Passes` says.
 """
 
 from collections import defaultdict
@@ -40,9 +39,10 @@ from bridge.legacy.host.choice import GameChoice
 from bridge.legacy.host.commands import END, UNKNOWN, Command, CommandReader
 from bridge.legacy.host.game import HostGame
 from bridge.legacy.host.menu import Menu
+from bridge.legacy.host.passing import Passes, what_passes
 from bridge.legacy.host.searches import SearchMaker, read_roots, unbanned
 from bridge.legacy.lines.go import CLOCKS, GoFields
-from bridge.legacy.lines.table import PLACEHOLDER, Table, fill, is_one_dialect
+from bridge.legacy.lines.table import PLACEHOLDER, Table, fill
 from bridge.legacy.lines.words import first_word
 from bridge.link import Link, join_lines, split_lines
 from bridge.model import Description
@@ -67,8 +67,7 @@ class LegacyHost(HostSide[Command]):
         super().__init__(core, link, timers)
         engine = adapter.engine_table
         self._table, self._replies = table, table.replies
-        self._is_verbatim = engine is not None and is_one_dialect(table, engine)
-        self._passes = self._is_verbatim and not adapter.is_guarded
+        self._adapter, self._passes = adapter, what_passes(table, adapter)
         self._commands = CommandReader(table, self._passes)
         self._waiting: dict[str, int] = defaultdict(int)  # the commands in the queue, by kind
         self._ban: Command | None = None  # since the last position
@@ -221,22 +220,22 @@ class LegacyHost(HostSide[Command]):
     def _open(self, engine: Description) -> None:
         table, settings = self._table, self.core.settings
         offered = known_rules(engine.possible_rules)
-        choice = GameChoice(
-            table, offered, engine, follows_the_engine=self._passes and settings.rules is None
-        )
+        self._passes = passes = what_passes(table, self._adapter, engine.dialect)
+        choice = GameChoice(table, offered, engine, passes)
         if not choice.played:
             self._mismatch(sorted({rules.game.name for rules in offered}))
             return
-        same_dialect = engine.dialect == table.commands.hello
         self._game = HostGame(choice, self._check_start, settings.game_keys, self.link.log)
-        self._menu = Menu(engine, table, settings, choice, same_dialect, self._passes)
+        self._menu = Menu(engine, table, settings, choice, passes)
         self._searches = SearchMaker(table, settings)
-        self._writer = AnswerWriter(table, same_dialect)
-        summary = not self._is_verbatim and bool(table.replies.score or table.info.pv_before_best)
-        self.core.submit(Open(summary=summary, dialect=table.commands.hello, verbatim=self._passes))
+        self._writer = AnswerWriter(table, passes)
+        summary = passes < Passes.REPLIES and bool(table.replies.score or table.info.pv_before_best)
+        self.core.submit(
+            Open(summary=summary, dialect=table.commands.hello, verbatim=passes >= Passes.COMMANDS)
+        )
 
     def _log_omissions(self, engine: Description) -> None:
-        if not self._passes:  # or else the host may choose whatever the engine lists
+        if self._passes < Passes.COMMANDS:  # or else the host may choose whatever the engine lists
             super()._log_omissions(engine)
 
     def _mismatch(self, theirs: Sequence[str]) -> None:
@@ -277,7 +276,7 @@ class LegacyHost(HostSide[Command]):
         """The host's game. In translation, the engine is first told if that is a new one."""
         history, last = self._game.history(), self._last
         self._spelling = self._game.spelling
-        if not self._passes:
+        if self._passes < Passes.COMMANDS:
             tip = history.tip
             # Where a dialect has no word for a new game, going back to an earlier move is the sign of one.
             went_back = last and tip.ply < last.ply and not self._table.commands.new_game
@@ -367,12 +366,12 @@ class LegacyHost(HostSide[Command]):
 
     def _report(self, event: Event) -> None:
         match event:
-            case InfoLine() if self._is_verbatim:
+            case InfoLine() if self._passes >= Passes.REPLIES:
                 self._say(event.progress.line)
             case InfoLine():
                 self._say(*map(self._writer.line, event.read()))
             case Done():
-                self._say(*([event.line] if event.line and self._is_verbatim else self._writer.done(event)))
+                self._say(*self._writer.done(event))
                 self._flush()
                 self._game.expect(event)
             case Note():
@@ -386,8 +385,8 @@ class LegacyHost(HostSide[Command]):
                 self._end(0)
 
     def _say_note(self, note: Note) -> None:
-        if note.line is not None and self._is_verbatim:
-            if not (note.is_in_greeting and self._passes):
+        if note.line is not None and self._passes >= Passes.REPLIES:
+            if not (note.is_in_greeting and self._passes >= Passes.COMMANDS):
                 self._say(note.line, blank_lines=True)
         elif note.text:
             self._say(fill(self._replies.error if note.is_error else self._replies.text, text=note.text))
