@@ -103,6 +103,7 @@ class Report(Struct, omit_defaults=True):
     others: str = ""  # fields that the hub has no name for, such as `tbhits 0`
     text: str | None = None
     wording: str | None = None  # the free text that the fields were read from
+    mate_number: int = 0  # as the engine wrote it, if that was taken for moves but may count half-moves
     depth_completed: bool = False  # without a `pv`, a legacy `depth` may be one that is only starting
     safety_net: bool = False  # its move is legal, but is no sign that the engine is thinking
 

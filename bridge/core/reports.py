@@ -58,8 +58,12 @@ class Reports:
             self._read()
 
     def add_report(self, report: Report) -> None:
-        self._read()
-        self._take(report)
+        """Take in the score that came with the move, unless the engine's line for that move has one."""
+        main, best = self.main_line(), self.follow(report.pv[:1])
+        if not (self._main and main and best and main[0].pmn == best[0].pmn):
+            self._take(report)
+        elif not self._main.score:
+            self._take(replace(report, pv=self._main.pv))
 
     def _read(self) -> None:
         if not self._unread:
@@ -114,8 +118,8 @@ class Reports:
         if report.pv and not pv:
             return None
         line = Line(report, pv, report.score)
-        if report.score and report.score.winner and pv:
-            line.score = self._with_distance(report.score, pv)
+        if report.score and pv:
+            line.score = self._with_distance(report.score, pv, report.mate_number)
         if report.currmove:
             line.currmove = next(iter(self.follow([report.currmove], rank=0)), None)
         return line
@@ -143,11 +147,17 @@ class Reports:
             self._checked[rank] = moves, pv
         return pv
 
-    def _with_distance(self, score: Evaluation, pv: list[Position]) -> Evaluation:
-        """A forced result of unknown distance has one if its line plays it out."""
+    def _with_distance(self, score: Evaluation, pv: list[Position], mate_number: int) -> Evaluation:
+        """A line that plays a forced result out gives its distance, if that is unknown or in doubt."""
+        if score.mate is None and score.winner:
+            winner = score.winner
+        elif score.mate and mate_number == len(pv):
+            winner = 1 if score.mate > 0 else -1
+        else:
+            return score
         ending = pv[-1].ending
-        if score.mate is None and ending and ending.first_wins == (self._root.first == (score.winner > 0)):
-            return replace(score, mate=score.winner * len(pv))
+        if ending and ending.first_wins == (self._root.first == (winner > 0)):
+            return replace(score, mate=winner * len(pv))
         return score
 
     # What is known.

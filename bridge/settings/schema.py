@@ -119,11 +119,15 @@ class Profile(Struct, forbid_unknown_fields=True):
     mate_counts_from: Annotated[
         Literal["search", "game"], doc("Where those half-moves are counted from.")
     ] = "search"
+    mate_unit: Annotated[
+        Literal["moves", "plies"] | None,
+        doc("What the `mate` in its `info` counts. By default as its dialect says."),
+    ] = None
     info_pattern: Annotated[
         str | None,
         doc(
-            "A regular expression that reads free-text `info`, with groups named `cp`, `mate`, `pv`, "
-            "`depth`, `seldepth`, `nodes` or `hashfull`."
+            "A regular expression for free-text `info` of another form than ours, with groups named `cp`, "
+            "`mate`, `pv`, `depth`, `seldepth`, `nodes` or `hashfull`."
         ),
     ] = None
     defaults: Annotated[

@@ -31,7 +31,7 @@ class SearchMaker:
         return self._reader.read(command.fields.get("fields", ""), unit)
 
     def search(self, command: Command, go: GoFields, history: History) -> Search:
-        if go.unknown:
+        if go.unknown and not self._table.go.ignores_unknown:
             raise Unsupported(go.unknown)
         fields, tip = go.numbers, history.tip
         if self._facts:

@@ -300,6 +300,10 @@ class LegacyHost(HostSide[Command]):
             self._refuse(error, hold="ponder" in go.numbers)
             return
         self._say(self._replies.going)
+        if go.unread:
+            self._say(
+                fill(self._replies.text, text=f"sei-bridge ignores {quoted(' '.join(go.unread))} in `go`")
+            )
         self._game.searched()
         tip = search.history.tip
         if tip.ending:

@@ -38,6 +38,7 @@ class GoFields(Struct):
     numbers: Fields = field(default_factory=dict)
     remarks: tuple[str, ...] = ()  # those of the table's `others`, each with its value
     unknown: str | None = None  # the first thing in it that we cannot read
+    unread: list[str] = field(default_factory=list)  # all such words
 
 
 class GoReader:
@@ -66,8 +67,10 @@ class GoReader:
                 del words[-1:]
             elif name and self._names.get(value) != "infinite":  # UCCI has `go depth infinite`
                 go.unknown = go.unknown or f"`{word}` needs a number, not {quoted(value)}"
+                go.unread.append(word)
             elif not name and word not in self._skipped:
                 go.unknown = go.unknown or f"the engine cannot be told {quoted(word)}"
+                go.unread.append(word)
         return go
 
 

@@ -1,7 +1,9 @@
 """`info` lines and scores: read from an engine, and written for a host."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+
+from msgspec.structs import replace
 
 from bridge.core.reports import Progress
 from bridge.games.base import Position
@@ -13,13 +15,16 @@ from bridge.options import MAX_INTEGER
 from bridge.settings.schema import Settings
 
 MATE_SCORE = 1_000_000  # less the half-moves to go, where a host takes only a number for a score
-_MAX_PATTERN_TEXT = 4000
+_MAX_TEXT = 4000  # that is searched for fields
 _COUNTS = ("depth", "seldepth", "rank", "nodes", "nps", "hashfull", "elapsed")
 # Each field that the hub has a name for, and how many values follow its word.
 _ARITY = dict.fromkeys((*_COUNTS, "cp", "mate", "win", "loss", "draw", "currmove"), 1)
 _ARITY |= {"lower": 0, "upper": 0, "wdl": 3}
 _POSITIVE = re.compile(r"[1-9][0-9]*")  # other numbers are part of a shape, since they may replace nothing
 _MOVES = re.compile(r"\s*(?:[^\s\d]*\d\S*\s*)+")  # as the grammars end a variation
+_PUNCTUATION = re.compile(r"[:=]|,(?!\S)")  # which people put between the fields of free text
+_VALUE = r"[^\s\d]*\d\S*"  # a number or a move
+_PAIRS = re.compile(rf"(?:[^\s\d]+ {_VALUE}(?: |$))*")
 
 
 def mate_to_plies(mate: int, words: InfoWords) -> int:
@@ -39,7 +44,9 @@ class InfoReader:
 
     def __init__(self, table: Table, settings: Settings, grammar: Grammar) -> None:
         words, structured = table.info, grammar.fills("info", "fields")
-        self._words, self._settings, self.parse = words, settings, grammar.parse
+        self._words = replace(words, mate_unit=settings.mate_unit or words.mate_unit)
+        self._doubts_mate_unit = words.mate_unit_varies and not settings.mate_unit
+        self._settings, self.parse, self._is_structured = settings, grammar.parse, structured
         self._is_info = grammar.can_only_be_info if structured else None
         # Any other word of the grammar's, such as `string`, may lead to text.
         self._text_marks = grammar.words_of("info") - {*table.replies.info.lower().split(), key(words.pv)}
@@ -48,12 +55,17 @@ class InfoReader:
         self._names |= {word: name for word, name in words.synonyms.items() if name in _ARITY}
         self._leading = {word for field in spelled.values() for word in field.lower().split()[:-1]}
         self._pattern = re.compile(settings.info_pattern) if settings.info_pattern else None
+        self._pv_in_text = re.compile(rf"(?<!\S){re.escape(words.pv)}((?: {_VALUE})*)(?!\S)", re.IGNORECASE)
         self.pv_word = f" {key(words.pv)} " if structured and words.pv else None
         self.rank_word = f" {key(words.rank)} " if words.rank else None
-        self.reported = set(spelled) if structured else set()  # what the engine's `info` could show
-        if self._pattern:
-            self.reported |= set(self._pattern.groupindex)
-        if "cp" in self.reported and settings.decisive_score:
+        # What the engine's `info` could show. Where that is free text, this grows as fields are seen.
+        self.reported: set[str] = set()
+        self._can_report(spelled if structured else ())
+        self._can_report(self._pattern.groupindex if self._pattern else ())
+
+    def _can_report(self, names: Iterable[str]) -> None:
+        self.reported.update(names)
+        if "cp" in self.reported and self._settings.decisive_score:
             self.reported.add("mate")
 
     def has_only_fields(self, line: str) -> bool:
@@ -65,17 +77,18 @@ class InfoReader:
     def progress(self, message: Message, line: str) -> "LegacyProgress | None":
         """None for an `info` that is only free text."""
         text = message.fields.get("text")
-        is_read = text and self._pattern and self._pattern.search(text[:_MAX_PATTERN_TEXT])
-        if not (is_read or message.fields.keys() - {"text"}):
+        values = self._read_text(text) if text else {}
+        if not (values or message.fields.keys() - {"text"}):
             return None
-        return LegacyProgress(self, line=line, text=None if is_read else text)
+        self._can_report(values)
+        return LegacyProgress(self, line=line, text=None if values else text)
 
     def read(self, message: Message, root: Position) -> Report:
         fields = message.fields
         report = Report(fields.get("moves", "").split(), text=fields.get("text"))
-        values = self._read_fields(fields.get("fields", "").split(), report)
-        if report.text and self._pattern and (match := self._pattern.search(report.text[:_MAX_PATTERN_TEXT])):
-            values |= {name: value for name, value in match.groupdict().items() if value}
+        values, report.others = self._read_fields(fields.get("fields", "").split())
+        if report.text and (in_text := self._read_text(report.text)):
+            values |= in_text
             report.text, report.wording = None, report.text
             report.pv = values["pv"].split() if "pv" in values else report.pv
         for name in _COUNTS:
@@ -83,9 +96,35 @@ class InfoReader:
                 setattr(report, name, number(values[name]))
         report.currmove = values.get("currmove")
         report.score = self.read_score(values, root)
+        if self._doubts_mate_unit and report.score and report.score.mate:
+            report.mate_number = abs(number(values.get("mate")) or 0)
         return report
 
-    def _read_fields(self, words: list[str], report: Report) -> dict[str, str]:
+    def _read_text(self, text: str) -> dict[str, str]:
+        """The fields in free text: by the adapter's pattern, or else as we would write them ourselves."""
+        text = text[:_MAX_TEXT]
+        if self._pattern:
+            match = self._pattern.search(text)
+            return {name: value for name, value in match.groupdict().items() if value} if match else {}
+        return {} if self._is_structured else self._read_our_own_form(text)
+
+    def _read_our_own_form(self, text: str) -> dict[str, str]:
+        """Text that is all words with their values, in any order. Anything else is prose, and has none."""
+        text, found = " ".join(_PUNCTUATION.sub(" ", text).split()), {}
+        if self._words.pv and (pv := self._pv_in_text.search(text)):
+            text = text[: pv.start()] + text[pv.end() :]
+            found = {"pv": pv[1]} if pv[1] else {}
+        values, others = self._read_fields(text.split())
+        if not _PAIRS.fullmatch(others):
+            return {}
+        for name, value in values.items():
+            # A count that is no whole number, such as `time 0.25`, is in some other unit.
+            if value.isdecimal() if name in _COUNTS else number(value) is not None:
+                found[name] = value
+        return found
+
+    def _read_fields(self, words: list[str]) -> tuple[dict[str, str], str]:
+        """The value of each field that we know, and the other words."""
         values, others, names = {}, [], self._names
         index = 0
         while index < len(words):
@@ -103,8 +142,7 @@ class InfoReader:
                 index += 1
             else:
                 values.setdefault(name, "")
-        report.others = " ".join(others)
-        return values
+        return values, " ".join(others)
 
     def score_of_move(self, fields: dict[str, str], root: Position) -> Report:
         """In dialects whose `best` has a score."""

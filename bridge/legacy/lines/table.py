@@ -126,6 +126,9 @@ class GoWords(Section):
         list[str],
         doc("Fields that only inform the engine. They pass to one that has them, and end no search."),
     ] = []
+    ignores_unknown: Annotated[
+        bool, doc("Whether a word that cannot be carried is left out, with a remark, rather than refused.")
+    ] = False
     roots: Annotated[str, line("`roots`.")] = ""
     bare: Annotated[
         Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
@@ -146,7 +149,10 @@ class GoWords(Section):
 
 
 class InfoWords(Section):
-    """The fields of `info`, in the order written. In reading, a field is known by its last word."""
+    """The fields of `info`, in the order written. In reading, a field is known by its last word.
+
+    Where the grammar has `info` as free text, a text that holds only words with their values is read so too.
+    """
 
     depth: Annotated[str, line("`depth`.")] = ""
     seldepth: Annotated[str, line("`seldepth`.")] = ""
@@ -172,6 +178,9 @@ class InfoWords(Section):
         int | None, doc("For hosts that know no `mate`: it is written as this `cp`, less the half-moves.")
     ] = None
     mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
+    mate_unit_varies: Annotated[
+        bool, doc("Whether `mate n` counts half-moves where its variation ends the game in exactly n.")
+    ] = False
     signed_mate: Annotated[bool, doc("Whether `mate` may be a bare `+` or `-`.")] = False
     mate_as_number: Annotated[
         bool,
