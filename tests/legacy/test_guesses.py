@@ -1,12 +1,28 @@
 """A guess refuses nothing that the engine can be asked. What is stated of an engine still does."""
 
+import sys
+
 import pytest
 
+from bridge import Limit, open_engine, position
 from tests.support import program, tak_identifiers
-from tests.support.hosts import Peer, bridge
+from tests.support.hosts import Peer, bridge, call
 from tests.support.rig import Rig
 
 HOME_MADE = ["id name Home-made", "option name HalfKomi type spin default 0 min 0 max 4"]
+# It lists no sizes, and fills the board from a1.
+ANY_SIZE = """
+import sys
+for command, *words in map(str.split, sys.stdin):
+    if command == "teinewgame":
+        size = int(words[0])
+    elif command == "position":
+        squares = [f"{file}{rank + 1}" for rank in range(size) for file in "abcdefgh"[:size]]
+        free = [square for square in squares if square not in words]
+    reply = {"tei": "id name Home-made\\nteiok", "isready": "readyok"}.get(command)
+    if reply or command == "go":
+        print(reply or "bestmove " + free[0], flush=True)
+"""
 
 
 @pytest.mark.parametrize("size", [3, 4, 7, 8])
@@ -24,6 +40,16 @@ def test_a_size_that_the_engine_never_listed_is_tried(host, size):
     assert rig.sent()[1:4] == told
     rig.engine("bestmove c3")
     assert rig.replies()[-1].endswith("move c3")
+
+
+def test_programs_and_matches_may_try_such_a_size_too(tmp_path):
+    adapter = tmp_path / "engine.toml"
+    (tmp_path / "engine.py").write_text(ANY_SIZE)
+    adapter.write_text(f"command = ['{sys.executable}', 'engine.py']\nengine = 'tei'\n")
+    with open_engine(adapter) as engine:
+        assert engine.play(position("tak", size=7, moves="a1"), Limit(depth=1)).move == "b1"
+    result = call("play", adapter, adapter, "--size=3", "--movetime=1", cwd=tmp_path)
+    assert result.returncode == 0 and "3x3" in result.stdout
 
 
 def test_ptn_ninja_is_not_kept_from_those_sizes_but_sei_hosts_hear_the_guess():

@@ -91,7 +91,9 @@ def unknown_things(host, rules, rng):
     words, limit = WORDS[host], rng.choice(["", "depth 5 "])
     things = [
         *((command.split()[0], [command]) for command in ("flip", "bench 16 1 2")),
-        *((word, [f"go {limit}{word} 2"]) for word in ("perft", "rtime")),
+        *(
+            (word, [f"go {limit}{word} 2"]) for word in ("perft", "rtime") if host != "tinue"
+        ),  # which may add words
         ("Temperature", [words.unlisted.format("Temperature", 1)]),
     ]
     if words.variant:
