@@ -6,8 +6,9 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
 
-from bridge.errors import ConfigError, nearest
+from bridge.errors import ConfigError, nearest, quoted
 from bridge.games.base import UNCHECKED, Game, Rules
+from bridge.games.legacy import Peers, Repertoire
 
 ENTRY_POINTS = "sei_bridge.games"
 
@@ -19,8 +20,16 @@ _SHIPPED = {
     "xiangqi": ("sei-bridge.xiangqi/",),
     UNCHECKED: (UNCHECKED,),
 }
+_SHIPPED_IDENTIFIERS = (  # for a message
+    "sei-bridge.tak.5x5/1 or sei-bridge.tak.6x6.komi2/1 (with any size from 3 to 8, and any komi)",
+    *("sei-bridge.chess/1", "sei-bridge.chess960/1", "sashite.sanki.kernel/1"),
+    *("sei-bridge.shogi/1", "sei-bridge.xiangqi/1"),
+)
 # The fields of their `adapter_keys`, so that a key is checked without importing the other games.
-_SHIPPED_KEYS = {"tak": ("sizes", "komi", "reserves_in_positions"), "xiangqi": ("ranks", "host_ranks")}
+_SHIPPED_KEYS = {
+    "tak": ("sizes", "komi", "komi_unit", "reads_2a1", "writes_2a1", "reserves_in_positions"),
+    "xiangqi": ("ranks", "host_ranks"),
+}
 
 
 @cache
@@ -84,12 +93,37 @@ def known_rules(announced: Iterable[str] | Mapping[str, list[str]]) -> list[Rule
     return [each for rules in known for each in rules.pairings() if each.pairing in announced[rules.id]]
 
 
+def why_no_rules_are_known(announced: Iterable[str]) -> str:
+    """What is wrong with an SEI engine that announces only these identifiers, and which would work."""
+    theirs = list(announced)
+    for rules in known_rules(theirs):
+        if rules.is_checked:
+            pairings = ", ".join(each.pairing for each in rules.pairings())
+            return f"plays no game that the bridge knows; {rules.id} is played in the pairings {pairings}"
+    added = [f"those of {name}" for name, game in _plug_ins().items() if isinstance(game, Game)]
+    return (
+        f"plays no game that the bridge knows; it announces {quoted(', '.join(theirs), 500)}. "
+        f"These rules identifiers work: {', '.join([*_SHIPPED_IDENTIFIERS, *added])}"
+    )
+
+
 def announcement(played: Iterable[Rules]) -> dict[str, list[str]]:
     """Each identifier with its pairings: the opposite of `known_rules`."""
     announced: dict[str, list[str]] = {}
     for rules in played:
         announced.setdefault(rules.id, []).append(rules.pairing)
     return announced
+
+
+def repertoires(played: Iterable[Rules], peers: Peers) -> dict[str, Repertoire[Rules]]:
+    """These rules under each of their variant names."""
+    by_variant: dict[str, list[Rules]] = {}
+    for rules in played:
+        by_variant.setdefault(rules.variant, []).append(rules)
+    made = {name: same[0].game.repertoire(same) for name, same in by_variant.items()}
+    for repertoire in made.values():
+        repertoire.peers = peers
+    return made
 
 
 def choose_rules(offered: Iterable[Rules], wanted: Mapping[str, str]) -> Rules | None:

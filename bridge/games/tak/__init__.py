@@ -10,6 +10,8 @@ from bridge.games.legacy import Abilities
 from bridge.games.tak import ptn
 from bridge.games.tak.board import PIECES
 from bridge.games.tak.keys import TakKeys
+from bridge.games.tak.komi import UNITLESS
+from bridge.games.tak.opening import DOUBLE_STACK, DOUBLE_STACK_TAG
 from bridge.games.tak.parameters import TakRepertoire, listed_boards, offered_boards
 from bridge.games.tak.rules import RESERVES, TakRules, tak_rules
 
@@ -37,14 +39,17 @@ class Tak(Game):
         {
             "size": "give `sizes`",
             **dict.fromkeys(("halfkomi", "komi"), "give the komi in flats, as in `komi = [2]`"),
+            UNITLESS: "",
             **dict.fromkeys(RESERVES, "the host chooses the reserves"),
+            DOUBLE_STACK: "the host chooses the opening",
         }
     )
     for_one_game = RESERVES  # PTN Ninja sets them after `teinewgame`, and never sets them back
     adapter_keys = TakKeys
     advice = MappingProxyType(
         {
-            "play komi": "Change the komi in the page, or if the engine does play it, add it to `komi`.",
+            "komi_unit": "Change the komi in the page, or give that setting.",
+            "play komi": "Change the komi in the page, or if the engine does play it, set `komi`.",
             "play size": "Change the size in the page, or if the engine does play it, add it to `sizes`.",
             "cannot play with": "Open a game with the standard reserves, or use an engine that plays these.",
         }
@@ -115,6 +120,8 @@ class Tak(Game):
         assert isinstance(rules, TakRules)
         tags: dict[str, object] = {"Size": rules.size, "Komi": f"{rules.halfkomi / 2:g}"}
         tags |= {name.capitalize(): count for name, count in rules.counts().items()}
+        if rules.opening_rule.is_double:
+            tags["Opening"] = DOUBLE_STACK_TAG
         if start is not rules.start:
             tags["TPS"] = start.text()
         return write_tagged(game, ("Player1", "Player2"), tags, [after.move for after in game.positions[1:]])

@@ -5,6 +5,7 @@ Square 0 is a1 and square `size` is a2. A stack is written as in TPS, from the b
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -14,6 +15,7 @@ from bridge.errors import Illegal
 from bridge.games.base import Ending, Position, Rules
 from bridge.games.notation import write_feen, write_row
 from bridge.games.tak.moves import DIRECTIONS, TakMove, placements, ptn_of, read_ptn, spreads, square_name
+from bridge.games.tak.opening import OpeningRule
 
 Allowances = tuple[tuple[int, int], tuple[int, int]]  # White's stones and capstones, then Black's
 
@@ -63,6 +65,10 @@ class TakTerms(Rules):
     halfkomi: int
     allowances: Allowances
     standard: bool  # whether those are the size's own
+    opening_rule: OpeningRule
+
+    @abstractmethod
+    def with_opening(self, opening: OpeningRule) -> TakTerms: ...
 
 
 class TakPosition(Position):
@@ -137,7 +143,8 @@ class TakPosition(Position):
             self.black |= bit
 
     def play(self, text: str) -> TakPosition:
-        move = read_ptn(self.rules.size, text)
+        is_double = self.ply == 1 and self.rules.opening_rule.is_double
+        move = read_ptn(self.rules.size, text.removeprefix("2") if is_double else text)
         if move is None or self.ending:
             raise self.refuse(text, f"it is no PTN move on a board of size {self.rules.size}")
         if self.ply <= 2 and (move.kind or move.drops):
@@ -150,9 +157,19 @@ class TakPosition(Position):
         white = self.first != (self.ply <= 2)
         if problem := after._spread(move, white) if move.drops else after._place(move, white):
             raise self.refuse(text, problem)
+        if is_double and (problem := after._lay_second_flat(move)):
+            raise self.refuse(text, problem)
         after.pmn = move.pmn[white]
         after.ending = after._judge()
         return after
+
+    def play_completed(self, text: str) -> Position:
+        if self.ply == 1 and self.rules.opening_rule is OpeningRule.SWAP_UNLESS_2A1 and text.startswith("2"):
+            double = self.set_up(self.rules.with_opening(OpeningRule.DOUBLE_AS_2A1), self.cells(), self.ply)
+            after = double.play_move(text)
+            after.parent = self
+            return after
+        return self.play_move(text)
 
     def text_of(self, pmn: str) -> str:
         return ptn_of(pmn)
@@ -171,6 +188,15 @@ class TakPosition(Position):
         self.reserves = self.reserves[:]
         self.reserves[reserve] -= 1
         self._put(move.square, ("1" if white else "2") + move.kind)
+        return None
+
+    def _lay_second_flat(self, move: TakMove) -> str | None:
+        if not self.reserves[2]:
+            return "Black has no two flats for the double black stack"
+        self.reserves[2] -= 1
+        self._put(move.square, "22")
+        if self.rules.opening_rule is OpeningRule.DOUBLE_AS_2A1:
+            self.move = f"2{move.ptn}"
         return None
 
     def _spread(self, move: TakMove, white: bool) -> str | None:

@@ -1,6 +1,6 @@
 """What an adapter or a profile may say about a Tak engine."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -17,8 +17,24 @@ class TakKeys(Struct):
     ] = None
     komi: Annotated[
         list[Komi] | None,
-        Meta(description="Komis, in flats. By default those that the engine declares, else 0."),
+        Meta(
+            description="Komis, in flats. By default those that it declares, else 0. Several need an option."
+        ),
     ] = None
+    komi_unit: Annotated[
+        Literal["flats", "halves"] | None,
+        Meta(description="What its option `komi` counts. If nothing shows that, only komi 0 is played."),
+    ] = None
+    reads_2a1: Annotated[
+        bool,
+        Meta(
+            description="Whether a host's first move `2a1` can be passed on. If not, it is told a later TPS."
+        ),
+    ] = False
+    writes_2a1: Annotated[
+        bool,
+        Meta(description="Whether its own `2a1` begins a double black stack, for a host of its dialect."),
+    ] = False
     reserves_in_positions: Annotated[
         bool,
         Meta(description="Whether a Tak engine's `Flats` and `Caps` also hold for a position given as TPS."),

@@ -1,73 +1,52 @@
-"""Size, komi and reserves in legacy protocols: what an engine offers, and what a host asks for."""
+"""Size, komi, reserves and opening in legacy protocols: what an engine offers, and what a host asks for."""
 
-import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, quoted
+from bridge.errors import Illegal, Invalid, Unsupported, quoted
 from bridge.games.legacy import Abilities, Record, Repertoire
 from bridge.games.tak.board import LEVELS, PIECES
 from bridge.games.tak.keys import TakKeys
-from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of, komi_parameter, komi_values
+from bridge.games.tak.komi import (
+    MAX_HALFKOMI,
+    UNITLESS,
+    KomiOption,
+    halves,
+    komi_option,
+    list_komis,
+    offered_halfkomis,
+    whole,
+)
+from bridge.games.tak.opening import DOUBLE_STACK, OpeningRule, begins_with_2a1, tagged_opening
+from bridge.games.tak.rules import OWN_COUNT, RESERVES, TakRules, allowances_of
 from bridge.options import Option
 
-_MAX_HALFKOMI = 128
 _MAX_CAPS = 64
 _KOMI_RULES = {
     "halfkomi": "the half-komi must be a whole number, twice the komi",
     "komi": "the komi must be a number of whole or half flats",
 }
-_WHOLE = re.compile(r"([-+]?[0-9]{1,20})(?:\.0*)?")
-_FLATS = re.compile(r"[-+]?[0-9]{1,9}(?:\.5?0*)?")
+_SWITCH = Option("bool", None)
+_WRITTEN_2A1 = "2a1"  # as the value of `DOUBLE_STACK`, once a first move has switched it on
 
 
-def _whole(text: str) -> int | None:
-    match = _WHOLE.fullmatch(text.strip())
-    return int(match[1]) if match else None
-
-
-def _halves(text: str, parameter: str) -> int | None:
-    """The half-komi that a value of either parameter means."""
-    if parameter == "halfkomi":
-        return _whole(text)
-    return int(float(text) * 2) if _FLATS.fullmatch(text.strip()) else None
-
-
-def _komis(halfkomis: list[int]) -> str:
-    return ", ".join(f"{half / 2:g}" for half in sorted(halfkomis))
-
-
-def offered_boards(engine: Abilities, settings: TakKeys) -> list[tuple[int, int]]:
+def offered_boards(engine: Abilities, keys: TakKeys) -> list[tuple[int, int]]:
     """Each size and half-komi that an engine plays. Its own komi comes first."""
-    parameter = komi_parameter(engine)
-    listed, option = listed_boards(engine.boards), engine.options.get(parameter)
-    halfkomis, own = [0], 0
-    if option:
-        every = range(-_MAX_HALFKOMI, _MAX_HALFKOMI + 1)
-        texts = {half: str(komi_values(half)[parameter]) for half in every}
-        halfkomis = [half for half, text in texts.items() if not option.problem(option.read(text))]
-        own = _halves(str(option.default), parameter) or 0
-    if listed:
-        halfkomis = list(dict.fromkeys(half for _, half in listed))
-    if settings.komi is not None:
-        wanted = [int(komi * 2) for komi in settings.komi]
-        if (option or listed) and not set(halfkomis) >= set(wanted):
-            raise ConfigError(f"komi: the engine offers only {_komis(halfkomis)}")
-        halfkomis = wanted
-    sizes = [size for size in settings.sizes or [] if size in PIECES]
-    if listed:
-        boards = [(size, half) for size, half in listed if size in sizes and half in halfkomis]
-    else:
-        boards = [(size, half) for size in sizes for half in halfkomis]
-    return sorted(boards, key=lambda board: board[1] != own)
+    listed = listed_boards(engine.boards)
+    halfkomis = offered_halfkomis(engine, keys, list(dict.fromkeys(half for _, half in listed)))
+    sizes = [size for size in keys.sizes or [] if size in PIECES]
+    boards = listed or [(size, half) for size in sizes for half in halfkomis]
+    played = [(size, half) for size, half in boards if size in sizes and half in halfkomis]
+    return sorted(played, key=lambda board: board[1] != halfkomis[0])
 
 
 def listed_boards(lines: Sequence[Mapping[str, str]]) -> list[tuple[int, int]]:
     boards: dict[tuple[int, int], None] = {}
     for fields in lines:
-        sizes = sorted({_whole(word) or 0 for word in fields.get("size", "").split()}.intersection(PIECES))
+        sizes = sorted({whole(word) or 0 for word in fields.get("size", "").split()}.intersection(PIECES))
         parameter = "komi" if "komi" in fields else "halfkomi"
-        halves = dict.fromkeys(_halves(word, parameter) or 0 for word in fields.get(parameter, "0").split())
-        boards |= {(size, half): None for size in sizes for half in halves if abs(half) <= _MAX_HALFKOMI}
+        komis = dict.fromkeys(halves(word, parameter) or 0 for word in fields.get(parameter, "0").split())
+        boards |= {(size, half): None for size in sizes for half in komis if abs(half) <= MAX_HALFKOMI}
     return list(boards)
 
 
@@ -82,7 +61,44 @@ class TakRepertoire(Repertoire[TakRules]):
         self._any_reserves = {(rules.size, rules.halfkomi) for rules in played if rules.any_reserves}
         self._sizes = sorted({size for size, _ in self._boards})
         self._halfkomis = list(dict.fromkeys(half for _, half in self._boards))
-        self._usual_halfkomi = 0 if 0 in self._halfkomis else self._halfkomis[0]
+
+    # What the engine can be told.
+
+    @cached_property
+    def _keys(self) -> TakKeys:
+        keys: TakKeys = self.played[0].game.read_keys(self.peers.engine.keys if self.peers.engine else {})
+        return keys
+
+    @cached_property
+    def _komi_option(self) -> KomiOption | None:
+        engine = self.peers.engine
+        return komi_option(engine, self._keys) if engine and not engine.boards else None
+
+    @cached_property
+    def _opening_option(self) -> Option | None:
+        return self.peers.engine.options.get(DOUBLE_STACK) if self.peers.engine else None
+
+    @cached_property
+    def _usual_halfkomi(self) -> int:
+        """A legacy engine's own, which comes first. SEI's `hello` has no such order."""
+        return 0 if 0 in self._halfkomis and not self.peers.engine else self._halfkomis[0]
+
+    @property
+    def _usually_opens_double(self) -> bool:
+        """Only a host of the engine's dialect can be expected to know that default."""
+        return bool(self.peers.share_a_dialect and self._opening_option and self._opening_option.default)
+
+    def omissions(self) -> list[str]:
+        komi = self._komi_option
+        is_in_doubt = komi and not komi.unit and self._keys.komi is None
+        return [f"only komi 0 is offered: {komi.doubt}"] if komi and is_in_doubt else []
+
+    def untold_moves(self, rules: TakRules) -> int:
+        """An engine that knows only the swap is told the position after it, as PTN Ninja does."""
+        reads_the_move = rules.opening_rule is OpeningRule.DOUBLE_AS_2A1 and self._keys.reads_2a1
+        return 2 if rules.opening_rule.is_double and not (self._opening_option or reads_the_move) else 0
+
+    # What the host is shown.
 
     def options(self) -> dict[str, Option]:
         usual, least, most = self._usual_halfkomi, min(self._halfkomis), max(self._halfkomis)
@@ -95,6 +111,8 @@ class TakRepertoire(Repertoire[TakRules]):
         # Reserves are declared whatever the engine can do: PTN Ninja is silent about any that are not.
         for name in RESERVES:
             options[name] = Option("int", OWN_COUNT, OWN_COUNT, _MAX_CAPS if "caps" in name else LEVELS - 2)
+        if self._opening_option:  # without it, PTN Ninja sends a TPS from after the first moves
+            options[DOUBLE_STACK] = Option("bool", self._usually_opens_double)
         return options
 
     def boards(self) -> list[dict[str, str]]:
@@ -107,8 +125,23 @@ class TakRepertoire(Repertoire[TakRules]):
     def _halfkomis_on(self, size: int) -> list[int]:
         return [half for played, half in self._boards if played == size]
 
+    # What the host means.
+
+    def meaning(self, parameter: str) -> str | None:
+        """A host of the engine's dialect may set the engine's own option `komi`, in the engine's unit."""
+        if parameter != UNITLESS:
+            return parameter
+        komi = self._komi_option
+        if not (komi and komi.parameter == UNITLESS and self.peers.share_a_dialect):
+            return None
+        return komi.unit or (None if self._keys.komi is None else "komi")
+
+    def shown_by(self, record: Record) -> Mapping[str, str]:
+        return {DOUBLE_STACK: _WRITTEN_2A1} if begins_with_2a1(record) else {}
+
     def select(self, values: Mapping[str, str]) -> TakRules:
-        return self._rules(_size(values), self._halfkomi(values), _counts(values))
+        rules = self._rules(_size(values), self._halfkomi(values), _counts(values))
+        return rules.with_opening(self._opening(values, {}))
 
     def settle(
         self, values: Mapping[str, str], fields: Mapping[str, str], record: Record
@@ -128,22 +161,41 @@ class TakRepertoire(Repertoire[TakRules]):
                 halfkomi = tagged
             else:  # TINUE lets an engine ignore any tag
                 remark = f"the engine does not play komi {tagged / 2:g}, so the Komi tag is ignored"
-        return self._rules(size, halfkomi, _counts(tags) or _counts(values)), remark
+        opening = self._opening(values, tags)
+        if opening is OpeningRule.DOUBLE_AS_A1 and not (self._opening_option or record.words or record.start):
+            remark = "the engine cannot be told of the double black stack, and picks its square for one flat"
+        return self._rules(size, halfkomi, _counts(tags) or _counts(values)).with_opening(opening), remark
 
-    def _halfkomi(self, values: Mapping[str, str]) -> int:
-        """A host may send back the default of one parameter, and choose with the other."""
+    def _opening(self, values: Mapping[str, str], tags: Mapping[str, str]) -> OpeningRule:
+        text = values.get(DOUBLE_STACK)
+        if text == _WRITTEN_2A1:  # an engine that has the option writes the move as any other
+            return OpeningRule.DOUBLE_AS_A1 if self._opening_option else OpeningRule.DOUBLE_AS_2A1
+        is_double = self._usually_opens_double if text is None else _SWITCH.read(text)
+        if isinstance(is_double, str):
+            raise Invalid(
+                f"the option for the double black stack must be true or false, not {quoted(is_double)}"
+            )
+        if tagged_opening(tags).is_double if "opening" in tags else is_double:
+            return OpeningRule.DOUBLE_AS_A1
+        may_switch = self.peers.share_a_dialect and self._keys.writes_2a1 and not self._opening_option
+        return OpeningRule.SWAP_UNLESS_2A1 if may_switch else OpeningRule.SWAP
+
+    def _halfkomi(self, values: Mapping[str, str]) -> int | None:
+        """None if the host has no komi in mind. It may send back one default, and choose with the other."""
         chosen = set()
         for parameter in values.keys() & _KOMI_RULES:
-            halfkomi = _halves(values[parameter], parameter)
+            halfkomi = halves(values[parameter], parameter)
             if halfkomi is None:
                 raise Invalid(f"{_KOMI_RULES[parameter]}, not {quoted(values[parameter])}")
-            if halfkomi != self._usual_halfkomi:
-                chosen.add(halfkomi)
+            chosen.add(halfkomi)
+        if not (chosen or self.peers.host_sees_defaults):
+            return None
+        chosen.discard(self._usual_halfkomi)
         if len(chosen) > 1:
-            raise Invalid(f"two komis have been set: {_komis(list(chosen))}")
+            raise Invalid(f"two komis have been set: {list_komis(list(chosen))}")
         return chosen.pop() if chosen else self._usual_halfkomi
 
-    def _rules(self, size: int | None, halfkomi: int, counts: Mapping[str, int]) -> TakRules:
+    def _rules(self, size: int | None, halfkomi: int | None, counts: Mapping[str, int]) -> TakRules:
         if size is None and len(self._sizes) > 1:
             raise Invalid("no board size has been given")
         size = self._sizes[0] if size is None else size
@@ -151,9 +203,21 @@ class TakRepertoire(Repertoire[TakRules]):
             raise Unsupported(
                 f"the engine does not play size {size}, only {', '.join(map(str, self._sizes))}"
             )
+        if halfkomi is not None:
+            return self._board(size, halfkomi, counts)
+        usual, komi = self._usual_halfkomi, self._komi_option
+        rules = self._board(
+            size, usual if (size, usual) in self._boards else self._halfkomis_on(size)[0], counts
+        )
+        is_unknown = komi and komi.own is None and self._keys.komi is None and not rules.halfkomi
+        return rules.with_the_engines_own_komi() if is_unknown else rules
+
+    def _board(self, size: int, halfkomi: int, counts: Mapping[str, int]) -> TakRules:
         if (size, halfkomi) not in self._boards:
-            komis = _komis(self._halfkomis_on(size))
-            raise Unsupported(f"the engine does not play komi {halfkomi / 2:g} on size {size}, only {komis}")
+            komis = list_komis(self._halfkomis_on(size))
+            refusal = f"the engine does not play komi {halfkomi / 2:g} on size {size}, only {komis}"
+            komi = self._komi_option
+            raise Unsupported(f"{refusal}; {komi.doubt}" if komi and not komi.unit else refusal)
         rules, allowances = self._boards[size, halfkomi], allowances_of(size, counts)
         if allowances == rules.allowances:
             return rules
@@ -166,7 +230,7 @@ class TakRepertoire(Repertoire[TakRules]):
 def _size(values: Mapping[str, str]) -> int | None:
     if "size" not in values:
         return None
-    size = _whole(values["size"])
+    size = whole(values["size"])
     if size is None:
         raise Invalid(f"{quoted(values['size'])} is no board size")
     return size
@@ -175,7 +239,7 @@ def _size(values: Mapping[str, str]) -> int | None:
 def _counts(values: Mapping[str, str]) -> dict[str, int]:
     counts = {}
     for name in values.keys() & RESERVES:
-        count = _whole(values[name])
+        count = whole(values[name])
         if count is None:
             raise Invalid(f"{name.capitalize()} must be a whole number, not {quoted(values[name])}")
         if count != OWN_COUNT:

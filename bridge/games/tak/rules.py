@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from bridge.errors import ConfigError, Illegal, Unsupported, quoted
@@ -13,7 +14,9 @@ from bridge.games.base import Game, Position, Recipe, Rules
 from bridge.games.legacy import Abilities
 from bridge.games.notation import Feen, is_whole, without_remarks
 from bridge.games.tak.board import LEVELS, PIECES, Allowances, TakPosition, TakTerms
+from bridge.games.tak.komi import komi_option, komi_values
 from bridge.games.tak.moves import FILES
+from bridge.games.tak.opening import DOUBLE_STACK, OpeningRule
 from bridge.options import Value
 
 # The names of the counts, as PTN's tags and TEI's options have them. One for a player wins over one for both.
@@ -34,43 +37,56 @@ def allowances_of(size: int, counts: Mapping[str, int]) -> Allowances:
     return white, (counts.get("flats2", stones), counts.get("caps2", caps))
 
 
-def komi_values(halfkomi: int) -> dict[str, Value]:
-    """A komi as each of its two parameters says it."""
-    return {"halfkomi": halfkomi, "komi": str(halfkomi / 2) if halfkomi % 2 else halfkomi // 2}
-
-
-def komi_parameter(engine: Abilities) -> str:
-    """The one that an engine is told. If it has both, the finer will do."""
-    return "komi" if "komi" in engine.options and "halfkomi" not in engine.options else "halfkomi"
-
-
 @lru_cache(maxsize=8192)
-def tak_rules(game: Game, size: int, halfkomi: int, allowances: Allowances | None, draws: bool) -> TakRules:
+def tak_rules(
+    game: Game,
+    size: int,
+    halfkomi: int | None,
+    allowances: Allowances | None,
+    draws: bool,
+    opening: OpeningRule = OpeningRule.SWAP,
+) -> TakRules:
     """The same parameters give the same object, for as long as anything refers to it."""
-    parameters = game, size, halfkomi, allowances, draws
-    return _IN_USE.setdefault(parameters, TakRules(*parameters))
+    parameters = Parameters(game, size, halfkomi, allowances, draws, opening)
+    return _IN_USE.setdefault(parameters, TakRules(parameters))
+
+
+class Parameters(NamedTuple):
+    """All that tells one way to play Tak from another."""
+
+    game: Game
+    size: int
+    halfkomi: int | None  # None leaves an engine its own komi, which we do not know, and count as 0
+    allowances: Allowances | None  # with any, the identifier is the one that allows any reserves
+    draws: bool
+    opening: OpeningRule  # SEI has only the swap, so this is no part of the identifier
 
 
 class TakRules(TakTerms):
-    """Tak of one size and komi. With `allowances`, it has the identifier that allows any reserves."""
+    """Tak of one size, komi and opening, with its reserves."""
 
     pairing = "TT"
 
-    def __init__(
-        self, game: Game, size: int, halfkomi: int, allowances: Allowances | None, draws: bool
-    ) -> None:
-        self.game, self.size, self.halfkomi, self.draws = game, size, halfkomi, draws
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self.game, size, halfkomi, allowances, self.draws, self.opening_rule = parameters
+        self.size, self.halfkomi = size, halfkomi or 0
         self.any_reserves = allowances is not None
         self.allowances = allowances or (PIECES[size], PIECES[size])
         self.standard = self.allowances == (PIECES[size], PIECES[size])
-        self.stand_in = None if draws else tak_rules(game, size, halfkomi, allowances, True)
-        self.unusualness = (abs(size - 5.1), abs(halfkomi), self.any_reserves)  # 5, then 6, then outwards
+        self.stand_in = None if self.draws else tak_rules(*parameters._replace(draws=True))
+        self.unusualness = (abs(size - 5.1), abs(self.halfkomi), self.any_reserves)  # 5, 6, then outwards
         komi = f".komi{halfkomi / 2:g}" if halfkomi else ""
         self.id = f"sei-bridge.tak.{size}x{size}{komi}{'.reserves' if self.any_reserves else ''}/1"
 
     def __reduce__(self) -> Recipe:
-        allowances = self.allowances if self.any_reserves else None
-        return tak_rules, (self.game, self.size, self.halfkomi, allowances, self.draws)
+        return tak_rules, tuple(self._parameters)
+
+    def with_opening(self, opening: OpeningRule) -> TakRules:
+        return tak_rules(*self._parameters[:-1], opening)  # for every `position`, and `_replace` is slow
+
+    def with_the_engines_own_komi(self) -> TakRules:
+        return tak_rules(*self._parameters._replace(halfkomi=None))
 
     def with_reserves(self, allowances: Allowances) -> TakRules:
         (white_stones, white_caps), (black_stones, black_caps) = allowances
@@ -80,7 +96,7 @@ class TakRules(TakTerms):
             raise Illegal(f"impossible reserves: the players have over {LEVELS - 1} stones together")
         if max(white_caps, black_caps) > self.size**2:
             raise Illegal("impossible reserves: a player has more capstones than the board has squares")
-        return tak_rules(self.game, self.size, self.halfkomi, allowances, self.draws)
+        return tak_rules(*self._parameters._replace(allowances=allowances))
 
     def _by_kind(self) -> Iterator[tuple[str, int, int, int]]:
         """For stones and for capstones: their name, the size's own count, White's and Black's."""
@@ -104,8 +120,15 @@ class TakRules(TakTerms):
         return {"size": self.size, **komi_values(self.halfkomi)}
 
     def option_values(self, engine: Abilities) -> Mapping[str, Value]:
-        komi = komi_parameter(engine)
-        values = {} if engine.boards else {komi: komi_values(self.halfkomi)[komi]}
+        values: dict[str, Value] = {}
+        komi = komi_option(engine, self.game.read_keys(engine.keys))
+        is_told = not engine.boards and self._parameters.halfkomi is not None
+        if komi and is_told and (value := komi.value_for(self.halfkomi)) is not None:
+            values[komi.parameter] = value
+        if (switch := engine.options.get(DOUBLE_STACK)) and (self.opening_rule.is_double or switch.default):
+            values[DOUBLE_STACK] = (
+                self.opening_rule.is_double if switch.type != "int" else int(self.opening_rule.is_double)
+            )
         for name, own, white, black in self._by_kind():
             counts = {name: white, f"{name}1": white, f"{name}2": black}
             standard = white == black == own

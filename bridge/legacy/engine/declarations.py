@@ -5,9 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from bridge.errors import ConfigError
-from bridge.games import announcement, game_named
+from bridge.games import announcement, game_named, repertoires
 from bridge.games.base import UNCHECKED, Rules
-from bridge.games.legacy import Abilities, Spelling
+from bridge.games.legacy import Abilities, Peers, Spelling
 from bridge.legacy.lines.grammar import Message
 from bridge.legacy.lines.option import OPTION_KINDS, read_option
 from bridge.legacy.lines.table import VARIANT, fill
@@ -117,7 +117,9 @@ class Declarations:
 
     def _abilities_under(self, settings: Settings) -> Abilities:
         options = {parameter: self.options[key] for parameter, key in self._parameters.items()}
-        return Abilities(options, self.boards, settings.game_keys)
+        given = {find(self.options, name): str(value) for name, value in settings.options.items()}
+        presets = {parameter: given[key] for parameter, key in self._parameters.items() if key in given}
+        return Abilities(options, self.boards, settings.game_keys, presets)
 
     def offered(self, settings: Settings) -> list[Rules]:
         names, variants, engine = self.table.games, self.variants(), self._abilities_under(settings)
@@ -134,12 +136,12 @@ class Declarations:
             played = [rules for rules in game.offer(engine) if rules.variant == game.name]
         return [rules for rules in played if rules.variant not in self.failed]
 
-    def _without_guesses(self, settings: Settings) -> Settings:
-        """The settings with every board size, unless the engine, its profile or the adapter says which."""
+    def _on_every_size(self, settings: Settings) -> list[Rules]:
+        """What it would play on any board. Empty if the engine, its profile or the adapter gives sizes."""
         if "sizes" not in settings.game_keys or self.boards or self._adapter.states("sizes", self._name):
-            return settings
+            return []
         every = game_named(self.table.games[0]).sizes
-        return replace(settings, game_keys=settings.game_keys | {"sizes": list(every)})
+        return self.offered(replace(settings, game_keys=settings.game_keys | {"sizes": list(every)}))
 
     def select_variant(self, rules: Rules) -> list[str]:
         """The line that a trial of these rules needs first, if any."""
@@ -176,12 +178,15 @@ class Declarations:
                 option.hidden = True
         is_checked = UNCHECKED not in (settings.game, table.games[0])  # a ban needs the legal moves
         has_roots = bool(table.go.roots or (table.commands.ban and is_checked))
+        offered = self.offered(settings)
+        for repertoire in repertoires(offered, Peers(self.abilities)).values():
+            self.omissions += repertoire.omissions()
         return settings, Description(
             name=self._name,
             version=self.identity.get("version"),
             author=self.identity.get("author"),
-            rules=announcement(self.offered(settings)),
-            possible_rules=announcement(self.offered(self._without_guesses(settings))),
+            rules=announcement(offered),
+            possible_rules=announcement(self._on_every_size(settings) or offered),
             options=options,
             lines=max(lines.max, 1) if lines else 1,
             strength=(elo.min, elo.max) if elo else None,
@@ -229,8 +234,9 @@ class Declarations:
                         f'the bridge does not know the rules of that variant; set `game = "{UNCHECKED}"`'
                     )
             elif value != self.options[key].default:
-                advice = (game_named(name).parameters.get(parameter) for name in self.table.games)
-                reasons[key] = next(filter(None, advice), "the game depends on it")
+                advice = [game_named(name).parameters.get(parameter) for name in self.table.games]
+                if "" not in advice:  # or else the game reads the value among its `presets`
+                    reasons[key] = next(filter(None, advice), "the game depends on it")
         for key in reasons.keys() & preset.keys():
             raise ConfigError(f"options.{preset[key]}: it cannot be set here: {reasons[key]}")
         return {feature for feature, key in self.features.items() if key in preset}

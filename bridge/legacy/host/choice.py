@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from bridge.errors import Unsupported, quoted
-from bridge.games import game_named
+from bridge.games import game_named, repertoires
 from bridge.games.base import UNCHECKED, Game, Record, Rules
-from bridge.games.legacy import Abilities, Repertoire
+from bridge.games.history import History
+from bridge.games.legacy import Abilities, Peers, Repertoire
 from bridge.games.unchecked import rules_of_variant
 from bridge.legacy.host.passing import Passes
 from bridge.legacy.lines.table import VARIANT, Table
@@ -26,10 +27,14 @@ class GameChoice:
         self._listed = [value.lower() for value in option.values or ()] if option else []
         if self._listed and passes < Passes.GAMES and played == [rules_of_variant(UNCHECKED)]:
             self.played = played = list(map(rules_of_variant, self._listed))
-        by_variant: dict[str, list[Rules]] = {}
-        for rules in played:
-            by_variant.setdefault(rules.variant, []).append(rules)
-        self._repertoires = {name: same[0].game.repertoire(same) for name, same in by_variant.items()}
+        peers = Peers(
+            # Another bridge does not tell what its legacy engine can be told.
+            engine.abilities or (Abilities({}, [], {}) if self._is_legacy else None),
+            share_a_dialect=passes >= Passes.WORDING,
+            host_sees_defaults=passes < Passes.COMMANDS and "{default}" in table.options.spin,
+        )
+        self._repertoires = by_variant = repertoires(played, peers)
+        self._announces_games = bool(table.commands.new_game)
         self._own_default = str(option.default).lower() if option else ""
         self._default = next(
             (name for name in (self._own_default, self._usual, *by_variant) if name in by_variant), ""
@@ -53,6 +58,9 @@ class GameChoice:
 
     def boards(self) -> list[dict[str, str]]:
         return self._repertoires[self._default].boards()
+
+    def meaning(self, parameter: str) -> str | None:
+        return self._repertoires[self._default].meaning(parameter)
 
     def set(self, parameter: str, text: str) -> None:
         if self._is_opening and parameter in self._fleeting:
@@ -78,7 +86,20 @@ class GameChoice:
 
     def settle(self, fields: Mapping[str, str], record: Record) -> tuple[Rules, str | None]:
         self._is_opening = False
-        return self._repertoire().settle(self._lasting | self._this_game, fields, record)
+        shown = self.follow(record)
+        return self._repertoire().settle({**self._lasting, **self._this_game, **shown}, fields, record)
+
+    def follow(self, record: Record) -> Mapping[str, str]:
+        """Gives what these moves show, and keeps it for this game if the host says when the next begins."""
+        shown = self._repertoire().shown_by(record)
+        if self._announces_games:
+            self._this_game |= shown
+        return shown
+
+    def restate(self, history: History) -> History:
+        """The game from a later start, if the engine cannot be told its first moves."""
+        untold = self._repertoire().untold_moves(history.start.rules) if history.start.ply == 1 else 0
+        return history.recent(max(history.plies - untold, 0)) if untold else history
 
     def other_games(self) -> list[tuple[Rules, str]]:
         """The dialect's other games, each with how to choose it."""

@@ -85,7 +85,10 @@ class HostGame:
         self.phase = GamePhase.UNFOLLOWED
 
     def expect(self, done: Done) -> None:
-        self._replay.expect(done.best, done.ponder)
+        best = done.best
+        self._replay.expect(best, done.ponder)
+        if best and best.parent and best.rules is not best.parent.rules:  # the move has chosen other rules
+            self.choice.follow(Record([best.move]))
 
     def history(self) -> History:
         """The game to search, or a `Refusal`. A long one may raise `MoreToCheck`."""
@@ -106,13 +109,13 @@ class HostGame:
             start, words = self._start_of(rules, record.start), record.words
             if spelling := self._spelling_of(start, words):
                 self.spelling, words = spelling, spelling.read(" ".join(words)).split()
-            history = self._replay(start, words, in_slices=True)
+            history = self.choice.restate(self._replay(start, words, in_slices=True))
         except Refusal as error:
             raise self._explained(error, record) from None
-        self._check_start(history.start)  # which a null move changes
+        self._check_start(history.start)  # which a null move, or restating, changes
         if command is _START:
             return replace(history, line="") if self.choice.passes is Passes.GAMES else history
-        if not command.line or start.is_repaired or self._replay.has_respelled:
+        if not command.line or start.is_repaired or history.start is not start or self._replay.has_respelled:
             return history
         return replace(history, line=self.spelling.read(command.line) if self.spelling else command.line)
 

@@ -46,7 +46,12 @@ class Menu:
         self._entries: dict[str, Entry] = {}
         self._names: dict[str, str] = {}  # every accepted spelling, folded
         # A parameter is heard even if it is not declared, so that the game can be refused.
-        self._parameters = {fold(name): key for key, names in words.parameters.items() for name in names}
+        self._parameters = {
+            fold(name): meant
+            for key, names in words.parameters.items()
+            if (meant := choice.meaning(key))
+            for name in names
+        }
         parameters = {key: option for key, option in choice.options().items() if words.parameters.get(key)}
         declared = {option.parameter for option in engine.options.values()}
         for key in [key for key in parameters if key not in declared]:

@@ -66,11 +66,12 @@ def _check_games(table: Table, source: str) -> None:
         games = list(map(game_named, table.games))
     except ConfigError as error:
         raise ConfigError(f"{source}: game: {error}") from None
-    if table.extends:  # it may have taken over another game's parameters
-        games += map(game_named, load_table(table.extends).games)
     parameters = [VARIANT, *(name for game in games for name in game.parameters)]
-    for name in table.options.parameters:
-        if name not in parameters:
+    extended = load_table(table.extends).games if table.extends else []
+    for name in [name for name in table.options.parameters if name not in parameters]:
+        if any(name in game_named(other).parameters for other in extended):
+            del table.options.parameters[name]  # it is of another game, so here its option is an ordinary one
+        else:
             known = nearest(name, [*docs_of(OptionWords), *parameters])
             raise ConfigError(f"{source}: unknown key 'options.{name}'; {known}")
 
