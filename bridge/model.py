@@ -103,6 +103,7 @@ class Report(Struct, omit_defaults=True):
     others: str = ""  # fields that the hub has no name for, such as `tbhits 0`
     text: str | None = None
     wording: str | None = None  # the free text that the fields were read from
+    mate_number: int = 0  # as the engine wrote it, if that was taken for moves but may count half-moves
     depth_completed: bool = False  # without a `pv`, a legacy `depth` may be one that is only starting
     safety_net: bool = False  # its move is legal, but is no sign that the engine is thinking
 
@@ -147,6 +148,8 @@ class Description(Struct):
     strength: tuple[int, int] | None = None
     roots: bool = False
     advice: bool = False
+    # Like `rules`, with those that it may play though nothing says so. A legacy host may try them.
+    possible_rules: dict[str, list[str]] = field(default_factory=dict)
     may_have_roots: bool = False  # not known to work, so never announced, but passed on if a host asks
     dialect: str | None = None  # the first command of the dialect that it speaks, such as `uci`
     # The lines of its handshake, each after its kind of message. An "option" has the option's name instead.
