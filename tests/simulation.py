@@ -522,9 +522,10 @@ class LegacyHost(Host):
             asked.unchecked = self.passes
         words = go.split()
         asked.go = dict(zip(words[::2], map(int, words[1::2]), strict=False))
+        is_ignored = self.tinue and not self.passes  # such a word leaves an ordinary search
         if self.dialect in PONDERING and 90 < bound < inf and not tip.ending and rng.random() < 0.6:
             go, asked.ponders, asked.infinite = f"ponder {go}", True, True
-        elif not (tip.ending or asked.refused) and rng.random() < 0.08:
+        elif not (tip.ending or asked.refused or is_ignored) and rng.random() < 0.08:
             # Only its CPU time tells a silent search from a `go` that has ended with no move.
             may_search = not (self.passes and self.world.temper == "remote") and rng.random() < 0.6
             go = f"{OWN_SEARCH} {rng.choice([1, 200, 3000])}" if may_search else "perft 1"

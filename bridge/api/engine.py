@@ -64,7 +64,7 @@ class BaseEngine:
         check_type("rules", rules, Rules, "rules, as `bridge.rules_of` gives them")
         if not rules.is_checked and rules.variant != UNCHECKED:
             return rules.variant in self._variants
-        return rules.pairing in self.description.rules.get(rules.id, ())
+        return rules.pairing in self.description.possible_rules.get(rules.id, ())
 
     @cached_property
     def _variants(self) -> list[str]:

@@ -218,7 +218,8 @@ class Job:
             return self._without_a_move(answer, now)
         score_line = reports.check(answer.report) if answer.report else None
         wants_info = self.host.summary or self.result or (self.plan and self.plan.partial)
-        main = reports.main_line() if wants_info else []  # first, since the answer nearly always begins it
+        if wants_info:
+            reports.main_line()  # first, since the answer nearly always begins it
         moves = [answer.move, answer.ponder] if answer.ponder else [answer.move]
         pv = reports.follow(moves)
         if not pv:
@@ -228,7 +229,7 @@ class Job:
                 raise Illegal(f"answered with {quoted(answer.move)}, which is illegal") from None
             # ElephantEye and YaneuraOu play from their books first, and a second try would only repeat that.
             return self.fallback(f"the engine chose {quoted(answer.move)}, which the host left out", now)
-        if answer.report and not (main and main[0].pmn == pv[0].pmn):
+        if answer.report and wants_info:
             reports.add_report(answer.report)
         done = Done(pv[0], None, pv[1] if len(pv) > 1 else None, score_line, answer.advice, answer.claim)
         done.fallback = answer.fallback

@@ -28,7 +28,7 @@ from bridge.core.events import Note
 from bridge.core.reports import Progress
 from bridge.core.requests import GameOver, NewGame, Queued, Search, SetDebug, SetOption, Sync
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
-from bridge.games import announcement, known_rules
+from bridge.games import announcement, known_rules, why_no_rules_are_known
 from bridge.games.base import Position
 from bridge.games.stand_in import StandIn, with_stand_ins
 from bridge.link import EngineLink
@@ -232,8 +232,7 @@ class SeiEngine(EngineSide):
         if get(event, "version", int) != VERSION:
             self.events.append(Failure(f"does not speak SEI {VERSION}"))
         elif not description.rules:
-            theirs = quoted(", ".join(get(event, "rules", dict) or ()), 500)
-            self.events.append(Failure(f"plays no game that the bridge knows; it announces {theirs}"))
+            self.events.append(Failure(why_no_rules_are_known(get(event, "rules", dict) or ())))
         elif self.settings.send_roots and not description.roots:
             self.events.append(Failure("does not announce `roots`, which the setting `send_roots` needs"))
         else:

@@ -13,7 +13,7 @@ from bridge import AsyncEngine, Clock, Ending, Limit, Referee, Result, Rules
 from bridge.api.asynchronous import open_adapter
 from bridge.errors import BridgeError, ConfigError, quoted
 from bridge.flags import SELF, flags_of, log_of
-from bridge.games import all_games, choose_rules, summary
+from bridge.games import all_games, choose_rules, known_rules, summary
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import append_text
 from bridge.shell.relay import run_tool
@@ -97,7 +97,7 @@ def _adapter(name: str, args: argparse.Namespace, wanted: Wanted) -> Adapter:
 
 def _common_rules(players: list[Player], wanted: Wanted) -> Rules:
     a, b = (player.engine for player in players)
-    if rules := choose_rules(filter(b.plays, a.rules), wanted):
+    if rules := choose_rules(filter(b.plays, known_rules(a.description.possible_rules)), wanted):
         if not rules.is_checked:
             raise BridgeError("`play` cannot referee an unchecked game; give launchers to a match runner")
         return rules

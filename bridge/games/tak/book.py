@@ -9,6 +9,7 @@ from bridge.games.base import Position, Rules
 from bridge.games.book import BookNotation
 from bridge.games.tak.board import PIECES, TakPosition
 from bridge.games.tak.moves import FILES
+from bridge.games.tak.opening import tagged_opening
 from bridge.games.tak.ptn import check_tags
 from bridge.games.tak.rules import RESERVES, allowances_of, tak_rules
 
@@ -31,7 +32,7 @@ class TakBookNotation(BookNotation):
         size = int(tags.get("size") or (text and assumed.game.size_of(text)) or assumed.size)
         if size not in PIECES:
             raise Illegal(f"Tak has no board of size {size}")
-        rules = tak_rules(assumed.game, size, 0, None, False)
+        rules = tak_rules(assumed.game, size, 0, None, False, tagged_opening(tags))
         if counts := {name: _count(name, tags[name]) for name in RESERVES if name in tags}:
             rules = rules.with_reserves(allowances_of(size, counts))
         return super().start(rules, tags, text)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from bridge.errors import Illegal, Unsupported, quoted
+from bridge.errors import Illegal, quoted
 from bridge.games.base import Position, Record
+from bridge.games.tak.opening import tagged_opening
 
 # A comment, or a tag with its name and value.
 _ASIDE = re.compile(r'\{[^}]*\}?|\[\s*(\w+)\s*["\u201c]([^"\u201c\u201d]*)["\u201d]\s*\]')
@@ -33,8 +34,7 @@ def check_tags(tags: Mapping[str, str]) -> None:
         raise Illegal(f"bad Size tag {quoted(tags['size'])}")
     if "komi" in tags and not re.fullmatch(r"[-+]?[0-9]{1,3}(\.[05]0*)?", tags["komi"]):
         raise Illegal(f"bad Komi tag {quoted(tags['komi'])}: expected whole or half flats, such as 2 or 2.5")
-    if tags.get("opening", "swap").lower() != "swap":  # the same moves would mean another game
-        raise Unsupported(f"only the opening swap is played, not opening {quoted(tags['opening'])}")
+    tagged_opening(tags)
 
 
 def play_word(position: Position, word: str) -> Position:
