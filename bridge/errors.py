@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 
 ROOTS_HINT = "if the engine does obey it, set `roots = true` in its adapter"
+FLUSH_HINT = (
+    "an engine must flush its output after each line: `fflush(stdout)` in C, `flush=True` in Python's `print`"
+)
 
 
 class BridgeError(Exception):

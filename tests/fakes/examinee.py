@@ -32,6 +32,14 @@ class Traits:
     needs_new_game: bool = False  # without one, it keeps a position that the next does not extend
     reports: bool = True
     score: str = "25"
+    score_view: str = "mover"  # or "opponent", or "first"
+    spends: float = 0.032  # of its clock on a move
+    needs_increment: bool = False  # it reads its clock only if it is told one, even 0
+    needs_ponder_on: bool = False
+    idle_stop: str = ""  # the command that it takes a `stop` without a search for
+    stays_stopped: bool = False  # after one `stop`, every search ends at once
+    always_ready: bool = False  # it says `ready` after every command
+    flushes: str = "always"  # or "at the next command", "at exit", or "all but moves"
     loads: float = 0  # before it reads its first command
     first_search_loads: float = 0
     depth_takes: float = 0.0005  # the first one; each further depth takes twice as long
@@ -58,7 +66,12 @@ class Examinee:
         self._size = traits.sizes[0]
         self._position = None
         self._line = ""  # the last `position` of this game
-        self._loaded = False
+        self._loaded = self._may_ponder = self._was_stopped = False
+        self._buffer = b""
+        self.ended, self.killed = False, []
+
+    def set_reading(self, wanted):
+        pass
 
     def write(self, data):
         for line in data.decode().split("\n")[:-1]:
@@ -68,7 +81,8 @@ class Examinee:
     def close_input(self):
         self.write(b"EOF\n")
 
-    def end(self, grace_ms):
+    def end(self, grace_ms, busy_ms=0):
+        self.ended = True
         self._life.cancel()
 
     def cpu_ms(self):
@@ -86,9 +100,15 @@ class Examinee:
                 async for line in self._lines:
                     if self._thinking and self._deaf:
                         await self._idle.wait()
+                    if self.traits.flushes == "at the next command":
+                        self._flush()
+                    if line == "stop" and not self._thinking:
+                        line = self.traits.idle_stop
                     if line == "HANG":
                         await trio.sleep_forever()
                     self._obey(line)
+                    if self.traits.always_ready:
+                        self._say("ready")
 
     def _rewritten(self, direction, line):
         for way, pattern, replacement in self.traits.rewrites:
@@ -99,7 +119,15 @@ class Examinee:
     def _say(self, *lines):
         for line in lines:
             if not self._life.cancel_called:
-                self._on_stdout("".join(f"{part}\n" for part in self._rewritten("out", line)).encode())
+                self._buffer += "".join(f"{part}\n" for part in self._rewritten("out", line)).encode()
+                flushes = self.traits.flushes
+                if flushes == "always" or (flushes == "all but moves" and "move " not in line):
+                    self._flush()
+
+    def _flush(self):
+        data, self._buffer = self._buffer, b""
+        if data:
+            self._on_stdout(data)
 
     async def _compute(self, seconds):
         self._busy_since = trio.current_time()
@@ -128,16 +156,22 @@ class Examinee:
         elif command == "position" and (line.startswith(self._line) or not self.traits.needs_new_game):
             self._line = line
             self._set_position(line.removeprefix("position "))
+        elif line.startswith("setoption name Ponder value"):
+            self._may_ponder = words[-1] == "true"
+        elif command == "go" and "ponder" in words and self.traits.needs_ponder_on and not self._may_ponder:
+            self._say("error Ponder is not enabled")
         elif command == "go":
             assert not self._thinking, "`go` came in a search"
             self._go(words)
         elif command == "stop" and self._thinking:
             self._thinking.cancel()
+            self._was_stopped = True
         elif command == "ponderhit":
             self._ponderhit.set()
         elif command == "SAY":
             self._say(" ".join(words))
         elif command in ("quit", "EOF", "EXIT") and not self._life.cancel_called:
+            self._flush()
             self._life.cancel()
             self._on_end(3 if command == "EXIT" else 0)
 
@@ -178,8 +212,10 @@ class Examinee:
         clock = given.get({"own": own, "other": other, "first": first}[self.traits.reads_clock])
         togo = given["control"] - self._position.number + 1 if "control" in given else given.get("movestogo")
         times = [given[word] for word in ("movetime", "byoyomi") if word in given]
-        if clock:
-            times.append(0.8 * clock / (togo or 25))
+        if clock and (given.keys() & {"winc", "inc1"} or not self.traits.needs_increment):
+            times.append(clock * (0.8 / togo if togo else self.traits.spends))
+        if self._was_stopped and self.traits.stays_stopped:
+            return 0
         if times:
             return min(times) / 1000
         return inf if given.keys() & {"depth", "nodes", "mate", "infinite"} else self.traits.thinks
@@ -193,6 +229,8 @@ class Examinee:
             if (ending := position.play(move).ending) and ending.first_wins is position.first
         ]
         move = (wins or moves or ["x" if traits.dialect == "tinue" else "(none)"])[-1]
+        is_turned = traits.score_view == "opponent" or (traits.score_view == "first" and not position.first)
+        sign = "-" * is_turned
         if not self._loaded:
             self._loaded = True
             await self._compute(traits.first_search_loads)
@@ -204,7 +242,7 @@ class Examinee:
                 await self._compute(traits.depth_takes * (1 if wins else 2 ** (depth - 1)))
                 nodes = 100 * 2**depth
                 if traits.reports:
-                    score = "mate 1" if wins else f"cp {traits.score}"
+                    score = f"mate {sign}1" if wins else f"cp {traits.score}"
                     self._say(f"info depth {depth} score {score} nodes {nodes} pv {move}")
                 if (
                     depth >= given.get("depth", inf)
@@ -217,7 +255,8 @@ class Examinee:
         await self._lag()
         self._thinking = None
         self._idle.set()
-        self._say(f"move {move} {traits.score}" if traits.dialect == "tinue" else f"bestmove {move}")
+        score = f"{sign}1000000" if wins else traits.score
+        self._say(f"move {move} {score}" if traits.dialect == "tinue" else f"bestmove {move}")
 
     async def _lag(self):
         if not self.traits.held_up:

@@ -27,6 +27,7 @@ FAULTS = {
     "declarations": says("default 16", "default 0"),
     "ready": hears("isready", ""),
     "legality": says(r"bestmove \w+", "bestmove a1a8"),
+    "flush": {"dialect": "tinue", "flushes": "at the next command"},
     "variations": says(r" pv (\w+)", r" pv \1 \1"),
     "scores": {"score": "0.25"},
     "position": hears("position fen.*", "EXIT"),
@@ -38,7 +39,7 @@ FAULTS = {
     "stop-promptly": {"lag": 0.2},
     "stop-on-clock": {"deaf": "clocked"},
     "stop-at-once": hears("stop", ""),
-    "stop-when-idle": hears("stop", "SAY bestmove e2e4"),
+    "stop-when-idle": {"idle_stop": "SAY bestmove e2e4"},
     "liveness": {"deaf": "always"},
     "infinite": {"ignores": ["infinite"], "thinks": 0.1},
     "infinite-holds": hears("infinite", "mate 1"),
@@ -143,11 +144,66 @@ def test_a_version_is_optional_outside_tinue(capfd):
         ("handshake", {"loads": 12}, "its adapter needs: handshake_ms = 24000"),
         ("scores", {"score": "0.25"}, "In an adapter: score_scale = 100"),
         ("scores", {"score": "45000"}, "In an adapter: score_scale = 0.001"),
+        ("scores", {"dialect": "tinue", "score_view": "first"}, 'In an adapter: score_view = "first"\n'),
+        ("scores", {"score_view": "first"}, 'In an adapter: score_view = "first" (or else "opponent")'),
+        ("clock", {"reads_clock": "first"}, 'In an adapter: clocks = "mirrored"'),
+        ("stop-when-idle", {"idle_stop": "EXIT"}, "In an adapter: idle_stop = false"),
         ("stop-promptly", {"lag": 0.4}, "In an adapter: stop_ms = 600"),
     ],
 )
 def test_the_fix_is_named(capfd, only, traits, fix):
     assert fix in examine(capfd, "check", "--only", only, **traits).stdout
+
+
+@pytest.mark.parametrize(
+    "traits",
+    [
+        {"ignores": TINUE_PARAMETERS[:5]},
+        {"ignores": TINUE_PARAMETERS[:5], "thinks": 0.8},
+        {"spends": 0.9},
+        hears("go time1.*", "EXIT"),
+    ],
+    ids=["until stop", "a fixed time", "nearly all", "dies"],
+)
+def test_an_engine_that_cannot_manage_a_clock_gets_the_one_setting_that_helps(capfd, traits):
+    checks = check(capfd, dialect="tinue", **traits)
+    assert {found["workaround"] for found in checks.values()} == {None, 'clocks = "none"'}
+
+
+@pytest.mark.parametrize("view", ["mover", "opponent", "first"])
+@pytest.mark.parametrize("given", ["mover", "opponent", "first"])
+def test_scores_pass_only_in_the_view_that_they_take(capfd, view, given):
+    found = check(capfd, "--only=scores", f"--set=score_view={given}", dialect="tinue", score_view=view)
+    assert found["scores"]["workaround"] == (None if view == given else f'score_view = "{view}"')
+
+
+def test_a_score_that_shows_no_win_shows_no_view(capfd):
+    found = check(capfd, "--only=scores", dialect="tinue", reports=False, **says("1000000", "-30"))
+    assert found["scores"]["status"] == "unknown"
+
+
+@pytest.mark.parametrize("tool", ["check", "init"])
+@pytest.mark.parametrize(
+    "traits",
+    [
+        {"dialect": "tinue", "flushes": "at exit", "detect": True},
+        {"dialect": "tinue", "flushes": "at the next command", "ignores": TINUE_PARAMETERS},
+        {"dialect": "tinue", "flushes": "all but moves"},
+        {"dialect": "tei", "flushes": "at exit"},
+        {"dialect": "tei", "flushes": "all but moves"},
+    ],
+    ids=lambda traits: f"{traits['dialect']} {traits['flushes']}",
+)
+def test_an_engine_that_does_not_flush_is_told_so(capfd, tool, traits):
+    result = examine(capfd, tool, **traits)
+    said = " ".join((result.stdout + result.stderr).split())
+    assert "fflush(stdout)" in said and "handshake_ms" not in said
+
+
+@pytest.mark.parametrize("thinks", [0.45, 0.95, float("inf")])
+def test_a_slow_move_is_not_taken_for_an_unflushed_one(capfd, thinks):
+    found = check(capfd, "--only=flush", dialect="tinue", ignores=TINUE_PARAMETERS, thinks=thinks)
+    assert found["flush"]["status"] == "pass"
 
 
 def test_roots_that_work_but_are_not_announced_are_pointed_out(capfd):

@@ -72,6 +72,12 @@ PRETENDERS = [
     ("stop-on-clock", {"deaf": "clocked"}, set_to("hears_stop", "unclocked")),
     ("clock", {"reads_clock": "other"}, set_to("clocks", "swapped")),
     ("clock", {"reads_clock": "first"}, set_to("clocks", "mirrored")),
+    ("clock", {"ignores": ["wtime", "btime"], "thinks": 2}, set_to("clocks", "none")),
+    ("stop", {"stays_stopped": True}, set_to("hears_stop", "never")),
+    ("stop-when-idle", {"idle_stop": "EXIT"}, set_to("idle_stop", False)),
+    ("stop-when-idle", {"idle_stop": "HANG"}, set_to("idle_stop", False)),
+    ("scores", {"dialect": "tinue", "score_view": "first"}, set_to("score_view", "first")),
+    ("scores", {"dialect": "tei", "score_view": "opponent"}, set_to("score_view", "opponent")),
     ("clock-and-limit", hears("go wtime.* depth", "go depth"), set_to("one_limit", True)),
     ("clock-and-limit", hears("(go wtime.*) depth.*", r"\1"), set_to("one_limit", True)),
     ("ponder", {"ignores": ["ponder"]}, set_to("ponders", False)),
@@ -97,7 +103,7 @@ def test_one_engine_has_it_and_one_only_pretends(init, subject, traits, follows)
     [
         ("depth", {"ignores": ["depth"], "thinks": 0.1, "reports": False}),
         ("togo", {"ignores": ["movestogo"]}),
-        ("clock", {"ignores": ["wtime", "btime"], "thinks": 0.1}),
+        ("clock", {"ignores": ["wtime", "btime", "movetime"], "thinks": 0.01}),
         ("stop", {"ignores": ["movetime"], "thinks": 0.1}),
     ],
 )
@@ -112,9 +118,22 @@ def test_a_usi_engine_that_moves_at_once_on_movetime_is_not_taken_to_know_it(ini
     assert "movetime without byoyomi: cannot tell" in result.stderr and "movetime" not in result.written
 
 
-def test_clocks_are_left_alone_if_no_other_way_helps(init):
-    result = init(ignores=["wtime", "btime"], thinks=2)
-    assert "  clock: no (" in result.stderr and "clocks" not in result.written
+@pytest.mark.parametrize("traits", [{"needs_ponder_on": True}, {"dialect": "tei", "needs_increment": True}])
+def test_an_engine_is_asked_as_a_host_would_ask_it(init, traits):
+    assert init(**traits).written == init(dialect=traits.get("dialect", "uci")).written
+
+
+def test_an_engine_that_thinks_until_stop_is_not_denied_it(init):
+    settings = init(
+        dialect="tinue", ignores=["time1", "time2", "movetime", "depth"], idle_stop="EXIT"
+    ).settings
+    assert (settings.clocks, settings.idle_stop, settings.hears_stop) == ("none", True, "always")
+    assert "depth" not in settings.limits
+
+
+def test_a_view_that_one_won_position_leaves_open_is_only_suggested(init):
+    result = init(score_view="first")
+    assert '# score_view = "first"' in result.stdout and "score_view" not in result.written
 
 
 @pytest.mark.parametrize("thinks", [0.01, 10])

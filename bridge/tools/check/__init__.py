@@ -70,7 +70,7 @@ class Sheet:
                     self.paragraph(f"In an adapter: {result.workaround}", 2)
             elif result.workaround:
                 self._write("")
-                self.paragraph(f"{result.name} passed, but its adapter needs: {result.workaround}")
+                self.paragraph(f"After `{result.name}`, its adapter needs: {result.workaround}")
 
     def totals(self) -> None:
         verdicts = [_verdict(result) for result in self.results]

@@ -10,7 +10,13 @@ from bridge.legacy.lines.table import Table
 from bridge.tools.check import legacy_basics, legacy_limits, legacy_stopping, sei
 from bridge.tools.check.verdicts import Check
 
-LEGACY_CHECKS = legacy_basics.OPENING + legacy_stopping.CHECKS + legacy_limits.CHECKS + legacy_basics.CLOSING
+LEGACY_CHECKS = [
+    *legacy_basics.OPENING,
+    *legacy_stopping.CHECKS,
+    *legacy_limits.CHECKS,
+    *legacy_stopping.AFTER_LIMITS,
+    *legacy_basics.CLOSING,
+]
 
 
 def checks_for(table: Table | None, only: Collection[str]) -> list[Check[Any]]:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import trio
 
-from bridge.errors import EngineError, quoted
+from bridge.errors import FLUSH_HINT, EngineError, quoted
 from bridge.flags import adapter_of, flags_of, log_of
 from bridge.legacy.lines.table import SEI
 from bridge.log import Log
@@ -55,9 +55,12 @@ async def _detect(adapters: dict[str, Adapter], log: Log) -> str:
 
     first = PROTOCOLS[0]
     command = shlex.join(adapters[first].command)
+    for protocol in PROTOCOLS:
+        if FLUSH_HINT in (observed := faults[protocol].observed or ""):
+            raise EngineError(f"`{command}` speaks {protocol}, but {observed}")
     message = f"`{command}` answers none of {', '.join(PROTOCOLS)}. To `{first}`: {faults[first].observed}"
-    if (last := faults[first].exchange[-1]).startswith("<"):
-        message += f"; its last line was {quoted(last[2:])}"
+    if said := [line[2:] for line in faults[first].exchange if line.startswith("<")]:
+        message += f"; its last line was {quoted(said[-1])}"
     fixes = (fault.workaround for fault in faults.values() if fault.workaround)
     raise EngineError(message + slow_hint(next(fixes, None)))
 

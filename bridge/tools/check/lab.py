@@ -40,7 +40,7 @@ class Lab:
         except Inapplicable as reason:
             result.status, result.observed = "skip", str(reason)
         except Unknown as reason:
-            result.status, result.observed = "unknown", str(reason)
+            result.status, result.observed, result.workaround = "unknown", str(reason), reason.fix
         except Broken as fault:
             assert self.probe
             result.status, result.observed = "fail", str(fault)

@@ -4,23 +4,21 @@ Dialects have no numbered clauses, so each docstring states the rule under its c
 """
 
 import re
-from math import ceil, log10
-from statistics import median
 
 from bridge.errors import Illegal, quoted
 from bridge.games.history import History
 from bridge.legacy.lines.option import OPTION_KINDS
 from bridge.legacy.lines.words import first_word, number, read_fields
 from bridge.tools.check.legacy_probe import LegacyProbe
+from bridge.tools.check.legacy_scores import examine_scores
 from bridge.tools.check.positions import quiet, win_in_one, won
-from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unknown, collect, require
+from bridge.tools.check.verdicts import Broken, Check, Inapplicable, Unflushed, Unknown, collect, require
 
 OPENING: list[Check[LegacyProbe]] = []
 CLOSING: list[Check[LegacyProbe]] = []
 check, closing_check = collect(OPENING), collect(CLOSING)
 
-_LEVEL_CP = 100  # about what engines give a level position
-_HUGE_CP = 2000
+_PRODDED = 0.1  # an answer that comes this soon after a `ping` may have been brought out by it
 
 
 @check("must", stage="new", essential=True)
@@ -76,6 +74,31 @@ async def legality(engine: LegacyProbe) -> None:
             history = history.leading_to(after)
 
 
+async def _waits_for_a_ping(engine: LegacyProbe, seconds: float) -> bool:
+    """Whether the move stays away for so long, and then comes as soon as the engine is prodded."""
+    if await engine.listen_without_pings(engine.answer, seconds):
+        return False
+    return await engine.listen_fairly(engine.answer, _PRODDED) is not None
+
+
+@check("should", dialect="tinue")
+async def flush(engine: LegacyProbe) -> None:
+    """Transport: each line is written at once, and does not wait for the next command."""
+    engine.needs_command(engine.commands.ping)
+    unflushed = Unflushed(f"its move came only after a `{engine.commands.ping}`")
+    # A slow engine could move just as it is prodded, but not after both of these waits.
+    for seconds in (0.4, 0.9):
+        await engine.go(engine.fixed(60))
+        if not await _waits_for_a_ping(engine, seconds):
+            break
+    else:
+        raise unflushed
+    if engine.searching and engine.may_stop:
+        engine.send(engine.commands.stop)
+        if await _waits_for_a_ping(engine, engine.patience()):
+            raise unflushed
+
+
 @check("should")
 async def variations(engine: LegacyProbe) -> None:
     """info: a variation is a sequence of legal moves."""
@@ -93,28 +116,8 @@ async def variations(engine: LegacyProbe) -> None:
 
 @check("should")
 async def scores(engine: LegacyProbe) -> None:
-    """Scores: they count hundredths of the least piece, so that a level position is near 0."""
-    if engine.settings.score_scale is not None:
-        raise Inapplicable("its `score_scale` is set")
-    history, seen = quiet(engine.rules), []
-    for _ in range(2):
-        after, reports = await engine.quick_move(at=history)
-        history = history.leading_to(after)
-        given = [report.score for report in reports if report.score and not report.score.winner]
-        seen += [abs(score.cp) for score in given if score.cp is not None]
-    if not seen:
-        raise Inapplicable("it reports no scores")
-    usual = median(seen)
-    read_with = engine.table.info.decimal_scale if engine.has_fractions else 1
-    if usual >= _HUGE_CP:
-        scale = read_with / 10 ** ceil(log10(usual / _LEVEL_CP))
-        observed = f"it scores a level position as {usual:.0f} hundredths"
-    elif usual < 10 and engine.has_fractions and read_with == 1:
-        scale, observed = 100, "its scores have fractions, so they count whole pieces"
-    else:
-        return
-    engine.findings.score_scale = scale
-    raise Broken(observed, f"score_scale = {scale:g}")
+    """Scores: they are the mover's, in hundredths of the least piece, so a level position is near 0."""
+    await examine_scores(engine)
 
 
 @check("must", workaround="positions = false")

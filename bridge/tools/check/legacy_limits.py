@@ -18,6 +18,8 @@ CHECKS: list[Check[LegacyProbe]] = []
 check = collect(CHECKS)
 
 _MOVETIME = 300
+_CLOCK = 1000
+_NOTICEABLE = 0.05  # seconds on every move, which a fast game cannot afford
 _TIGHT = {"depth": 2, "nodes": 2000}
 _LOOSE = {"depth": 40, "nodes": 2_000_000_000}
 # Engines announce the next depth before they stop, and look at their node count only now and then.
@@ -46,6 +48,7 @@ async def _own_end(engine: LegacyProbe) -> Found | None:
 async def _limited(engine: LegacyProbe) -> Found:
     if answered := await _own_end(engine):
         return answered
+    require(not engine.findings.failed("movetime"), "it went on thinking, as it does past a `movetime`")
     raise Unknown(STILL_THINKING)
 
 
@@ -84,16 +87,16 @@ async def try_movetime(engine: LegacyProbe, fields_for: Callable[[int], dict[str
         raise Unknown("it thinks no longer when it has more time")
 
 
-async def move_on_clocks(engine: LegacyProbe, own_is_short: bool, opp_is_short: bool) -> Found:
-    """One move for each player, within a short clock. Gives the slower."""
-    short = engine.short_clock(1000)
+async def move_on_clocks(engine: LegacyProbe, own_is_short: bool, opp_is_short: bool) -> list[Found]:
+    """One move for each player, within a short clock. The quicker comes first."""
+    short = engine.short_clock(_CLOCK)
     own, opp = short if own_is_short else HOUR_MS, short if opp_is_short else HOUR_MS
     history, answers = quiet(engine.rules), []
     for _ in range(2):
         await engine.go(engine.clocks(own, opp, history), at=history)
         answers.append(await engine.on_time(short))
         history = history.leading_to(engine.legal(answers[-1]))
-    return max(answers, key=lambda answered: answered.seconds)
+    return sorted(answers, key=lambda answered: answered.seconds)
 
 
 @check("must")
@@ -157,19 +160,34 @@ async def mate(engine: LegacyProbe) -> None:
         raise Unknown("it was not seen to look for a longer mate")
 
 
-@check("must", workaround='clocks = "mirrored", if it reads the wrong clock')
-async def clock(engine: LegacyProbe) -> None:
+@check("must")
+async def clock(engine: LegacyProbe) -> str | None:
     """go with clocks: each player moves within its own time."""
     engine.needs_field("first_time")
-    answered = await move_on_clocks(engine, own_is_short=True, opp_is_short=False)
-    if not await _goes_further(engine, answered, engine.clocks(HOUR_MS, HOUR_MS)):
-        raise Unknown("it thinks no longer when it has more time")
+    findings = engine.findings
+    findings.needed.pop("clocks", None)  # a missed deadline is tried again
+    # With both clocks short, it does not matter which one it reads.
+    for opp_is_short, remedy in ((True, "none"), (False, "mirrored")):
+        try:
+            quicker, slower = await move_on_clocks(engine, own_is_short=True, opp_is_short=opp_is_short)
+        except Broken as fault:
+            fault.fix = findings.suggest("clocks", remedy)
+            raise
+    if await _goes_further(engine, slower, engine.clocks(HOUR_MS, HOUR_MS)):
+        thought = quicker.seconds - engine.quickest_move
+        spends_half = 1000 * thought > engine.short_clock(_CLOCK) / 2
+        return findings.suggest("clocks", "none") if spends_half else None
+    # An engine that moves at once, whatever it is told, may be playing from a book.
+    ignores_it = findings.passed("movetime") or quicker.seconds > _NOTICEABLE
+    fix = findings.suggest("clocks", "none") if ignores_it else None
+    raise Unknown("it thinks no longer when it has more time", fix)
 
 
-@check("must", workaround='hears_stop = "unclocked"')
+@check("must", after="clock", workaround='hears_stop = "unclocked"')
 async def increment(engine: LegacyProbe) -> None:
     """go with clocks: an increment is credited after the move, so it cannot be spent on it."""
     engine.needs_field("first_inc")
+    engine.needs_clocks()
     if engine.table.go.inc_in_advance:
         raise Inapplicable("this protocol grants it in advance")
     short = engine.short_clock(400)
@@ -182,6 +200,7 @@ async def increment(engine: LegacyProbe) -> None:
 async def togo(engine: LegacyProbe) -> None:
     """go with moves to the next time control: the time left is shared among them."""
     engine.needs_field("togo", "control")
+    engine.needs_clocks()
     number, left = quiet(engine.rules).tip.number, engine.short_clock(3000)
 
     def fields(moves: int) -> dict[str, int]:
@@ -200,7 +219,7 @@ async def togo(engine: LegacyProbe) -> None:
 @check("should", after="clock", workaround="one_limit = true")
 async def clock_and_limit(engine: LegacyProbe) -> None:
     """go with clocks and a limit: whichever comes first ends the search."""
-    engine.needs_field("first_time")
+    engine.needs_clocks()
     engine.needs_field(*_TIGHT)
     # A limit that has not been tried is taken on trust, which happens only under --only.
     verdicts = engine.findings.verdicts
@@ -226,8 +245,13 @@ async def ponder(engine: LegacyProbe) -> None:
     engine.needs_command(engine.commands.ponderhit)
     if not engine.may_stop:
         raise Inapplicable("it hears nothing while it searches")
-    if not any(option.feature == "ponder" for option in engine.handshake.declared.options.values()):
+    engine.needs_clocks()
+    if not (switch := engine.handshake.declared.features.get("ponder")):
         raise Inapplicable("it does not offer to ponder")
+    # Every host that ponders switches this on first, and Lc0 refuses to ponder until then.
+    await engine.prepare("options", changes=[(switch, True)])
+    await engine.new_game()
+    engine.spent = True  # the option also changes how it spends its clock
     short = engine.short_clock(1000)
     await engine.go(engine.clocks(short, short) | {"ponder": 1})
     require(not await engine.listen(engine.answer, short / 1000), "it answered unasked")

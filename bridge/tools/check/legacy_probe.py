@@ -76,6 +76,14 @@ class LegacyProbe(Probe):
             return "echo"
         return "other"
 
+    def ask_to_exit(self) -> None:
+        if self.commands.quit:
+            self.send(self.commands.quit)
+        super().ask_to_exit()
+
+    async def listen_without_pings(self, match: Match[T], seconds: float) -> T | None:
+        return await super().listen(match, seconds)
+
     async def listen(self, match: Match[T], seconds: float) -> T | None:
         """Where the dialect has `ping`, it is repeated: an engine that does not flush needs that."""
         if not self.commands.ping or self.spent:
@@ -186,17 +194,27 @@ class LegacyProbe(Probe):
         if not command:
             raise Inapplicable("the protocol has no such command")
 
+    def needs_clocks(self) -> None:
+        self.needs_field("first_time")
+        if self.findings.needed.get("clocks") == "none":
+            raise Inapplicable("it cannot be left to manage a clock")
+
     def fixed(self, ms: int) -> dict[str, int]:
         return fixed_time(ms, self.table.go)
 
     def clocks(self, own: int, opp: int, at: History | None = None) -> dict[str, int]:
+        """With increments of 0, since some engines plan a move only when they are told all four times."""
         tip = (at or quiet(self.rules)).tip
-        return fields_of(Times(own, opp), self.table.go, tip, tip.first)
+        return fields_of(Times(own, opp, 0, 0), self.table.go, tip, tip.first)
+
+    @property
+    def quickest_move(self) -> float:
+        """The seconds that it needs for a move, however little time it is given."""
+        return min(self.findings.quick_moves, default=0)
 
     def short_clock(self, ms: int) -> int:
         """This clock, or a longer one for an engine that is too slow to make any move in it."""
-        lag = min(self.findings.quick_move_lags, default=0)
-        return ms if lag < _HURRY else ms + 1000 * round(3 * (lag + _HURRY))
+        return ms if self.quickest_move < 2 * _HURRY else ms + 1000 * round(3 * self.quickest_move)
 
     async def go(
         self,
@@ -259,7 +277,7 @@ class LegacyProbe(Probe):
             if self.may_stop:
                 self.send(self.commands.stop)
             answered = await self.await_step(self.answer, "move", "move", self.settings.handshake_ms)
-        self.findings.quick_move_lags.append(answered.seconds - _HURRY)
+        self.findings.quick_moves.append(answered.seconds)
         return answered
 
     async def quick_move(self, **asked: Any) -> tuple[Position, list[Report]]:

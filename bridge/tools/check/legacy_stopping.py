@@ -5,12 +5,16 @@ from statistics import median
 import trio
 
 from bridge.tools.check.legacy_probe import HOUR_MS, LONG_MS, SLACK, LegacyProbe
-from bridge.tools.check.positions import win_in_one
+from bridge.tools.check.positions import quiet, win_in_one
+from bridge.tools.check.probe import Ended
 from bridge.tools.check.stopwatch import Stopwatch, stop_ms_for
-from bridge.tools.check.verdicts import Broken, Check, Unknown, collect, require
+from bridge.tools.check.verdicts import Broken, Check, Findings, Silent, Unknown, collect, require
 
 CHECKS: list[Check[LegacyProbe]] = []
-check = collect(CHECKS)
+AFTER_LIMITS: list[Check[LegacyProbe]] = []  # their advice depends on what the engine does with time
+check, later_check = collect(CHECKS), collect(AFTER_LIMITS)
+
+_AT_ONCE = 0.05
 
 
 async def _await_stopped(engine: LegacyProbe) -> None:
@@ -37,7 +41,12 @@ async def _interrupt(engine: LegacyProbe, fields: dict[str, int]) -> None:
     lag = await _stop(engine)
     took = trio.current_time() - began
     await engine.go(fields)
-    if await engine.listen_until(engine.answer, 1.5 * took, SLACK):
+    if answered := await engine.listen_until(engine.answer, 1.5 * took, SLACK):
+        engine.spent = True
+        if answered.seconds < _AT_ONCE:  # it may only remember this position, so it gets another
+            await engine.go(fields, at=quiet(engine.rules).leading_to(engine.legal(answered)))
+            is_quick = await engine.listen(engine.answer, _AT_ONCE)
+            require(not is_quick, f"after one `{engine.commands.stop}`, its later searches end at once")
         raise Unknown("it moves about as soon when it is not stopped")
     engine.findings.stop_lags += [lag, await _stop(engine)]
 
@@ -61,18 +70,6 @@ async def stop_promptly(engine: LegacyProbe) -> None:
         raise Broken(f"the move usually came after {1000 * median(lags):.0f} ms", fix)
 
 
-@check("must", after="stop", workaround='hears_stop = "unclocked"')
-async def stop_on_clock(engine: LegacyProbe) -> None:
-    """stop: it is heard in a search with clocks too."""
-    engine.needs_field("first_time")
-    try:
-        await _interrupt(engine, engine.clocks(HOUR_MS, HOUR_MS))
-    except Broken as fault:
-        if engine.findings.verdicts.get("stop") == "unknown":  # so it has never been seen to hear one
-            fault.fix = 'hears_stop = "never"'
-        raise
-
-
 @check("must", after="stop")
 async def stop_at_once(engine: LegacyProbe) -> None:
     """stop: it is heard even if it comes together with `go`."""
@@ -80,15 +77,6 @@ async def stop_at_once(engine: LegacyProbe) -> None:
     for _ in range(3):
         await engine.go(engine.fixed(LONG_MS), engine.commands.stop)
         await _await_stopped(engine)
-
-
-@check("must")
-async def stop_when_idle(engine: LegacyProbe) -> None:
-    """stop: without a search, it is ignored."""
-    engine.needs_command(engine.commands.stop)
-    engine.send(engine.commands.stop)
-    require(not await engine.listen_fairly(engine.answer, SLACK), "it answered with a move")
-    await engine.quick_move()
 
 
 @check("must")
@@ -125,3 +113,37 @@ async def infinite_holds(engine: LegacyProbe) -> None:
     await engine.go({"infinite": 1}, at=win_in_one(engine.rules))
     require(not await engine.listen_fairly(engine.answer, 0.5), "it answered unasked")
     await _stop(engine)
+
+
+@later_check("must", after="stop", workaround='hears_stop = "unclocked"')
+async def stop_on_clock(engine: LegacyProbe) -> None:
+    """stop: it is heard in a search with clocks too."""
+    engine.needs_clocks()
+    try:
+        await _interrupt(engine, engine.clocks(HOUR_MS, HOUR_MS))
+    except Broken as fault:
+        if engine.findings.verdicts.get("stop") == "unknown":  # so it has never been seen to hear one
+            fault.fix = 'hears_stop = "never"'
+        raise
+
+
+@later_check("must")
+async def stop_when_idle(engine: LegacyProbe) -> None:
+    """stop: without a search, it is ignored."""
+    engine.needs_command(engine.commands.stop)
+    engine.send(engine.commands.stop)
+    try:
+        answered = await engine.listen_fairly(engine.answer, SLACK)
+        await engine.quick_move()
+    except (Ended, Silent) as fault:
+        if not _only_stop_ends_it_in_time(engine.findings):
+            fault.fix = engine.findings.suggest("idle_stop", False)
+        raise
+    require(not answered, "it answered with a move")
+
+
+def _only_stop_ends_it_in_time(findings: Findings) -> bool:
+    """Such an engine cannot be given a time that needs no `stop`."""
+    if findings.failed("stop") or findings.passed("movetime"):
+        return False
+    return findings.failed("movetime") or findings.needed.get("clocks") == "none"

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from bridge.errors import EngineError
+from bridge.errors import EngineError, Illegal
 from bridge.games import known_rules
 from bridge.log import Log
 from bridge.model import Description
@@ -25,15 +25,15 @@ from bridge.tools.check.positions import quiet, walled_in, win_in_one
 from bridge.tools.check.probe import Probe
 from bridge.tools.check.sei_probe import SeiProbe
 from bridge.tools.check.stopwatch import stop_ms_for
-from bridge.tools.check.verdicts import Check, Findings, Outcome, Run, Status, require
+from bridge.tools.check.verdicts import Broken, Check, Findings, Outcome, Run, Status
 
 _LIMITS = ("depth", "nodes", "mate", "togo", "infinite")
 _CHECKS = (
     *("ready", "legality", "scores", "position", "takeback", "roots", "stop", "stop-on-clock"),
-    *("movetime", "movetime-promptly", "clock", "clock-and-limit", "ponder"),
+    *("movetime", "movetime-promptly", "clock", "clock-and-limit", "ponder", "stop-when-idle"),
 )
 _ESSENTIAL = ("handshake", "ready", "legality")
-_MAX_SHOWN = 160  # of what was observed, which may hold a whole backtrace
+_MAX_SHOWN = 200  # of what was observed, which may hold a whole backtrace
 _LEAST_LAG = 0.05  # below this, a measured lag is mostly noise
 
 
@@ -89,16 +89,16 @@ class Survey:
                     raise EngineError(f"the engine cannot be used: {result.observed}{hint}")
             return lab.probe
 
-    async def _try(self, subject: str, run: Run[Any], **settings: Any) -> Status:
+    async def _try(self, subject: str, run: Run[Any], **settings: Any) -> Outcome:
         """Try something else, in a process of its own with these settings."""
         async with open_lab(self._adapter.with_settings(**settings), self._log, self._findings) as lab:
             result = await lab.run(Check(run))
         _tell(subject, result)
-        return result.status
+        return result
 
     async def _measure_roots(self, measured: Measured) -> None:
         """An SEI engine with no rules library needs every legal move."""
-        if await self._try("moves without roots", _moves_without_roots) == "fail":
+        if (await self._try("moves without roots", _moves_without_roots)).status == "fail":
             await self._run("legality")
             measured.needed["send_roots"] = True
 
@@ -108,12 +108,14 @@ class Survey:
             needed["sizes"] = sizes
             self._adapter = self._adapter.with_settings(sizes=sizes)
             if len(sizes) > 1:
-                status = await self._try("a change of board", _changes_the_board, restart_to_change=False)
-                if status == "fail":
+                result = await self._try("a change of board", _changes_the_board, restart_to_change=False)
+                if result.status == "fail":
                     needed["restart_to_change"] = True
         # Where a bare `go` is no infinite search, that is only an extension for hosts.
         limits = [name for name in _LIMITS if name != "infinite" or probe.table.go.bare == "infinite"]
-        await self._run(*_CHECKS, *limits)
+        await self._run(*_CHECKS, *limits, *(["flush"] if probe.commands.ping else []))
+        needed |= findings.needed
+        measured.guessed |= findings.guessed
 
         for check, key, if_it_works in (
             ("position", "positions", True),
@@ -125,28 +127,28 @@ class Survey:
             measured.note(findings.verdicts.get(check), key, if_it_works)
         self._conclude_limits(probe, measured)
         _conclude_stopping(findings, probe.settings.stop_ms, measured)
-        if findings.failed("clock") and (clocks := await self._misread_clocks()):
-            needed["clocks"] = clocks
+        if needed.get("clocks") == "mirrored":
+            result = await self._try("swapped clocks", _swaps_clocks)
+            needed["clocks"] = "swapped" if result.status == "pass" else "mirrored"
         if probe.table.go.byoyomi and probe.table.go.movetime:
             plain = partial(try_movetime, fields_for=lambda ms: {"movetime": ms})
-            measured.note(await self._try("movetime without byoyomi", plain), "movetime", True)
-        if scale := findings.score_scale:
-            # Fractions can only be of whole pieces, but the unit of a huge score is anyone's guess.
-            (needed if scale > 1 else measured.guessed)["score_scale"] = scale
-            progress(f"  Its scores are on another scale: see `score_scale = {scale:g}` in the adapter.")
+            measured.note((await self._try("movetime without byoyomi", plain)).status, "movetime", True)
 
     async def _sizes(self, probe: LegacyProbe) -> list[int] | None:
         """The board sizes of an engine that does not list them. It may say `readyok` to any."""
         every = probe.rules.game.sizes
         if not every or probe.handshake.declared.boards or "sizes" in probe.adapter.given:
             return None
-        played = []
+        played, faults = [], []
         # The likeliest is first, since the engine's pace there says how long to wait on the others.
         for size in sorted(every, key=lambda size: size != probe.rules.size):
-            if await self._try(f"size {size}", _keeps_to_the_board, sizes=[size]) == "pass":
+            result = await self._try(f"size {size}", _keeps_to_the_board, sizes=[size])
+            if result.status == "pass":
                 played.append(size)
+            else:
+                faults.append(f"on size {size}, {result.observed}")
         if not played:
-            raise EngineError("the engine cannot be used: it made no legal move on any board size")
+            raise EngineError(f"the engine cannot be used: it made no legal move on any board; {faults[0]}")
         return sorted(played)
 
     def _conclude_limits(self, probe: LegacyProbe, measured: Measured) -> None:
@@ -159,13 +161,6 @@ class Survey:
         if "limits" in probe.adapter.shipped_profile(probe.description.name):
             gained = []
         measured.needed["limits"] = kept + gained
-
-    async def _misread_clocks(self) -> str | None:
-        """How to give clocks to an engine that overran its own, if another way helps."""
-        for clocks, own_is_short in (("swapped", False), ("mirrored", True)):
-            if await self._try(f"{clocks} clocks", partial(_moves_on_clocks, own_is_short)) == "pass":
-                return clocks
-        return None
 
 
 def _conclude_stopping(findings: Findings, usual_ms: int, measured: Measured) -> None:
@@ -185,9 +180,11 @@ def _conclude_stopping(findings: Findings, usual_ms: int, measured: Measured) ->
 async def _keeps_to_the_board(engine: LegacyProbe) -> None:
     history = walled_in(engine.rules)
     _, reports = await engine.quick_move(at=history)
-    legal = history.tip.legal().values()
-    for report in reports:
-        require(not report.pv or report.pv[0].rstrip("*") in legal, "it thought about another board")
+    try:
+        for move in (report.pv[0] for report in reports if report.pv):
+            history.tip.play_move(move)
+    except Illegal:
+        raise Broken("it thought about another board") from None
 
 
 async def _changes_the_board(engine: LegacyProbe) -> None:
@@ -198,8 +195,8 @@ async def _changes_the_board(engine: LegacyProbe) -> None:
     await _keeps_to_the_board(engine)
 
 
-async def _moves_on_clocks(own_is_short: bool, engine: LegacyProbe) -> None:
-    await move_on_clocks(engine, own_is_short, opp_is_short=True)
+async def _swaps_clocks(engine: LegacyProbe) -> None:
+    await move_on_clocks(engine, own_is_short=False, opp_is_short=True)
 
 
 async def _moves_without_roots(engine: SeiProbe) -> None:

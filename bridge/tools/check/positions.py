@@ -20,6 +20,16 @@ def win_in_one(rules: Rules) -> History:
     return played(rules, rules.winning_moves()[:-1])
 
 
+def wins_in_one(rules: Rules) -> list[History]:
+    """One for each player, if the loser of the short game would have won it a move later."""
+    history = win_in_one(rules)
+    for after in missed_wins(history):
+        endings = (after.play(move).ending for move in after.legal().values())
+        if any(ending and ending.first_wins == after.first for ending in endings):
+            return [history, history.leading_to(after)]
+    return [history]
+
+
 def missed_wins(history: History) -> list[Position]:
     """After two moves that do not end the game. One alone could be the engine's own choice."""
     others = [after for after in map(history.tip.play, history.tip.legal().values()) if not after.ending]

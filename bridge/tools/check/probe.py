@@ -19,7 +19,7 @@ from bridge.settings.adapter import Adapter
 from bridge.shell.child import Child
 from bridge.shell.spawn import spawn
 from bridge.tools.check.stopwatch import Stopwatch
-from bridge.tools.check.verdicts import Broken, Findings, Silent
+from bridge.tools.check.verdicts import Broken, Findings, Silent, Unflushed
 
 T = TypeVar("T")
 Match = Callable[[str], T | None]
@@ -33,7 +33,7 @@ _LOOK = 0.5  # between two looks for a sign of life; any sooner, one tick of CPU
 _PATIENCE = 2
 
 
-class _Ended(Broken):
+class Ended(Broken):
     """The engine's process has ended."""
 
 
@@ -103,7 +103,7 @@ class Probe(ABC):
                     if (found := match(self._inbox.popleft())) is not None:
                         return found
                 if self._over:
-                    raise _Ended(f"it ended: {self.link.postmortem(with_stdout=False)}")
+                    raise Ended(f"it ended: {self.link.postmortem(with_stdout=False)}")
                 await self._news.park()
         return None
 
@@ -146,14 +146,30 @@ class Probe(ABC):
         try:
             found = await self.listen_while_alive(match, silence, most)
         except Silent as fault:
+            await self._look_for_unflushed(match, awaited)
             fix = "handshake_ms = 60000" if step == "handshake" else None
             raise Silent(f"no {awaited}, and {fault}", fix) from None
         took = trio.current_time() - began
         if found is None:
+            await self._look_for_unflushed(match, awaited)
             fix = None if step in slowest else f"ready_ms = {5 * self.settings.ready_ms}"
             raise Broken(f"no {awaited} within {took:.0f} s, though it was busy", fix)
         slowest[step] = max(took, slowest.get(step, 0))
         return found
+
+    def ask_to_exit(self) -> None:
+        self.spent = True
+        self.child.close_input()
+
+    async def _look_for_unflushed(self, match: Match[T], awaited: str) -> None:
+        """A program's buffers are written out when it exits, so an answer that comes just then was in one."""
+        self.ask_to_exit()
+        try:
+            answer = await self.listen_fairly(match, _LOOK)
+        except Broken:
+            return
+        if answer is not None and await self.exit_status(_LOOK) is not None:
+            raise Unflushed(f"its {awaited} came only when it exited")
 
     def handshake_ms_needed(self) -> int | None:
         """A longer `handshake_ms`, if the engine came near the present one."""
@@ -169,6 +185,6 @@ class Probe(ABC):
         self.spent = True
         try:
             await self.listen_fairly(lambda _: None, seconds)
-        except _Ended:
+        except Ended:
             return self.link.status
         return None

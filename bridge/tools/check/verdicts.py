@@ -1,9 +1,12 @@
 """What a check is, and what it can conclude. A check that raises nothing has passed."""
 
+import json
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field
+
+from bridge.errors import FLUSH_HINT
 
 P = TypeVar("P")
 Level = Literal["must", "should"]
@@ -12,12 +15,16 @@ Status = Literal["pass", "fail", "unknown", "skip"]
 Run = Callable[[P], Awaitable[str | None]]
 
 
-class Broken(Exception):
-    """The engine broke the rule. The message says how, and `fix` is a setting that works round it."""
+class Conclusion(Exception):
+    """Ends a check. The message says what was seen, and `fix` is a setting that the engine then needs."""
 
     def __init__(self, message: str, fix: str | None = None) -> None:
         super().__init__(message)
         self.fix = fix
+
+
+class Broken(Conclusion):
+    """The engine broke the rule."""
 
 
 class Late(Broken):
@@ -28,11 +35,18 @@ class Silent(Broken):
     """An answer was due, and the engine neither printed nor computed."""
 
 
-class Unknown(Exception):
+class Unflushed(Broken):
+    """The engine has printed its answer, but keeps it in a buffer."""
+
+    def __init__(self, observed: str) -> None:
+        super().__init__(f"{observed}; {FLUSH_HINT}")
+
+
+class Unknown(Conclusion):
     """What the engine did fits both keeping the rule and breaking it."""
 
 
-class Inapplicable(Exception):
+class Inapplicable(Conclusion):
     """The rule does not concern this engine."""
 
 
@@ -85,10 +99,16 @@ class Findings(Struct):
 
     verdicts: dict[str, Status] = field(default_factory=dict)
     slowest: dict[str, float] = field(default_factory=dict)  # for each step that it has come through
-    quick_move_lags: list[float] = field(default_factory=list)
+    quick_moves: list[float] = field(default_factory=list)
     stop_lags: list[float] = field(default_factory=list)
     overruns: list[float] = field(default_factory=list)  # of a `movetime`
-    score_scale: float | None = None
+    needed: dict[str, Any] = field(default_factory=dict)  # settings that a check has shown it to need
+    guessed: dict[str, Any] = field(default_factory=dict)  # and those that it only suggests
+
+    def suggest(self, key: str, value: object, is_sure: bool = True) -> str:
+        """Note a setting for the engine's adapter, and give its line."""
+        (self.needed if is_sure else self.guessed)[key] = value
+        return f"{key} = {json.dumps(value)}"
 
     def passed(self, check: str) -> bool:
         return self.verdicts.get(check) == "pass"
