@@ -88,7 +88,7 @@ def check_serve(shell, command):
     said = server.stdout.readline()
     server.send_signal(signal.SIGTERM)
     server.communicate()
-    assert said.startswith("Serving sei-bridge tak-engine at ws://localhost:")
+    assert re.match("Serving (sei-bridge tak-engine|Random flats) at ws://localhost:", said)
 
 
 def check_sanki_bots_engine(shell):
