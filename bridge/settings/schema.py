@@ -162,6 +162,10 @@ class BookSettings(Struct, forbid_unknown_fields=True, frozen=True):
         Annotated[int, Meta(ge=0)] | None,
         doc("The book is left after this many half-moves of the game. By default it is played to its end."),
     ] = None
+    choose: Annotated[
+        Literal["weighted", "best", "evenly"],
+        doc("How a move is chosen: at random by its weight, the one of most weight, or at random alike."),
+    ] = "weighted"
     seed: Annotated[
         int | None, doc("Gives a position the same move every time. By default only SEI's `fresh` does that.")
     ] = None
