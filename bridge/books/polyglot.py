@@ -3,10 +3,10 @@
 import struct
 import weakref
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bridge.books.base import Book, reading
+from bridge.books.base import Book, Edition, file_errors
 from bridge.errors import ConfigError, Unsupported
 from bridge.games.base import Position, Rules
 from bridge.games.book import notation_of
@@ -28,28 +28,26 @@ class PolyglotBook(Book):
         # Not mapped into memory: a book that is overwritten during a game would then kill the process.
         self._file = path.open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
-        self._count, spare = divmod(self.size, _ENTRY.size)
+        self.count, spare = divmod(self.size, _ENTRY.size)
         if spare:
             raise ConfigError(
                 f"{path}: the book is cut short, or is no PolyGlot book: "
                 f"its {self.size:,} bytes are not whole entries of {_ENTRY.size}"
             )
-        keys = [self._key_at((self._count - 1) * step // _SAMPLES) for step in range(_SAMPLES + 1)]
+        keys = [self._key_at((self.count - 1) * step // _SAMPLES) for step in range(_SAMPLES + 1)]
         if keys != sorted(keys) or not keys[-1]:
             raise ConfigError(f"{path}: the book is damaged, or is no PolyGlot book: its keys do not rise")
 
-    def prepare(self, rules: Rules, plies: int | None) -> None:
-        try:
-            notation_of(rules.game).polyglot_key(rules.start)
-        except Unsupported as error:
-            raise ConfigError(f"{self.path}: {error}") from None
+    def edition(self, rules: Rules, plies: int | None) -> Edition:
+        return PolyglotEdition(self, rules)
 
-    def _entries(self, position: Position) -> Iterator[tuple[str, int]]:
-        wanted = notation_of(position.rules.game).polyglot_key(position)
-        if wanted is None:
-            return
-        with reading(self.path):
-            first = bisect_left(range(self._count), wanted, key=self._key_at)
+    def fit(self, rules: Rules) -> float:
+        return not self.edition(rules, None).failure
+
+    def entries(self, wanted: int) -> Iterator[tuple[str, int]]:
+        """The moves under a key, with their weights."""
+        with file_errors(self.path):
+            first = bisect_left(range(self.count), wanted, key=self._key_at)
             entries = self._read(first, _MOST_ENTRIES)
         for key, move, weight in _ENTRY.iter_unpack(entries):
             if key != wanted:
@@ -65,3 +63,21 @@ class PolyglotBook(Book):
         self._file.seek(first * _ENTRY.size)
         entries = self._file.read(count * _ENTRY.size)
         return entries[: len(entries) - len(entries) % _ENTRY.size]
+
+
+class PolyglotEdition(Edition):
+    """It is ready at once, since the book is searched where it lies."""
+
+    def __init__(self, book: PolyglotBook, rules: Rules) -> None:
+        super().__init__(book.path, notation_of(rules.game))
+        self._book = book
+        try:
+            self.notation.polyglot_key(rules.start)
+        except Unsupported as error:
+            self.failure = f"{book.path}: {error}"
+        else:
+            self.counts["chess"], self.unit = book.count, "move"
+
+    def _entries(self, position: Position) -> Iterable[tuple[str, int]]:
+        key = self.notation.polyglot_key(position)
+        return () if key is None else self._book.entries(key)

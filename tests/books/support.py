@@ -1,6 +1,7 @@
 """Small books for tests."""
 
 from bridge.books import open_book
+from bridge.errors import ConfigError
 from bridge.games import rules_named
 
 
@@ -10,10 +11,19 @@ def saved(folder, text, name="book.txt"):
     return str(path)
 
 
+def read(book, rules, plies=None):
+    """The finished edition of a book, or its failure."""
+    while not (
+        edition := book.edition(rules_named(rules) if isinstance(rules, str) else rules, plies)
+    ).is_finished:
+        edition.read_on()
+    if edition.failure:
+        raise ConfigError(edition.failure)
+    return edition
+
+
 def prepared(folder, text, rules, name="book.txt", plies=None):
-    book = open_book(saved(folder, text, name))
-    book.prepare(rules_named(rules) if isinstance(rules, str) else rules, plies)
-    return book
+    return read(open_book(saved(folder, text, name)), rules, plies)
 
 
 def after(rules, moves=""):

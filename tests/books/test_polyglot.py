@@ -16,7 +16,7 @@ from bridge.books import open_book
 from bridge.books.polyglot import MAX_MIB
 from bridge.errors import ConfigError
 from bridge.games import rules_named
-from tests.books.support import after, listed, prepared, saved
+from tests.books.support import after, listed, prepared, read, saved
 from tests.support import CHESS, CHESS960, SANKI, SHOGI, TAK5, XIANGQI, program
 
 START_KEY = 0x463B96181691FC9C
@@ -61,9 +61,7 @@ def made(tmp_path_factory):
 @pytest.mark.parametrize("rules", [CHESS, SANKI, CHESS960])
 def test_every_move_agrees_with_python_chess(made, rules):
     boards, pgn, path = made
-    binary, text, kinds = open_book(str(path)), open_book(str(pgn)), Counter()
-    for book in (binary, text):
-        book.prepare(rules_named(rules), None)
+    binary, text, kinds = read(open_book(str(path)), rules), read(open_book(str(pgn)), rules), Counter()
     with chess.polyglot.open_reader(path) as oracle:
         unseen = {(entry.key, entry.raw_move) for entry in oracle}
         for game in boards:
@@ -126,11 +124,10 @@ def test_a_set_up_position_is_found(tmp_path, fen, move):
 def test_other_armies_of_sanki_have_no_moves_and_other_games_are_refused(tmp_path):
     book = open_book(saved(tmp_path, entries((START_KEY, "e2e4", 1)), "book.bin"))
     for rules in rules_named(SANKI).pairings():
-        book.prepare(rules, 16)
-        assert listed(book, rules.start) == ({"e2e4": 1} if rules.pairing == "WW" else {})
+        assert listed(read(book, rules), rules.start) == ({"e2e4": 1} if rules.pairing == "WW" else {})
     for rules in map(rules_named, (TAK5, SHOGI, XIANGQI)):
         with pytest.raises(ConfigError, match=f"book.bin: .* for chess, but the game is {rules.game.name}"):
-            book.prepare(rules, 16)
+            read(book, rules)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +151,7 @@ def test_a_book_of_any_size_up_to_the_limit_is_searched_in_place(tmp_path):
     with path.open("wb") as file:  # sparse, so it takes no room
         file.seek((MAX_MIB << 20) - 16)
         file.write(entries((START_KEY, "e2e4", 7)))
-    assert listed(open_book(str(path)), after(CHESS)) == {"e2e4": 7}
+    assert listed(read(open_book(str(path)), CHESS), after(CHESS)) == {"e2e4": 7}
     os.truncate(path, (MAX_MIB << 20) + 16)
     with pytest.raises(ConfigError, match="over the limit of 16,384 MiB"):
         open_book(str(path))
@@ -175,7 +172,7 @@ def test_books_need_no_heavy_library_and_games_need_no_books(tmp_path):
         print([name for name in sys.modules if name.startswith("bridge") and "book" in name])
         from bridge.books import open_book
         for path in sys.argv[1:]:
-            open_book(path).prepare(rules_named("sei-bridge.chess/1"), 4)
+            open_book(path).edition(rules_named("sei-bridge.chess/1"), 4).read_on()
         print(sorted({"trio", "lark", "chess", "structlog"} & sys.modules.keys()))
     """
     paths = saved(tmp_path, entries((START_KEY, "e2e4", 1)), "book.bin"), saved(tmp_path, "e4 e5")

@@ -15,7 +15,7 @@ from bridge.books.text import MAX_MIB
 from bridge.errors import ConfigError
 from bridge.games import game_named, rules_named
 from bridge.games.base import Ending, Played
-from tests.books.support import after, listed, prepared, saved, tree
+from tests.books.support import after, listed, prepared, read, saved, tree
 from tests.support import CHESS, CHESS960, ROOT, SANKI, SHOGI, TAK5, XIANGQI, data, random_game, records
 
 TAK = game_named("tak")
@@ -87,7 +87,7 @@ def test_a_game_may_be_wrapped_but_a_row_ends_with_its_line(tmp_path, name, text
     ("rules", "text", "lines"),
     [
         (TAK5, "a1 e5 Cc3 \nA1 E5 Fc3'!\n1. a1 e5 2. cc3 0-0", ["a1 e5 Cc3", "a1 e5 c3", "a1 e5 Cc3"]),
-        (TAK5, '[Size “5”]\n1. a1 e5 {x}\n2. 1e5<1 R-0\n\n[Size "5"]\n1. a5', ["a1 e5 e5<", "a5"]),
+        (TAK5, '[Size “5”]\n1. a1 e5 {x}\n2. 1e5<1 R-0\n\n[Size "5"]\n1. a4', ["a1 e5 e5<", "a4"]),
         (
             SHOGI,
             "position startpos moves 7g7f 3c3d resign\nstartpos moves 2g2f\n7g7f",
@@ -134,12 +134,11 @@ def test_other_rights_or_another_turn_are_another_position(tmp_path, line, other
 
 
 def test_only_the_wanted_plies_are_read(tmp_path):
-    book = prepared(tmp_path, "1. e4 {x} e5 2. Nf3 nonsense", CHESS, plies=2)
-    assert tree(book, after(CHESS)) == {"e2e4": 1, "e2e4 e7e5": 1}
-    book.prepare(rules_named(CHESS), 0)
-    assert tree(book, after(CHESS)) == {}
+    book = open_book(saved(tmp_path, "1. e4 {x} e5 2. Nf3 nonsense"))
+    assert tree(read(book, CHESS, 2), after(CHESS)) == {"e2e4": 1, "e2e4 e7e5": 1}
+    assert tree(read(book, CHESS, 0), after(CHESS)) == {}
     with pytest.raises(ConfigError, match="nonsense"):
-        book.prepare(rules_named(CHESS), 4)
+        read(book, CHESS, 4)
 
 
 def test_a_book_is_read_once_for_all_the_rules_that_share_it(tmp_path):
@@ -147,11 +146,10 @@ def test_a_book_is_read_once_for_all_the_rules_that_share_it(tmp_path):
         "e2e4": [rules_named(CHESS), rules_named(CHESS960), rules_named(SANKI)],
         "a1": [TAK.board(5, 0), TAK.board(5, 4), TAK.board(5, 0).stand_in, TAK.board(5, 1, True)],
     }.items():
-        book = prepared(tmp_path, text, played[0])
+        read(book := open_book(saved(tmp_path, text)), played[0])
         (tmp_path / "book.txt").unlink()
         for rules in played:
-            book.prepare(rules, None)
-            assert listed(book, rules.start) == {text: 1}
+            assert listed(read(book, rules), rules.start) == {text: 1}
 
 
 EVERY = [*PAIRINGS.values(), *map(rules_named, (CHESS, CHESS960, XIANGQI, SHOGI, TAK5)), TAK.board(6, 4)]
@@ -207,11 +205,10 @@ def test_the_ways_to_write_a_chess_move(tmp_path, word, move):
 def test_real_games_of_tak_in_one_file_of_several_sizes(tmp_path):
     games = records("tak/games/index.jsonl")
     text = "\n".join(data(f"tak/games/{game['file']}").read_text() for game in games)
-    book = open_book(saved(tmp_path, text, "games.ptn"))
+    file = open_book(saved(tmp_path, text, "games.ptn"))
     for game in games:
         rules = TAK.board(game["size"], game["half_komi"])
-        book.prepare(rules, None)
-        position = rules.start
+        book, position = read(file, rules), rules.start
         assert listed(book, position) == Counter(g["moves"][0] for g in games if g["size"] == rules.size)
         for move in game["moves"]:
             position = position.play(move)
@@ -231,8 +228,8 @@ def test_real_games_of_tak_in_one_file_of_several_sizes(tmp_path):
 def test_a_tak_book_is_for_one_size(tmp_path, text, sizes):
     book = open_book(saved(tmp_path, text))
     for size, weight in [*sizes.items()] * 2:
-        book.prepare(TAK.board(size, 0), None)
-        assert listed(book, TAK.board(size, 0).start).get("a1", 0) == weight
+        rules = TAK.board(size, 0)
+        assert listed(read(book, rules), rules.start).get("a1", 0) == weight
 
 
 def test_a_move_that_the_reserves_do_not_allow_is_left_out(tmp_path):
@@ -254,9 +251,8 @@ def test_set_up_positions_of_tak_and_shogi(tmp_path):
 def test_each_pairing_of_sanki_has_its_own_openings(tmp_path):
     book = open_book(saved(tmp_path, 'e4 e5\n[Variant "sanki-wj"]\nd2d4 d7d5\nc2c4'))
     for pairing, rules in PAIRINGS.items():
-        book.prepare(rules, None)
         expected = {"WW": {"e2e4": 1}, "WJ": {"c2c4": 1, "d2d4": 1}}
-        assert listed(book, rules.start) == expected.get(pairing, {})
+        assert listed(read(book, rules), rules.start) == expected.get(pairing, {})
 
 
 def test_a_plug_in_has_books_for_free(tmp_path):
@@ -268,15 +264,14 @@ def test_a_plug_in_has_books_for_free(tmp_path):
     assert listed(book, after(rules, "c3 a1 b2")) == {"a3": 1}
     assert listed(book, after(rules, "b2")) == {"a1": 1, "c1": 1}
     assert sum(listed(book, rules.start).values()) == 2
-    with pytest.raises(ConfigError, match="line 2: illegal move 'b2'"):
-        prepared(tmp_path, "b2\nb2 b2", rules)
+    assert "line 2: illegal move 'b2'" in prepared(tmp_path, "b2\nb2 b2", rules).warnings[0]
 
 
 @pytest.mark.parametrize(
     ("rules", "text", "message"),
     [
         (CHESS, "e4 e5\n\ne4 e4\na3 a3", "line 3: illegal move 'e4'"),
-        (CHESS, '[Event "?"]\n\n1. e4 {a\nb} e5\n2. Ke3 *', "line 5: illegal move 'Ke3'"),
+        (CHESS, '[Event "?"]\n\n1. e4 {a\nb} e5\n2. Ke3 *', "line 1: illegal move 'Ke3'"),
         (CHESS, "Nf3 a6 d4 a5 Nd2", "line 1: illegal move 'Nd2': it could be b1d2 or f3d2"),
         (CHESS, "e4 d5 d5", "line 1: illegal move 'd5'"),
         (CHESS, "a3 c5 b4 a6 Bxc5", "line 1: illegal move 'Bxc5'"),
@@ -284,12 +279,12 @@ def test_a_plug_in_has_books_for_free(tmp_path):
         (CHESS, "e4 e5) Nf3", "line 1: illegal move ')'"),
         (CHESS, 'e4\n[Event "?"]\n[Variant "Atomic"]\n1. e4', "line 2: the variant 'Atomic' is not"),
         (CHESS, "e4\nposition fen 8/8 w moves e2e4", "line 2: bad FEN"),
-        (CHESS, "# Tak\na1 e5", "line 2: illegal move 'a1' (the game is chess)"),
+        (CHESS, "# Tak\na1 e5", "line 2: illegal move 'a1'; the book has no usable opening for chess"),
         (CHESS, "position startpos moves 2h5h", "line 1: illegal move '2h5h'"),
         (CHESS, "e4 Springer", "line 1: illegal move 'Springer': expected a move such as Nf3"),
         (CHESS, f"# only positions\n{chess.STARTING_FEN}\n", "the book has no moves"),
         (TAK5, "a1 e5\na1 f5", "line 2: illegal move 'f5'"),
-        (TAK5, '[Event "?"]\n1. c4 c6\n2. Nf3', "line 3: illegal move 'Nf3'"),
+        (TAK5, '[Event "?"]\n1. c4 c6\n2. Nf3', "line 1: illegal move 'Nf3'"),
         (TAK5, '[Size "9"]\n1. a1', "line 1: Tak has no board of size 9"),
         (TAK5, '[Size "five"]\n1. a1', "line 1: bad Size tag"),
         (TAK5, '[Caps "two"]\n1. a1', "line 1: bad Caps tag"),
@@ -298,28 +293,147 @@ def test_a_plug_in_has_books_for_free(tmp_path):
         (XIANGQI, "1. e4 e5", "line 1: illegal move 'e4'"),
     ],
 )
-def test_a_mistake_is_named_with_its_line_once_the_game_is_known(tmp_path, rules, text, message):
-    book = open_book(saved(tmp_path, text))
-    for _ in range(2):
-        with pytest.raises(ConfigError, match=r"book\.txt[,:] " + re.escape(message)):
-            book.prepare(rules_named(rules), None)
-    assert book.moves(after(rules)) == []
+def test_a_mistake_is_named_with_the_line_of_its_opening(tmp_path, rules, text, message):
+    try:
+        (said,) = prepared(tmp_path, text, rules).warnings
+    except ConfigError as error:
+        said = str(error)
+    assert "book.txt" in said and message in said
 
 
-@pytest.mark.parametrize("rows", [0, 5000])
+@pytest.mark.parametrize("before", ["", "e4 e5\n" * 2])
 @pytest.mark.parametrize(
-    ("end", "what"), [("1. e4 {a\nb", "comment"), ("1. e4 (1. d4\nd5", "variation"), ('[Event "Wijk', "tag")]
+    ("end", "what"),
+    [("1. d4 {a\nb", "comment"), ("1. d4 (1. e4\nd5", "variation"), ('[Event "Wijk\n1. d4', "tag")],
 )
-def test_a_text_that_is_cut_short_is_refused_when_it_is_opened(tmp_path, rows, end, what):
-    with pytest.raises(ConfigError, match=f"line {rows + 1}: a {what} is not closed; is the book cut short"):
-        open_book(saved(tmp_path, "e4 e5\n" * rows + end))
+def test_a_text_that_is_cut_short_loses_only_its_last_opening(tmp_path, before, end, what):
+    if not before:
+        with pytest.raises(ConfigError, match=f"line 1: a {what} is not closed; the book has no usable"):
+            prepared(tmp_path, end, CHESS, "book.pgn")
+        return
+    book = prepared(tmp_path, before + end, CHESS, "book.pgn")
+    assert listed(book, after(CHESS)) == {"e2e4": 2}
+    assert book.warnings == [
+        f"skipped 1 of the 3 openings in book.pgn; the first begins on line 3: a {what} is not closed"
+    ]
 
 
 @pytest.mark.parametrize("opened", ["{", "("])
-def test_an_open_comment_or_variation_does_not_swallow_the_next_games(tmp_path, opened):
-    text = f'[Event "1"]\n1. e4 {opened} *\n' + '[Event "2"]\n1. d4 {x} (1. c4) *\n' * 2000
-    with pytest.raises(ConfigError, match=r"line 2: a \w+ is not closed"):
-        prepared(tmp_path, text, CHESS, "book.pgn")
+@pytest.mark.parametrize(
+    ("rules", "bad", "good", "move"),
+    [
+        (CHESS, '[Event "1"]\n1. e4 @ *\n', '[Event "2"]\n1. d4 {x} (1. c4) *\n', "d2d4"),
+        (TAK5, '[Size "5"]\n1. a1 @\n\n', '[Size "5"]\n1. b1 {x}\n\n', "b1"),
+        (CHESS, "e4 @the usual\n", "d4 d5\n", "d2d4"),
+    ],
+)
+def test_an_open_comment_or_variation_does_not_swallow_the_next_games(
+    tmp_path, opened, rules, bad, good, move
+):
+    book = prepared(tmp_path, good + bad.replace("@", opened) + good * 3, rules)
+    assert listed(book, after(rules)) == {move: 4}
+    assert re.fullmatch(r"skipped 1 of the 5 .*: a \w+ is not closed", *book.warnings)
+
+
+def test_one_bad_record_costs_that_record(tmp_path):
+    games = ["1. e4 e5", '[Variant "Atomic"]\n1. c4', "1. e4 e6 2. Ke3", "1. a3 a3", "1. e4 e6 2. d4"]
+    book = prepared(tmp_path, "".join(f'[Event "?"]\n{game} *\n' for game in games), CHESS, "book.pgn")
+    assert tree(book, after(CHESS)) == {"e2e4": 2, "e2e4 e7e5": 1, "e2e4 e7e6": 1, "e2e4 e7e6 d2d4": 1}
+    (warning,) = book.warnings
+    assert warning.startswith(
+        "skipped 3 of the 5 openings in book.pgn; the first begins on line 3: the variant"
+    )
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "move"),
+    [
+        *(
+            (SHOGI, f"position startpos moves 7g7f {end}", "7g7f")
+            for end in ("rep_draw", "draw", "timeout", "break")
+        ),
+        (CHESS, '[Result "0-0"]\n\n0-0\n\n[Result "*"]\n\n1. e4 *', "e2e4"),
+        (CHESS, "1. e4 {\u8a31}".encode() + b" {\xa4} is one character of Big5} *", "e2e4"),
+        (CHESS, "1. e4 {caf\xe9} {au lait} *".encode("latin-1"), "e2e4"),
+        (CHESS, "e4\r\n".encode("utf-16"), "e2e4"),
+    ],
+)
+def test_what_real_records_end_with_is_no_mistake(tmp_path, rules, text, move):
+    book = prepared(tmp_path, text, rules)
+    assert (tree(book, after(rules)), book.warnings) == ({move: 1}, [])
+
+
+@pytest.mark.parametrize("name", ["book.txt", "book.ptn"])
+@pytest.mark.parametrize("result", ["", " 1-0"])
+@pytest.mark.parametrize(
+    "branches",
+    [
+        "{2w1}\n2. e3 b4\n3. b3\n\n{2w1/3w1}\n3. d2",
+        "{3w1}\n3. b2",
+        "{1b1}\n1. -- e1\n2. b2\n\n{1w1}\n1. b1 b5",
+        "{my line}\n2. -- b4\n\n{another}\n2. e3",
+        "{my line}\n1. -- e1",
+    ],
+)
+def test_the_branches_of_ptn_ninja_are_skipped(tmp_path, name, result, branches):
+    text = f'[Size "5"]\n\n1. a1 e5\n2. c3 c2\n3. d3{result}\n\n{branches}\n\n[Size "5"]\n\n1. a2'
+    book = prepared(tmp_path, text, TAK5, name)
+    main = ["a1", "a1 e5", "a1 e5 c3", "a1 e5 c3 c2", "a1 e5 c3 c2 d3"]
+    assert (tree(book, after(TAK5)), book.warnings) == (dict.fromkeys([*main, "a2"], 1), [])
+
+
+def test_a_comment_on_a_line_of_its_own_is_no_branch(tmp_path):
+    text = "{first}\n1. a1 e5\n\n{the centre}\n2. c3\n{reply}\n2... c2\n\n{second}\n1. a2"
+    lines = tree(prepared(tmp_path, text, TAK5, "book.ptn"), after(TAK5))
+    assert set(lines) == {"a1", "a1 e5", "a1 e5 c3", "a1 e5 c3 c2", "a2"}
+
+
+def images(move):
+    """A move of 5x5 Tak in each of the eight orientations."""
+    turn = str.maketrans("abcde12345>+<-", "12345edcba+<->")
+    mirror = str.maketrans("abcde<>", "edcba><")
+    prefix, square, way, drops = re.fullmatch(r"(.?)([a-e][1-5])(\W?)(\d*)", move).groups()
+    for _ in range(4):
+        yield prefix + square + way + drops
+        yield prefix + (square + way).translate(mirror) + drops
+        square, way = square.translate(turn)[::-1], way.translate(turn)
+
+
+def test_a_tak_book_serves_every_orientation(tmp_path):
+    opening = "a2 e5 b2 Sd1 b2< d1+ 2a2>11 Cc4 c2+"
+    book = prepared(tmp_path, opening, TAK5)
+    games = set(zip(*map(images, opening.split()), strict=True))
+    assert len(games) == 8
+    for game in games:
+        for ply in range(1, len(game)):
+            assert listed(book, after(TAK5, " ".join(game[:ply]))) == {game[ply]: 1}
+
+
+def test_a_position_that_is_in_the_book_as_written_gets_only_its_written_moves(tmp_path):
+    book = prepared(tmp_path, "a2 e5\ne2 c3\ne2 c3\nb1 b1", TAK5)
+    assert listed(book, after(TAK5)) == {"e2": 2, "a2": 1}
+    assert listed(book, after(TAK5, "a2")) == {"e5": 1}
+    assert listed(book, after(TAK5, "a4")) == {"c3": 2, "e1": 1}
+    assert listed(book, after(TAK5, "b1")) == {"c3": 2, "e5": 1}  # its own opening was skipped
+
+
+def test_a_huge_book_is_read_only_so_deep_unless_the_adapter_says(tmp_path, monkeypatch):
+    monkeypatch.setattr("bridge.books.text.HUGE_MIB", 0)
+    monkeypatch.setattr("bridge.books.text.HUGE_PLIES", 2)
+    book = open_book(saved(tmp_path, "e4 e5 Nf3"))
+    assert len(tree(read(book, CHESS), after(CHESS))) == 2
+    assert "only 2 half-moves" in read(book, CHESS).warnings[0]
+    assert len(tree(read(book, CHESS, 9), after(CHESS))) == 3 and not read(book, CHESS, 9).warnings
+
+
+@pytest.mark.parametrize("game", ["1. e4 e5 2. Nf3 * ", '[Event "a b"] e4 {x y} e5 Nf3 * '])
+def test_a_book_that_is_one_long_line_is_read_in_slices_too(tmp_path, game):
+    book = open_book(saved(tmp_path, game * 3000 + "\n1. e5", "book.pgn")).edition(rules_named(CHESS), None)
+    book.read_on()
+    assert not book.is_finished
+    while not book.is_finished:
+        book.read_on()
+    assert set(tree(book, after(CHESS)).values()) == {3000} and "line 2:" in book.warnings[0]
 
 
 def test_a_long_last_comment_is_not_taken_for_a_cut(tmp_path):
@@ -333,8 +447,12 @@ def test_what_is_no_book_is_refused_when_it_is_opened(tmp_path):
         str(tmp_path / "absent.pgn"): "cannot be read: No such file",
         str(tmp_path): "not a file",
         saved(tmp_path, "", "empty.txt"): "empty",
-        saved(tmp_path, "e4 e5".encode("utf-16")): "neither UTF-8 text nor",
-        large: "over the limit of 128 MiB",
+        saved(tmp_path, bytes(range(16))): "neither text nor",
+        saved(tmp_path, bytes(range(16)), "book.CTG"): "ChessBase's CTG is not read",
+        saved(tmp_path, bytes(range(16)), "book.abk"): "Arena's ABK is not read",
+        saved(tmp_path, "#YANEURAOU-DB2016 1.00\n", "book.db"): "YaneuraOu's DB is not read",
+        saved(tmp_path, bytes(range(16)), "book.pgn.zip"): "unpack it first",
+        large: "over the limit of 128 MiB; for chess, `polyglot make-book`",
     }.items():
         with pytest.raises(ConfigError, match=f"{re.escape(path)}: .*{cause}"):
             open_book(path)
@@ -354,11 +472,10 @@ def test_a_damaged_book_is_read_or_refused_but_never_crashes(tmp_path):
 
 
 def test_the_size_of_a_tak_book_does_not_depend_on_the_plies_that_are_wanted(tmp_path):
-    book = prepared(tmp_path, "a1 e5 f6", TAK5, plies=2)
-    assert book.moves(after(TAK5)) == []
+    book = open_book(saved(tmp_path, "a1 e5 f6"))
+    assert read(book, TAK5, 2).moves(after(TAK5)) == []
     (tmp_path / "book.txt").write_text("f6 a1")  # the index serves both sizes, so this goes unseen
-    book.prepare(TAK.board(6, 0), 2)
-    assert tree(book, TAK.board(6, 0).start) == {"a1": 1, "a1 e5": 1}
+    assert tree(read(book, TAK.board(6, 0), 2), TAK.board(6, 0).start) == {"a1": 1, "a1 e5": 1}
 
 
 def test_the_example_in_the_docs(tmp_path):

@@ -21,6 +21,7 @@ class ChessBookNotation(FamilyBookNotation):
     """PGN and SAN. An opening is one of chess unless its Variant tag names a pairing of Sanki."""
 
     tags = ("variant",)
+    advice = "`polyglot make-book` turns a PGN of chess into a .bin, which needs no reading"
 
     def assumed_rules(self, played: Rules, openings: Iterable[str]) -> Rules:
         # These rules read any castling, and no draw cuts a record short.

@@ -5,24 +5,20 @@ from collections.abc import Mapping
 
 from bridge.errors import Illegal, Unsupported, quoted
 from bridge.games.base import Position, Record
+from bridge.games.movetext import NUMBER, PTN_ASIDES, RESULT, MovetextReader
 
-# A comment, or a tag with its name and value.
-_ASIDE = re.compile(r'\{[^}]*\}?|\[\s*(\w+)\s*["\u201c]([^"\u201c\u201d]*)["\u201d]\s*\]')
-_NUMBER = re.compile(r"[0-9]+\.+")
-_NO_MOVE = re.compile(r"[-.*]*|[rf10]-0|0-[rf1]|1/2(?:-1/2)?", re.IGNORECASE)
+_NO_MOVE = re.compile(r"[-.*]*|0-0")  # a filler, or the result of a game that was not finished
 
 
 def read_record(text: str) -> Record:
     """Read a game. Of several, as racetrack writes them in one file, the last one stands."""
-    parts = _ASIDE.split(text)
     tags: dict[str, str] = {}
-    words = parts[0].split()
-    for name, value, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        if name:
-            if words:
-                tags, words = {}, []
-            tags[name.lower()] = value.strip()
-        words += following.split()
+    words: list[str] = []
+    for line in MovetextReader(PTN_ASIDES).read([(1, text)]):
+        if line.tags and words:
+            tags, words = {}, []
+        tags |= line.tags
+        words += line.words
     tags = {name: value for name, value in tags.items() if value}
     check_tags(tags)
     return Record(words, tags.get("tps"), tags)
@@ -37,9 +33,13 @@ def check_tags(tags: Mapping[str, str]) -> None:
         raise Unsupported(f"only the opening swap is played, not opening {quoted(tags['opening'])}")
 
 
+def is_a_move(word: str) -> bool:
+    """Of a word without its move number."""
+    return not (_NO_MOVE.fullmatch(word) or RESULT.fullmatch(word))
+
+
 def play_word(position: Position, word: str) -> Position:
-    if number := _NUMBER.match(word):
-        word = word[number.end() :]
+    word = NUMBER.sub("", word, count=1)
     if word in ("x", "X"):  # TINUE's null move
         return position.passed()
-    return position if _NO_MOVE.fullmatch(word) else position.play_move(word)
+    return position.play_move(word) if is_a_move(word) else position
