@@ -6,14 +6,17 @@ import struct
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
+from benchmarks.busy_book import beside_a_session
 from benchmarks.report import figure, machine, verdict
 from bridge.games import rules_named
 
 CHESS = "sei-bridge.chess/1"
 GAMES = {"chess": CHESS, "Tak": "sei-bridge.tak.6x6/1", "shogi": "sei-bridge.shogi/1"}
 PLIES = 16
+TAGS = "".join(f'[{name} "?"]\n' for name in ("Event", "Site", "Date", "Round", "White", "Black", "Result"))
 CHOICES = 3  # in each position; each is played half as often as the one before
 
 # It runs in a new process, so that imports are paid for and the peak of memory is the book's.
@@ -27,7 +30,8 @@ start, before, began = rules.start, peak(), time.process_time()
 from bridge.books import open_book
 book = open_book(sys.argv[1])
 opened = time.process_time()
-book.prepare(rules, int(sys.argv[3]))
+book = book.edition(rules, int(sys.argv[3]))
+while not book.is_finished: book.read_on()
 prepared = time.process_time()
 assert book.moves(start)
 lookup = min(timeit.repeat(lambda: book.moves(start), number=1, repeat=100))
@@ -62,10 +66,24 @@ def openings(position, rows, rng, moves=()):
             yield from openings(position.play(move), count, rng, (*moves, move))
 
 
+def write_pgn(path, games):
+    """Each opening is followed by moves that are read but never played, so they need not be legal."""
+    rng, start = random.Random(1), rules_named(CHESS).start
+    rows = list(openings(start, games, rng))
+    rng.shuffle(rows)
+    middle_game = ["Nf3", "Nf6", "Ng1", "Ng8"] * 10
+    with path.open("w") as file:
+        for row in rows:
+            moves = row.split() + (middle_game if len(row.split()) == PLIES else [])
+            words = (move if ply % 2 else f"{ply // 2 + 1}. {move}" for ply, move in enumerate(moves))
+            file.write(f"{TAGS}\n{textwrap.fill(' '.join(words), 79)} 1/2-1/2\n\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100, help="the size of the PolyGlot book")
     parser.add_argument("--rows", type=int, default=100_000, help="in each text book")
+    parser.add_argument("--games", type=int, default=200_000, help="in the PGN that is read beside a session")
     arguments = parser.parse_args()
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
@@ -87,6 +105,9 @@ def main():
             figure("preparing it for a game", preparing, "s")
             figure("finding a position's moves", lookup * 1000, "ms")
             figure("memory added, at its peak", memory, "MB")
+        write_pgn(path := Path(folder, "games.pgn"), arguments.games)
+        print(f"While a session reads a PGN of {arguments.games:,} games, {path.stat().st_size / 1e6:.0f} MB")
+        beside_a_session(path, PLIES)
 
 
 if __name__ == "__main__":

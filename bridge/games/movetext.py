@@ -11,15 +11,16 @@ RESULT = re.compile(r"[1RF][-\u2013]0|0[-\u2013][1RF]|(1/2|\u00bd)(?:[-\u2013]\1
 _TAG = re.compile(r'\[\s*(\w+)\s*["\u201c](.{0,2000}?)["\u201d]\s*\]')
 # In Big5 and Shift JIS, the second byte of a character can be a brace. The real end then follows.
 _COMMENT = r"\{[^}]*(?:(?<=[^\0-\x7f])\}(?=[^{}]*\})[^}]*)*\}?"
-_COMMENT_OR_TAG = _COMMENT + r'|\[\s*\w+\s*["\u201c].{0,2000}?["\u201d]\s*\]'
 
-PTN_ASIDES = re.compile(f"({_COMMENT_OR_TAG})")
+# PTN has no escapes, so a tag's value ends at its first quote.
+PTN_ASIDES = re.compile(rf'({_COMMENT}|\[\s*\w+\s*["\u201c][^"\u201c\u201d]*["\u201d]\s*\])')
 ALL_ASIDES = re.compile(
     rf"""(
-    {_COMMENT_OR_TAG}
-    | ;.* | (?<![^\s\ufeff])(?:\#|%|//).*   # a comment to the end of the line
-    | [()]                                  # a variation
-    | \$[0-9]+ | [\ufeff\x1a]               # an annotation; the marks of joined files
+    {_COMMENT}
+    | \[\s*\w+\s*["\u201c].{{0,2000}}?["\u201d]\s*\]   # a tag
+    | ;.* | (?<![^\s\ufeff])(?:\#|%|//).*              # a comment to the end of the line
+    | [()]                                             # a variation
+    | \$[0-9]+ | [\ufeff\x1a]                          # an annotation; the marks of joined files
     )""",
     re.VERBOSE,
 )
