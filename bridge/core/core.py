@@ -66,16 +66,27 @@ class Core:
         self.settings = adapter.settings
         self.agenda = Agenda()
         self.supervisor = Supervisor(adapter.engine_name, launch, self.agenda, timers, log)
-        self.runner = JobRunner(adapter, self.agenda, self.supervisor, self.events, timers, log)
+        self._book = None
+        if adapter.book:
+            from bridge.core.book_player import BookPlayer
+
+            self._book = BookPlayer(adapter, self.events, timers, log, self._take)
+        self.runner = JobRunner(adapter, self.agenda, self.supervisor, self.events, timers, log, self._book)
         self._adapter, self._log = adapter, log
 
     @property
     def search(self) -> Search | None:
-        return self.agenda.job.search if self.agenda.job else None
+        if self.agenda.job:
+            return self.agenda.job.search
+        return self._book.held_search if self._book else None
 
     # The host's requests.
 
     def submit(self, request: Request) -> None:
+        if not (self._book and self._book.holds_back(request)):
+            self._take(request)
+
+    def _take(self, request: Request) -> None:
         agenda, supervisor, runner = self.agenda, self.supervisor, self.runner
         try:
             match request:
@@ -100,7 +111,7 @@ class Core:
             supervisor.look_again()
 
     def _enqueue(self, request: Queued) -> None:
-        self.runner.follow(request, self.description)
+        self.runner.follow(request)
         if isinstance(request, (SetPosition, UnknownCommand)) and not self.agenda.job:
             self.supervisor.record.new_search()  # if this kills the engine, no earlier search is to blame
         self.agenda.queue.append(request)

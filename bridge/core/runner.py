@@ -27,11 +27,11 @@ from bridge.core.supervisor import Supervisor
 from bridge.core.time_policy import OVERRUN
 from bridge.errors import Illegal, Refusal, quoted
 from bridge.log import Log
-from bridge.model import Description
 from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 if TYPE_CHECKING:
+    from bridge.core.book_player import BookPlayer
     from bridge.core.shaping import Shaper
 
 
@@ -46,6 +46,7 @@ class JobRunner:
         events: deque[Event],
         timers: Timers,
         log: Log,
+        book: "BookPlayer | None",
     ) -> None:
         self.host: Open | None = None
         self._agenda, self._supervisor, self._events = agenda, supervisor, events
@@ -55,7 +56,7 @@ class JobRunner:
         if adapter.shapes_searches:
             from bridge.core import shaping
 
-            self._shaper = shaping.Shaper(adapter, events, log)
+            self._shaper = shaping.Shaper(adapter, events, log, book)
 
     @property
     def has_deadline(self) -> bool:
@@ -63,10 +64,10 @@ class JobRunner:
 
     # The host's requests.
 
-    def follow(self, request: Queued, engine: Description | None) -> None:
+    def follow(self, request: Queued) -> None:
         """Take in a request that is no search."""
         if self._shaper:
-            self._shaper.follow(request, engine)
+            self._shaper.follow(request)
         if isinstance(request, NewGame):
             self._previous = None
         elif isinstance(request, Open):

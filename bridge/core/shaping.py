@@ -12,11 +12,11 @@ from bridge.core.book_player import BookPlayer
 from bridge.core.clocks import time_to_flag
 from bridge.core.events import Event, Note
 from bridge.core.odds import Odds
-from bridge.core.requests import NewGame, PonderHit, Queued, Search, SetPosition, Sync, UnknownCommand
+from bridge.core.requests import NewGame, PonderHit, Queued, Search, UnknownCommand
 from bridge.errors import quoted
 from bridge.games.base import Position
 from bridge.log import Log
-from bridge.model import NO_LIMITS, Description, Limits
+from bridge.model import NO_LIMITS, Limits
 from bridge.settings.adapter import Adapter
 from bridge.settings.schema import Cap
 
@@ -24,28 +24,23 @@ from bridge.settings.schema import Cap
 class Shaper:
     """Stands in front of the engine side, and outlives its restarts."""
 
-    def __init__(self, adapter: Adapter, events: deque[Event], log: Log) -> None:
+    def __init__(self, adapter: Adapter, events: deque[Event], log: Log, book: BookPlayer | None) -> None:
         settings = adapter.settings
         self._cap, self._events, self._log = settings.cap, events, log
         self._odds = Odds(settings.time_odds) if settings.time_odds < 1 else None
-        self._book = BookPlayer(adapter.book, settings.book, log) if adapter.book else None
+        self._book = book
         self._has_limits = bool(self._odds) or self._cap != Cap()
         self._must_send_fresh = (
             False  # the book has answered a `fresh` search, so the engine has not heard it
         )
 
-    def follow(self, request: Queued, engine: Description | None) -> None:
+    def follow(self, request: Queued) -> None:
         """Take in a request that is no search. Raises `ConfigError` if the book does not fit its game."""
+        if self._book:
+            self._book.follow(request)
         match request:
-            case NewGame():
-                if self._odds:
-                    self._odds.new_game()
-                if self._book:
-                    self._book.prepare(request.rules)
-            case SetPosition() if self._book:
-                self._book.prepare(request.history.tip.rules)
-            case Sync() if self._book and engine:
-                self._book.guess_the_game(engine)
+            case NewGame() if self._odds:
+                self._odds.new_game()
             case UnknownCommand(is_go=True) if self._has_limits:
                 # It may be no search at all, as `go perft` is not, so it passes as it came.
                 message = f"no cap or time odds apply to {quoted(request.line)}, which has an unknown word"

@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bridge.errors import BridgeError
+from bridge.books.survey import describe_book
+from bridge.errors import BridgeError, printable
 from bridge.flags import SELF, adapter_of, flags_of
 from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
@@ -43,6 +44,8 @@ def main(args: argparse.Namespace) -> int:
             output += ".exe"  # Windows starts nothing without an ending, and many GUIs only an .exe
         write = _exe if output.lower().endswith(".exe") else _batch
     _refuse_own_name(output, args, adapter, program)
+    for line in describe_book(adapter):
+        print(printable(line), file=sys.stderr)
     try:
         write_program(output, write(words, path), replace=args.force)
     except FileExistsError:

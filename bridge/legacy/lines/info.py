@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
 from bridge.core.reports import Progress
-from bridge.games.base import Position
+from bridge.games.base import NULL_MOVE, Position
 from bridge.legacy.lines.grammar import Grammar, Message
 from bridge.legacy.lines.table import InfoWords, Table
 from bridge.legacy.lines.words import key, number
@@ -83,10 +84,13 @@ class InfoReader:
         self._can_report(values)
         return LegacyProgress(self, line=line, text=None if values else text)
 
-    def read(self, message: Message, root: Position) -> Report:
+    def read(self, message: Message, root: Position, line: str = "") -> Report:
         fields = message.fields
         report = Report(fields.get("moves", "").split(), text=fields.get("text"))
-        values, report.others = self._read_fields(fields.get("fields", "").split())
+        words = fields.get("fields", "").split()
+        if self.pv_word and not root.rules.is_checked:
+            self._take_back_moves(line.partition(self.pv_word)[2].split(), words, report.pv)
+        values, report.others = self._read_fields(words)
         if report.text and (in_text := self._read_text(report.text)):
             values |= in_text
             report.text, report.wording = None, report.text
@@ -122,6 +126,20 @@ class InfoReader:
             if value.isdecimal() if name in _COUNTS else number(value) is not None:
                 found[name] = value
         return found
+
+    def _take_back_moves(self, after_pv: list[str], words: list[str], pv: list[str]) -> None:
+        """The grammars end a variation at a word with no digit, but in a game that we do not know, `pass` is
+        a move. There it ends at a field: a word of the table's, or one with a number, as in `tbhits 0`."""
+        rest = list(takewhile(lambda word: word.lower() not in self._text_marks, after_pv[len(pv) :]))
+        first = len(words) - len(rest)
+        if words[first:] != rest:
+            return
+        moves_are_numbers = any(map(str.isdecimal, pv))
+        for word, following in pairwise([*rest, ""]):
+            is_known = word.lower() in self._names or word.lower() in self._leading
+            if is_known or (following.isdecimal() and following != NULL_MOVE and not moves_are_numbers):
+                break
+            pv.append(words.pop(first))
 
     def _read_fields(self, words: list[str]) -> tuple[dict[str, str], str]:
         """The value of each field that we know, and the other words."""
@@ -211,7 +229,7 @@ class LegacyProgress(Progress):
     def read(self, root: Position) -> list[Report]:
         if self.reports is None:
             message = self.reader.parse(self.line)
-            self.reports = [self.reader.read(message, root)] if message else []
+            self.reports = [self.reader.read(message, root, self.line)] if message else []
         return self.reports
 
 

@@ -9,7 +9,9 @@ from contextlib import closing
 from functools import partial
 
 import msgspec
+import trio
 
+from bridge.books.survey import describe_book
 from bridge.errors import printable
 from bridge.flags import log_of
 from bridge.shell.relay import run_tool
@@ -85,6 +87,9 @@ def main(args: argparse.Namespace) -> int:
             checks = checks_for(adapter.engine_table, args.only)
             sheet = Sheet(progress if args.json else partial(print, flush=True), len(checks))
             sheet.paragraph(f"Checking {' '.join(adapter.command)} as {adapter.protocol}")
+            # In a thread, so that Ctrl-C is heard while a large book is read.
+            for line in await trio.to_thread.run_sync(describe_book, adapter, abandon_on_cancel=True):
+                sheet.paragraph(line)
             async with open_lab(adapter, log, Findings()) as lab:
                 for check in checks:
                     sheet.add(result := await lab.run(check))
