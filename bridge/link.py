@@ -26,11 +26,14 @@ class Pipe(Protocol):
 class Process(Pipe, Protocol):
     """An engine's process."""
 
+    @property
+    def pid(self) -> int: ...
+
     def cpu_ms(self) -> float:
         """The CPU time that it and its descendants have used. Only its changes mean anything."""
 
     def end(self, grace_ms: float, busy_ms: float = 0) -> None:
-        """Close its input, give it so long to exit, and kill it. Nothing more is heard from it."""
+        """Close its input, give it so long to exit, and kill it. Its exit is not reported."""
 
 
 class Lines:
@@ -116,8 +119,12 @@ class EngineLink(Link):
         """Remember a line of stdout that may explain a failure."""
         self.stdout.extend(_tail(line.encode(errors="surrogateescape")))
 
+    def ending(self) -> str:
+        """Its exit status in words, if it has exited."""
+        return "" if self.status is None else _describe_status(self.status)
+
     def postmortem(self, with_stdout: bool = True) -> str:
-        parts = ["still running" if self.status is None else _describe_status(self.status)]
+        parts = [self.ending() or "still running"]
         streams = [("stderr", self._stderr, self._stderr_lines)]
         if with_stdout and (self.stdout or self.lines.partial):
             streams.insert(0, ("stdout", self.stdout, self.lines))

@@ -1,5 +1,6 @@
 """The two structlog loggers: lines for people, and JSON Lines for the transcript. Writing here may block."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,11 +25,12 @@ class Output:
     def __init__(self, file: FileIO | None, transcript: FileIO | None, verbose: bool) -> None:
         people = _Sink(file, self._report_failure)
         self._terminal = _logger(_Sink(None, None), add_log_level, _for_people())
-        self._messages = [_logger(people, add_log_level, _for_people())]
-        self._traffic = [_logger(people, _draw_arrow, _for_people())] if verbose else []
+        naming = [_name_the_run] if file else []
+        self._messages = [_logger(people, add_log_level, *naming, _for_people())]
+        self._traffic = [_logger(people, _draw_arrow, *naming, _for_people())] if verbose else []
         if transcript:
             records = _Sink(transcript, self._report_failure)
-            self._messages.append(_logger(records, add_log_level, JSONRenderer()))
+            self._messages.append(_logger(records, add_log_level, _name_the_run, JSONRenderer()))
             self._traffic.append(_logger(records, JSONRenderer()))
 
     def write(self, method: str, fields: dict[str, Any]) -> None:
@@ -74,21 +76,33 @@ def _logger(sink: _Sink, *processors: Processor) -> Any:
     return structlog.BoundLogger(sink, processors, {})
 
 
+def _name_the_run(_logger: object, _method: str, record: EventDict) -> EventDict:
+    """Many bridges may append to one file. A run is known by the bridge's process."""
+    return {**record, "run": os.getpid()}
+
+
 def _draw_arrow(_logger: object, _method: str, record: EventDict) -> EventDict:
     bridge = f"bridge {record['session']}" if "session" in record else "bridge"
     text = f"{record['link']:>6} {_ARROWS[record['direction']]} {bridge}  {record['line']}"
     return {"time": record["time"], "event": text}
 
 
-def _for_people() -> ConsoleRenderer:
+def _for_people() -> Processor:
     def column(key: str, show: Callable[[Any], str]) -> Column:
         key_style = None if key else ""  # only the other fields show their names
         return Column(key, KeyValueColumnFormatter(key_style, "", "", value_repr=show))
 
     columns = [
-        column("time", lambda when: datetime.fromtimestamp(when).time().isoformat("milliseconds")),
+        column("time", lambda when: datetime.fromtimestamp(when).isoformat(" ", "milliseconds")),
         column("level", lambda level: f"sei-bridge {level}:"),
         column("event", printable),
         column("", lambda value: printable(repr(value))),
     ]
-    return ConsoleRenderer(columns=columns, sort_keys=False)
+    in_columns = ConsoleRenderer(columns=columns, sort_keys=False)
+
+    def render(logger: object, method: str, record: EventDict) -> str:
+        """The lines of a replay follow their record, so that they can be given to an engine as they stand."""
+        replay = [f"    {printable(line)}" for line in record.pop("replay", ())]
+        return "\n".join([in_columns(logger, method, record), *replay])
+
+    return render

@@ -73,6 +73,7 @@ class Times(Struct, frozen=True):
     inc_in_advance: bool = False  # the increment may be spent on the move that earns it
     overhead: int = 0
     lacks_inc: bool = False  # in a dialect that needs one, so the engine may read more into that
+    may_be_swapped: bool = False  # we cannot tell whose turn it is, so either clock may be the mover's
 
 
 class Evaluation(Struct, omit_defaults=True):

@@ -1,10 +1,11 @@
 """One host and one engine, joined through the core. Bytes and the time go in; nothing here does I/O."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 from bridge.core.core import Core
-from bridge.core.engine_side import EngineSide, Experience, Failure
+from bridge.core.engine_side import EngineSide, Failure, Launch, Run
 from bridge.core.host_side import Flow, HostSide
 from bridge.core.supervisor import QUIT_MS
 from bridge.legacy.lines.table import DIALECTS, Table, load_table
@@ -15,15 +16,24 @@ from bridge.settings.adapter import Adapter
 from bridge.timers import Timers
 
 H = TypeVar("H", bound=HostSide[Any])
-Launch = Callable[[Timers, Experience], EngineSide]
 
 _FIRST_LINE_WAIT = 1000  # a fatal error waits this long to learn which protocol to say it in
 _EXIT_WAIT = 1000  # `stockfish uci` greets as an engine would, and then exits
 _MOST_HELD = 1 << 20
 
 
+class Role(Enum):
+    """What the program has shown itself to be. One with arguments, such as `bench`, may need no host."""
+
+    UNKNOWN = auto()  # it has not greeted; its output is held, and it has no deadline
+    GREETED = auto()  # its output is still held, since it may yet exit
+    ENGINE = auto()  # it has stayed, or the host has spoken
+
+
 class Session:
     """After each call, `deadline` says when `tick` is due, `flow` what to read, and `status` how it ended."""
+
+    _engine: EngineSide  # of the newest process
 
     def __init__(
         self,
@@ -44,12 +54,13 @@ class Session:
         self._timers = Timers(now)
         self._link = Link("host", host, log)
         self._host: HostSide[Any] | None = None
-        self._held = bytearray() if may_run_alone else None  # its output, until it shows itself an engine
+        self._role = Role.UNKNOWN if may_run_alone else Role.ENGINE
+        self._held = bytearray()
         self._input_has_ended = False
         self.status: int | None = None
         self.flow = Flow(shows_stderr=True if may_run_alone else None)
-        own = launch or self._launch
-        self._core = Core(adapter, lambda experience: own(self._timers, experience), self._timers, log)
+        self._make_side = launch or self._start_process
+        self._core = Core(adapter, self._launch, self._timers, log)
         if adapter.settings.host:
             self._speak(adapter.host_table)
         self._settle()
@@ -62,9 +73,9 @@ class Session:
 
     def resume(self, now: float, paused_ms: float) -> None:
         """The bridge has not run for so long. A clock has, so under one the pause is only a sign of life."""
-        if self._core.runner.has_deadline:
+        if self._core.has_deadline:
             self._timers.set_time(now)
-            self._core.supervisor.engine.link.heard_at = self._timers.now
+            self._engine.link.heard_at = self._timers.now
         else:
             self._timers.leave_out(paused_ms, now)
 
@@ -94,7 +105,7 @@ class Session:
         self._timers.set_time(now)
         too_long, whole = self._link.read(data)
         if too_long or whole.strip():
-            self._held, self._timers.is_paused = None, not self.flow.reads_engine
+            self._role, self._timers.is_paused = Role.ENGINE, not self.flow.reads_engine
             host = self._host or self._speak(dialect_of(whole, self._adapter.engine_table))
             host.receive(too_long, whole)
             self._settle()
@@ -102,7 +113,7 @@ class Session:
     def host_closed(self, now: float) -> None:
         self.host_data(now, b"\n" if self._link.lines.partial else b"")  # a last line may lack its LF
         self._input_has_ended = True
-        if self.status is None and self._held is None:
+        if self.status is None and self._role is Role.ENGINE:
             (self._host or self._speak(None)).close()
             self._settle()
 
@@ -124,9 +135,9 @@ class Session:
 
     def engine_data(self, now: float, data: bytes) -> None:
         self._timers.set_time(now)
-        engine = self._core.supervisor.engine
+        engine = self._engine
         engine.link.heard_at = self._timers.now
-        if self._held is not None:
+        if self._role is not Role.ENGINE:
             self._hold(data)
         too_long, whole = engine.link.read(data)
         if too_long:
@@ -137,66 +148,77 @@ class Session:
                 self._settle()
 
     def _hold(self, data: bytes) -> None:
-        assert self._held is not None
         self._held += data
         if len(self._held) > _MOST_HELD:  # no handshake is this long
             self._link.write(bytes(self._held))
             self._held.clear()
 
     def _stop_holding(self) -> None:
-        if self._held is not None:
-            self._held, self.flow = None, Flow()
+        if self._role is Role.GREETED:
+            self._role, self.flow = Role.ENGINE, Flow()
             if self._input_has_ended:
                 (self._host or self._speak(None)).close()
 
     def engine_stderr(self, now: float, data: bytes) -> None:
         self._timers.set_time(now)
-        link = self._core.supervisor.engine.link
+        link = self._engine.link
         link.heard_at = self._timers.now
         link.read_stderr(data)
 
     def engine_ended(self, now: float, status: int | None) -> None:
         """It has exited with this status, or with None, only closed its output."""
-        engine = self._core.supervisor.engine
+        engine = self._engine
         engine.link.status = status
-        if self._held is not None:
+        if self._role is not Role.ENGINE:
             self._link.write(bytes(self._held))
             self.status = 1 if status is None else status if status >= 0 else 128 - status
             return
         self.engine_data(now, b"\n" if engine.link.lines.partial else b"")
-        if engine is self._core.supervisor.engine and self.status is None:
+        if engine is self._engine and self.status is None:
             engine.events.append(Failure("closed its output" if status is None else "exited"))
             self._settle()
 
-    def _launch(self, timers: Timers, experience: Experience) -> EngineSide:
+    def engine_parting_words(self, data: bytes) -> None:
+        """What it prints once the session has ended in good order. Empty `data` is the end of that."""
+        link = self._engine.link
+        whole = link.read(data or (b"\n" if link.lines.partial else b""))[1]
+        if whole and self._host and self.status == 0:
+            self._host.pass_on_parting_words(self._engine.parting_words(split_lines(whole)))
+
+    def _launch(self, run: Run) -> EngineSide:
+        self._engine = self._make_side(run)
+        return self._engine
+
+    def _start_process(self, run: Run) -> EngineSide:
         link, adapter = EngineLink(self._spawn(), self._log), self._adapter
         # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
         if adapter.engine_table:
             from bridge.legacy.engine.side import LegacyEngine
 
-            return LegacyEngine(adapter, link, timers, experience, adapter.engine_table)
+            return LegacyEngine(adapter, link, run, adapter.engine_table)
         from bridge.sei.engine import SeiEngine
 
-        return SeiEngine(adapter.settings, link, timers, experience)
+        return SeiEngine(link, run)
 
     # Both.
 
     def close(self) -> None:
-        self._core.supervisor.close(*(self._host.quit_ms if self._host else (QUIT_MS, 0)))
+        self._core.close(*(self._host.quit_ms if self._host else (QUIT_MS, 0)))
 
     def _settle(self) -> None:
         """Do all that follows from the last call."""
-        if (host := self._host) and self._held is None:
+        if (host := self._host) and self._role is Role.ENGINE:
             host.step()
             self.status, self.flow = host.status, host.flow
             return
         core, timers = self._core, self._timers
         core.step()
-        if self._held is not None:
-            timers.is_paused = not (core.description or core.supervisor.failure)  # `bench` has no deadline
-            if not timers.is_paused:
-                timers.sooner(timers.now + _EXIT_WAIT, self._stop_holding)
-        elif core.supervisor.failure:
+        if self._role is Role.UNKNOWN:
+            if core.description or core.failure:
+                self._role = Role.GREETED
+                timers.after(_EXIT_WAIT, self._stop_holding)
+            timers.is_paused = self._role is Role.UNKNOWN
+        elif self._role is Role.ENGINE and core.failure:
             timers.sooner(timers.now + _FIRST_LINE_WAIT, self._assume_sei)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import inspect
 
 from bridge.core.states import TRANSITIONS, State
+from bridge.core.waits import Wait
 from bridge.games import all_games
 from bridge.legacy.lines.table import (
     DIALECTS,
@@ -148,6 +149,14 @@ def dialect(name):
     return parts
 
 
+def wait_row(wait):
+    row = wait.value
+    lifeless, alive, idle = (
+        " or ".join(each.__doc__ for each in cell) for cell in (row.lifeless, row.alive, row.idle)
+    )
+    return f"| {row.what} | {lifeless} | {alive or 'no limit'} | {idle} |"
+
+
 def states():
     arrows = [f"    [*] --> {State.CLOSED}"]
     for state, steps in TRANSITIONS.items():
@@ -159,6 +168,16 @@ def states():
         "[Architecture](architecture.md#the-core) explains it.",
         "\n".join(["```mermaid", "stateDiagram-v2", *arrows, "```"]),
         "A process can be closed in any state.",
+        "## How long the bridge waits",
+        "This is the table in `bridge/core/waits.py`. Where a cell has several times, the least holds. "
+        "A remote engine's round trip is added to the first and the last column.",
+        "\n".join(
+            [
+                "| For | With no sign of life | In all | Idle after an untried kind of `go` |",
+                "|---|---|---|---|",
+                *map(wait_row, Wait),
+            ]
+        ),
     ]
 
 

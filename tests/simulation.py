@@ -130,12 +130,12 @@ class Host:
             assert not self.fatal, "a line after the fatal error"
             self.read(line)
 
-    def plain(self, kind):
+    def plain(self, kind, ply=3):
         """One ordinary search, to its end. Gives the engine's last part in it."""
         world, self.last, self.fell_back = self.world, None, False
-        while self.game[-1].ending or self.game[-1].ply < 3 or self.rules.id == SANKI:
+        while self.game[-1].ending or self.game[-1].ply != ply or self.rules.id == SANKI:
             self.new_game()
-            for _ in range(3):
+            for _ in range(ply - 1):
                 self.game.append(self.game[-1].play(self.game[-1].any_move()))
         self.ask_plainly(kind)
         world.run(world.now + FOREVER, lambda: not self.pending)
@@ -207,6 +207,8 @@ class Host:
             for search in self.world.searches
             if search.began >= asked.at and search.position.text() == asked.position.text()
         ]
+        if asked.hit_at:  # a search that begins only at its hit has the options that came before that
+            return own
         return [
             search
             for search in own
@@ -420,7 +422,7 @@ class LegacyHost(Host):
 
     @property
     def is_pondering(self):
-        """Its clock would begin when the bridge gets to the `ponderhit`, so it hits only a search under way."""
+        """The clock begins when the bridge gets to `ponderhit`, so it hits only a search under way."""
         only = self.pending[0] if len(self.pending) == 1 and not self.syncs else None
         return bool(only and only.ponders and only.stopped_at == inf)
 
@@ -619,6 +621,8 @@ def check_recovery(world, host, log):
     host.stop()
     world.run(world.now + FOREVER, lambda: not host.pending and not getattr(host, "syncs", 0))
     world.run(world.now + 130_000 * bool({"spin", "deaf", "hang"} & {*world.faults}))
+    if world.session.status is None:
+        host.plain("depth", ply=4)  # the next is a new game, and a clock that seemed ignored costs only one
     has_movetime = getattr(host, "dialect", None) != "ucci"
     for kind in ("clock", *["movetime" if has_movetime else "clock"] * 2):
         if world.session.status is None:

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from bridge.api.turn import Turn, now_ms
 from bridge.api.values import Move
 from bridge.core.clocks import planned_share
-from bridge.core.engine_side import Answer, Attempt, EngineSide, Experience, Failure, Opened, Plan, Readiness
+from bridge.core.engine_side import Answer, Attempt, EngineSide, Failure, Opened, Plan, Readiness, Run
 from bridge.core.reports import Progress
 from bridge.core.requests import NewGame, Queued
 from bridge.errors import EngineError, Illegal
@@ -22,8 +22,7 @@ from bridge.link import EngineLink
 from bridge.log import Log
 from bridge.model import Description, Report
 from bridge.options import Value
-from bridge.settings.schema import Settings
-from bridge.timers import Action, Timers
+from bridge.timers import Action
 
 Think = Callable[[Position, Turn], Move | str]
 
@@ -36,6 +35,7 @@ class Thinker:
     """The function's thread, in the place of a process. It cannot be killed, so it is always alive."""
 
     backlog = 0
+    pid = 0
 
     def __init__(self) -> None:
         self.work: SimpleQueue[Action | None] = SimpleQueue()
@@ -65,12 +65,10 @@ class FunctionEngine(EngineSide):
         think: Think,
         description: Description,
         post: Callable[[Action], None],
-        settings: Settings,
-        timers: Timers,
-        experience: Experience,
+        run: Run,
     ) -> None:
         self._thinker = Thinker()
-        super().__init__(settings, EngineLink(self._thinker, Log.silent()), timers, experience)
+        super().__init__(EngineLink(self._thinker, Log.silent()), run)
         self._think, self._post = think, post
         options = description.options.items()
         self._defaults = {name: option.default for name, option in options if option.default is not None}

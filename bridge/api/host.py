@@ -184,7 +184,8 @@ class ApiHost(HostSide[Call]):
             call.end(error)
 
     def _say_fatal(self, message: str, code: str) -> None:
-        self._refuse_all(ConfigError if self.core.supervisor.is_misconfigured else EngineError, message)
+        failure = self.core.failure
+        self._refuse_all(ConfigError if failure and failure.is_misconfigured else EngineError, message)
 
     def _refuse_all(self, kind: type[BridgeError], message: str) -> None:
         self._ended = self._ended or (kind, message)

@@ -9,7 +9,7 @@ import trio
 
 from bridge.api.arguments import check_names, check_string, check_type
 from bridge.api.function import LAG_MS, FunctionEngine, Think
-from bridge.core.engine_side import Experience
+from bridge.core.engine_side import Run
 from bridge.errors import ConfigError, Invalid
 from bridge.games import announcement
 from bridge.games.base import Rules
@@ -20,7 +20,7 @@ from bridge.settings.adapter import Adapter
 from bridge.shell.pipes import Outlet
 from bridge.shell.relay import open_relay
 from bridge.shell.stdio import converse
-from bridge.timers import Action, Timers
+from bridge.timers import Action
 
 _SWITCH_INTERVAL = 0.0005  # seconds that a busy function keeps `stop` from being read; Python's own is 0.005
 
@@ -49,8 +49,8 @@ async def _serve(think: Think, description: Description, adapter: Adapter, fd: i
         with suppress(trio.RunFinishedError):
             token.run_sync_soon(relay.call, relay.session.host_call, action)
 
-    def launch(timers: Timers, experience: Experience) -> FunctionEngine:
-        engines.append(FunctionEngine(think, description, post, adapter.settings, timers, experience))
+    def launch(run: Run) -> FunctionEngine:
+        engines.append(FunctionEngine(think, description, post, run))
         return engines[-1]
 
     async with trio.open_nursery() as nursery:

@@ -12,6 +12,7 @@ _MOVES_AHEAD = 30
 
 def time_to_flag(clock: Periods | Times) -> int:
     if isinstance(clock, Times):
+        clock = the_shorter(clock) if clock.may_be_swapped else clock
         return clock.own + _in_advance(clock) - clock.overhead
     own = clock.own
     deadline = own.deadline or 0
@@ -19,6 +20,13 @@ def time_to_flag(clock: Periods | Times) -> int:
     if own.togo and (own.remaining or own.inc):
         deadline = min(deadline, own.remaining + own.inc)
     return deadline - clock.overhead
+
+
+def the_shorter(times: Times) -> Times:
+    """For a mover who may have either clock: the less of each, with no opponent."""
+    own = times.own if times.opp is None else min(times.own, times.opp)
+    inc = times.own_inc if times.opp is None else times.own_inc and min(times.own_inc, times.opp_inc or 0)
+    return replace(times, own=own, own_inc=inc, opp=None, opp_inc=None, may_be_swapped=False)
 
 
 def _in_advance(times: Times) -> int:
@@ -32,7 +40,8 @@ def after_spending(clock: Periods | Times, ms: int) -> Periods | Times:
     if isinstance(clock, Times):
         beyond = max(ms - clock.own, 0)
         byoyomi = clock.byoyomi and max(clock.byoyomi - beyond, 1)
-        return replace(clock, own=max(clock.own - ms, 0), byoyomi=byoyomi)
+        opp = clock.opp and max(clock.opp - ms * clock.may_be_swapped, 0)
+        return replace(clock, own=max(clock.own - ms, 0), opp=opp, byoyomi=byoyomi)
     own = clock.own
     left = replace(own, remaining=max(own.remaining - ms, 0), deadline=max((own.deadline or 0) - ms, 0))
     return replace(clock, own=left)
@@ -53,6 +62,8 @@ def planned_share(clock: Periods | Times) -> float:
 def as_periods(clock: Periods | Times, first_moves: bool = True) -> Periods:
     if isinstance(clock, Periods):
         return clock
+    if clock.may_be_swapped:
+        clock = the_shorter(clock)
     own = _side(clock.own, clock.own_inc, clock.togo, clock.byoyomi)
     own = replace(own, deadline=clock.own + _in_advance(clock))
     if clock.opp is None:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bridge.core.offer import Offer
-from bridge.core.requests import Configure, NewGame, Open, Queued, SetDebug, SetOption
+from bridge.core.requests import Configure, NewGame, Queued, SetDebug, SetOption
 from bridge.options import Value
 
 
@@ -27,8 +27,8 @@ class Configuration:
             case SetDebug():
                 self._keep(SetDebug, request)
                 return SetDebug(True) if self._always_debug else request
-            case Open() | NewGame(line=str()):  # in translation, the engine side begins a game by itself
-                self._keep(type(request), request)
+            case NewGame(line=str()):  # in translation, the engine side begins a game by itself
+                self._keep(NewGame, request)
         return request
 
     def _set_option(self, request: SetOption) -> Queued:
@@ -55,7 +55,7 @@ class Configuration:
         """The requests that bring a new process to where the last one stood. No button is among them."""
         standing, self._standing = list(self._standing.values()), {}
         self._resolve()
-        return sorted(standing, key=lambda request: not isinstance(request, Open))
+        return standing
 
     def unchanged(self) -> Configure:
         return Configure(self._configured)

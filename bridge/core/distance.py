@@ -15,19 +15,18 @@ from bridge.timers import Timers
 _NEAR = 20  # a round trip this short fits in the usual margins, and CPU time is too coarse to judge it
 _FARTHEST = 1000  # a slower reply was spent on something else
 _TICK = 10  # of CPU time; a program that only carries the lines uses one now and then
-_SSH_FAILED = 255  # any other exit status is the remote command's
 
 
 class Distance:
-    """Times the engine's replies, until one of them has been quick."""
+    """A part of `Beliefs`. It times the engine's replies, until one of them has been quick."""
 
-    def __init__(self, timers: Timers) -> None:
+    def __init__(self, settings: Settings, timers: Timers) -> None:
         self._timers = timers
-        self._is_ssh = False
+        self._is_ssh = any(PurePath(program).stem.lower() == "ssh" for program in settings.command[:1])
         self._quickest = inf
         self._late_replies = 0
         self._is_measured = False  # the quickest reply is known not to have been work on this machine
-        self.question: tuple[float, float | None] | None = None  # being timed: when, and any CPU time
+        self._question: tuple[float, float | None] | None = None  # being timed: when, and any CPU time
 
     @property
     def round_trip(self) -> float:
@@ -37,28 +36,22 @@ class Distance:
     def is_remote(self) -> bool:
         return self._is_ssh or self.round_trip > 0
 
-    def is_lost_connection(self, status: int | None) -> bool:
-        return self._is_ssh and status == _SSH_FAILED
-
-    def started(self, settings: Settings) -> None:
-        self._is_ssh = any(PurePath(program).stem.lower() == "ssh" for program in settings.command[:1])
-        self.question = None
-
     def greeted(self, ms: float) -> None:
         """A handshake takes in the engine's start, so it is only an upper bound."""
-        self._quickest = min(self._quickest, ms)
+        self._quickest, self._question = min(self._quickest, ms), None
 
     def asked(self, link: EngineLink) -> None:
         if self._quickest > _NEAR:
             # Reading the CPU time has a cost, which an engine whose first reply is quick never pays.
             is_in_doubt = self._late_replies and not self.is_remote
-            self.question = self._timers.now, link.process.cpu_ms() if is_in_doubt else None
+            self._question = self._timers.now, link.process.cpu_ms() if is_in_doubt else None
 
     def replied(self, link: EngineLink) -> None:
-        """Only the first reply to each `question` counts."""
-        assert self.question
+        """Only the first reply to each question counts."""
+        if not self._question:
+            return
         now = self._timers.now
-        (then, cpu_ms), self.question = self.question, None
+        (then, cpu_ms), self._question = self._question, None
         if link.heard_at < then:
             return  # the bridge has answered in its place
         self._quickest = min(self._quickest, now - then)

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from math import inf
-from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
+from bridge.core.beliefs import Beliefs
 from bridge.core.events import Closed, Note
 from bridge.core.reports import Progress
-from bridge.core.requests import Open, PonderHit, Queued, Search
+from bridge.core.requests import NO_HOST, Open, PonderHit, Queued, Search
 from bridge.errors import Refusal
 from bridge.games.base import Position
 from bridge.link import EngineLink
@@ -21,18 +21,12 @@ from bridge.settings.schema import Settings
 from bridge.timers import Timers
 
 
-class Experience(Struct):
-    """What this run has shown about the engine. It outlives the engine's restarts."""
+class Run(Struct):
+    """What an engine side needs of the session. It outlives the engine's restarts."""
 
-    precautions: dict[str, Any] = field(default_factory=dict)  # cautious defaults, which a profile overrides
-    taken_up: set[frozenset[str]] = field(default_factory=set)  # the kinds of `go` that it has worked on
-    has_stopped: bool = False  # it has obeyed a `stop`
-    ignored_stops: int = 0
-    repeats_answers: bool = False
-    works_quietly: bool = False  # a `stop` has shown it at work when it seemed to have ignored its `go`
-    processes: int = 0  # started so far
-    trials: dict[str, str] = field(default_factory=dict)  # what test positions have shown of its games
-    remarks: set[str] = field(default_factory=set)  # that have been logged
+    timers: Timers
+    beliefs: Beliefs
+    host: Open = NO_HOST  # only the core sets it
 
 
 class Readiness(Enum):
@@ -56,7 +50,7 @@ class Attempt(Struct):
     step: int  # how many partial searches came before
 
 
-class Plan(Struct):
+class Plan(Struct, frozen=True):
     """What the engine was asked, as far as the core must enforce the rest."""
 
     stop_at: float = inf  # for a time that the engine was not told
@@ -65,6 +59,8 @@ class Plan(Struct):
     measured_by: float = inf  # if by then it has reported none of them, it never will
     partial: bool = False  # its answer is only a step, and it is to be asked again
     ponders: bool = False  # `ponderhit` can continue it
+    is_on_its_clock: bool = False  # it was told the clock, and chooses its own time
+    unkept: tuple[str, ...] = ()  # limits that can be neither sent nor watched
 
 
 class Opened(Struct):
@@ -93,15 +89,16 @@ class Failure(Struct):
     """The process is of no more use."""
 
     reason: str
-    is_misconfigured: bool = False
+    is_misconfigured: bool = False  # by a mistake in the adapter
+    evidence: Mapping[str, object] = {}  # for the log
 
 
 class Restarted(Struct):
     """From the supervisor: this process has taken the last one's place."""
 
     why: str | None = None  # None if that was no failure
+    exit_status: str = ""  # of the last one, in words, if it exited
     was_last_try: bool = False  # for the job
-    unknown_go: str | None = None  # that the last one had not answered
 
 
 class Unanswered(Struct):
@@ -116,20 +113,27 @@ class EngineSide(ABC):
 
     silence_ms = inf  # the longest that its protocol lets it leave a probe unanswered
 
-    def __init__(self, settings: Settings, link: EngineLink, timers: Timers, experience: Experience) -> None:
-        self.link, self.timers, self.experience = link, timers, experience
-        self.settings = settings  # with the engine's profile, once it is `Opened`
-        self.host = Open()  # the core sets it, when it serves that request
+    def __init__(self, link: EngineLink, run: Run) -> None:
+        self.link, self.run, self.timers, self.beliefs = link, run, run.timers, run.beliefs
         self.events: deque[EngineEvent] = deque()
+
+    @property
+    def settings(self) -> Settings:
+        """With the engine's profile once it is `Opened`, and with what the run has shown."""
+        return self.beliefs.settings
 
     def receive(self, lines: list[str]) -> None:
         """Take in what its process has printed."""
+
+    def parting_words(self, lines: list[str]) -> list[Note]:
+        """What the host should hear of the lines that it prints after `close`."""
+        return []
 
     @abstractmethod
     def prepare(self, request: Queued, options: Mapping[str, Value]) -> Readiness:
         """Tell the idle engine a request; of a search, all but its `go`. `options` are all that are set.
 
-        After a wait, this is called again with the same request. It may raise `Refusal` for a search.
+        After a wait, this is called again with the same request.
         """
 
     @abstractmethod
@@ -193,17 +197,31 @@ class EngineSide(ABC):
         return False
 
     @property
-    def unknown_go(self) -> str | None:
-        """A `go` that we could not read, whose move the host may still be waiting for."""
+    def unknown_command(self) -> str | None:
+        """Such a command that it has not been seen to finish, so that the host may be waiting for it."""
         return None
+
+    def may_have_ignored_go(self) -> bool:
+        """Whether it reads its input, but has shown no sign of beginning a `go` that may be beyond it."""
+        return False
+
+    # When it has failed.
 
     def last_words(self) -> str:
         return self.link.postmortem()
 
-    def may_have_ignored_go(self) -> bool:
-        """Whether it reads its input, but has shown no sign of taking up a `go` that may be beyond it."""
-        return False
+    def replay(self) -> list[str]:
+        """The lines that bring a fresh process to where this one is."""
+        return []
 
-    def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
-        """The last `go` went wrong. Gives the settings that change for the next process."""
-        return {}
+    def learn_from_death(self, will_retry: bool) -> None:
+        """Tell the beliefs what it may have died of. `will_retry` says that its search gets a second try."""
+
+    def learn_from_silence(self, will_retry: bool) -> None:
+        """Likewise, it has let its `go` pass."""
+
+    def learn_from_deafness(self) -> None:
+        """Likewise, it has gone on working after `stop`."""
+
+
+Launch = Callable[[Run], EngineSide]

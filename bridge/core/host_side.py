@@ -10,6 +10,7 @@ Invariants:
 
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Mapping
 from enum import Enum, auto
 from math import inf
 from typing import Generic, TypeVar
@@ -17,9 +18,8 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from bridge.core.core import Core
-from bridge.core.events import Closed, Configured, Done, Event, Refused
+from bridge.core.events import Closed, Configured, Done, Event, Note, Refused
 from bridge.core.requests import Search, Stop, Sync
-from bridge.core.states import State
 from bridge.core.supervisor import QUIT_MS
 from bridge.errors import Unsupported
 from bridge.games.base import Position
@@ -52,7 +52,7 @@ class HostPhase(Enum):
     OVER = auto()
 
 
-# A fatal error leads to OVER from any phase.
+# Besides, the session can be OVER in any phase, as by a fatal error.
 HOST_TRANSITIONS = {
     HostPhase.OPENING: {HostPhase.IDLE, HostPhase.LEAVING},
     HostPhase.IDLE: {HostPhase.CONFIGURING, HostPhase.SEARCHING, HostPhase.HOLDING, HostPhase.LEAVING},
@@ -112,6 +112,9 @@ class HostSide(ABC, Generic[C]):
     def close(self) -> None:
         """The input has ended."""
 
+    def pass_on_parting_words(self, notes: list[Note]) -> None:
+        """The engine has printed these since the session ended."""
+
     @property
     def quit_ms(self) -> tuple[float, float]:
         """How long the engine may take to exit, and how long if it is still at work then."""
@@ -121,13 +124,13 @@ class HostSide(ABC, Generic[C]):
 
     def step(self) -> None:
         """Do all that can be done now. What the host is to hear goes out in one write."""
-        core, supervisor, served = self.core, self.core.supervisor, 0
+        core, served = self.core, 0
         while self.status is None:
             if core.events:
                 self._deliver(core.events.popleft())
-            elif supervisor.failure:
-                self.fatal(supervisor.failure)
-            elif supervisor.events:
+            elif failure := core.failure:
+                self.fatal(failure.reason, evidence=failure.evidence)
+            elif core.needs_a_step:
                 core.step()
             elif self.phase is HostPhase.OPENING and core.description:
                 self._enter(HostPhase.IDLE)
@@ -143,8 +146,7 @@ class HostSide(ABC, Generic[C]):
             self.timers.after(0.001, self._on_continue)
         if self._output:
             self._flush()
-        if supervisor.state is State.IDLE:
-            supervisor.engine.rest()
+        core.rest()
         if self.can_wait and self.status is None:
             self._keep_pace()
         elif has_more is self.flow.reads_host:
@@ -157,7 +159,7 @@ class HostSide(ABC, Generic[C]):
     def _serve_next(self) -> bool:
         command, size = self._queue[0]
         if self._is_behind or not (self.phase is HostPhase.IDLE or self._make_way_for(command)):
-            return bool(self.core.events or self.core.supervisor.events)  # making way may bring some
+            return bool(self.core.events) or self.core.needs_a_step  # making way may bring some
         try:
             self._serve(command)
         except MoreToCheck:
@@ -195,7 +197,7 @@ class HostSide(ABC, Generic[C]):
     def _keep_pace(self) -> None:
         """As a pipe would, hold back whichever side is ahead."""
         is_full = len(self._queue) > _FULL or self._queued_bytes > _FULL_BYTES
-        if self.core.supervisor.engine.link.pipe.backlog > _FULL_BYTES:
+        if self.core.engine_backlog > _FULL_BYTES:
             is_full = True
             self.timers.after(_RETRY, self._on_continue)
         self.timers.is_paused = is_behind = self._is_behind
@@ -204,21 +206,21 @@ class HostSide(ABC, Generic[C]):
     @property
     def _is_behind(self) -> bool:
         """Whether the host has so much to read that the engine and its own commands should wait."""
-        return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.runner.has_deadline
+        return self.can_wait and self.link.pipe.backlog > _FULL_BACKLOG and not self.core.has_deadline
 
     # For the sides.
 
     def _enter(self, phase: HostPhase) -> None:
-        assert phase in HOST_TRANSITIONS[self.phase], (self.phase, phase)
+        assert phase is HostPhase.OVER or phase in HOST_TRANSITIONS[self.phase], (self.phase, phase)
         self.phase = phase
 
     def _begin(self, search: Search) -> None:
         self._enter(HostPhase.SEARCHING)
         self.core.submit(search)
 
-    def _sync(self, always_asks: bool = True) -> None:
+    def _sync(self, always_asks: bool = True, options_may_follow: bool = False) -> None:
         self._enter(HostPhase.CONFIGURING)
-        self.core.submit(Sync(always_asks))
+        self.core.submit(Sync(always_asks, options_may_follow))
 
     def _stop(self, by: float = inf, next_is_waiting: bool = False) -> None:
         if self.phase is HostPhase.SEARCHING:
@@ -226,11 +228,14 @@ class HostSide(ABC, Generic[C]):
         self.core.submit(Stop(by, next_is_waiting))
 
     def _end(self, status: int) -> None:
-        self.phase, self.status = HostPhase.OVER, status
+        self._enter(HostPhase.OVER)
+        self.status = status
 
-    def fatal(self, message: str, code: str = "internal") -> None:
+    def fatal(
+        self, message: str, code: str = "internal", evidence: Mapping[str, object] | None = None
+    ) -> None:
         self._say_fatal(message, code)
-        self.link.log.error(message)
+        self.link.log.error(message, **(evidence or {}))
         self._end(1)
 
     def _check_start(self, start: Position) -> None:

@@ -4,21 +4,22 @@ from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from bridge.core.beliefs import Fault
 from bridge.core.clocks import time_to_flag
-from bridge.core.engine_side import Answer, Attempt, Plan
+from bridge.core.deadlines import Deadlines
+from bridge.core.engine_side import Answer, Attempt, Plan, Run
 from bridge.core.events import Done, InfoLine, Note
 from bridge.core.fallback import any_move, fallback_move
 from bridge.core.reports import Progress, Reports
-from bridge.core.requests import Open, Search
+from bridge.core.requests import Search
 from bridge.errors import Illegal, quoted
 from bridge.games.base import Position
-from bridge.model import Evaluation, Info
+from bridge.model import Info
 
 INFO_INTERVAL = 100
-_ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
+ENOUGH_TO_BLAME = 50  # a search shorter than this says nothing about the engine
 _FIRST_ITERATION = 1000  # Glaurung has no move if it is cut off in its first iteration
 _LAST_STEP = 14  # of a series of doubling times, which by then is half an hour long
 _FIRST_READING = 5.0  # ms into a search; each later reading comes when that time has doubled
@@ -42,13 +43,6 @@ JOB_TRANSITIONS = {
 }
 
 
-class Deadlines(Struct, frozen=True):
-    """The moments of a search's nearest hard deadline."""
-
-    stop: float = inf  # when the engine is told to stop
-    answer: float = inf  # when the host is answered, whatever the engine does
-
-
 class Job:
     """The one owner of the search. It turns the engine's reports and answers into what the host hears."""
 
@@ -56,7 +50,7 @@ class Job:
         self,
         given: Search,
         search: Search,
-        host: Open,
+        run: Run,
         play: Callable[[Position, str], Position],
         previous: Reports | None,
     ) -> None:
@@ -70,11 +64,14 @@ class Job:
         self.plan: Plan | None = None  # None until the engine has been asked
         self.result: Done | None = None  # the best step of a series, or the answer that is held
         self.illegal_answers = 0
+        self.first_silence: Fault | None = (
+            None  # what its first try was, if the second is as silent and moves
+        )
         # Its reports are needed ten times a second for summaries, or to see a limit ignored.
         limits = search.limits
-        self.is_read_regularly = not host.every_line or bool(limits.depth or limits.nodes or limits.mate)
+        self.is_read_regularly = not run.host.every_line or bool(limits.depth or limits.nodes or limits.mate)
         self.next_info = search.received + INFO_INTERVAL
-        self.host, self._play, self._previous = host, play, previous
+        self._run, self._play, self._previous = run, play, previous
         self._began = inf
         self._step = 0
         self._read_after = _FIRST_READING
@@ -93,7 +90,7 @@ class Job:
     @property
     def gave_enough_time(self) -> bool:
         """Whether the engine can be blamed for giving nothing."""
-        return not self.is_cancelled and self.deadlines.answer - self._began >= _ENOUGH_TO_BLAME
+        return not self.is_cancelled and self.deadlines.answer - self._began >= ENOUGH_TO_BLAME
 
     @property
     def has_odd_position(self) -> bool:
@@ -139,17 +136,12 @@ class Job:
 
     def add(self, progress: Progress, now: float) -> InfoLine | Note | None:
         """Take in an `info`, and give what the host should hear of it now."""
-        if self.plan and self.plan.partial:
-            for report in progress.read(self.search.history.tip):
-                # Asked twice about one position, Taktician answers from its table with a score of 0.
-                if report.nodes == 0 and report.score == Evaluation(cp=0):
-                    report.score = None
         self.reports.add(progress)
-        if self.host.summary and now - self._began >= self._read_after:
+        if self._run.host.summary and now - self._began >= self._read_after:
             # What is checked while the engine thinks leaves less for its answer, which is on the clock.
             self._read_after = 2 * (now - self._began)
             self.reports.main_line()
-        if not self.host.every_line:
+        if not self._run.host.every_line:
             return Note(progress.text) if progress.text else None
         line = InfoLine(progress, self.reports)
         if self.result:
@@ -160,7 +152,7 @@ class Job:
     def summary(self, now: float) -> Info | None:
         """What is due ten times a second, for a host that does not hear every line."""
         self.next_info = now + INFO_INTERVAL
-        if self.host.every_line:
+        if self._run.host.every_line:
             return None
         if not self.result:
             return self.reports.info(now) if self.reports.changed else None
@@ -217,7 +209,7 @@ class Job:
         if not answer.move:
             return self._without_a_move(answer, now)
         score_line = reports.check(answer.report) if answer.report else None
-        wants_info = self.host.summary or self.result or (self.plan and self.plan.partial)
+        wants_info = self._run.host.summary or self.result or (self.plan and self.plan.partial)
         if wants_info:
             reports.main_line()  # first, since the answer nearly always begins it
         moves = [answer.move, answer.ponder] if answer.ponder else [answer.move]

@@ -100,9 +100,8 @@ def _period(clock: Periods | Times) -> tuple[int, int | None]:
 
 
 def _seat(search: Search) -> bool | None:
-    """Whether `first` is to move. None in a set-up position of an unchecked game, which we cannot read."""
-    start, tip = search.history.start, search.history.tip
-    return tip.first if tip.rules.is_checked or start is tip.rules.start else None
+    """Whether `first` is to move, if that is known."""
+    return search.history.tip.first if search.history.is_turn_known else None
 
 
 def _follows(search: Search, last: Position) -> bool:

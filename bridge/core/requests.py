@@ -26,6 +26,9 @@ class Open(Struct, frozen=True):
     verbatim: bool = False  # the engine has that dialect too, so nothing is added that the host did not say
 
 
+NO_HOST = Open()  # until the host has spoken
+
+
 class Configure(Struct, frozen=True):
     """The whole configuration. An option that is left out goes back to its default."""
 
@@ -71,6 +74,7 @@ class Sync(Struct, frozen=True):
     """Get the engine ready now, rather than on the clock. `Configured` follows."""
 
     always_asks: bool = True  # if not, the engine is asked only if it has something to finish
+    options_may_follow: bool = False  # the host has had no chance to set any
 
 
 class Forward(Struct, frozen=True):
@@ -85,6 +89,7 @@ class UnknownCommand(Struct, frozen=True):
     line: str
     history: History | None  # the game that the engine should have by then, if the host has given one
     is_go: bool = False
+    needs_position: bool = True  # a second greeting does not
 
 
 class Search(Struct):
@@ -105,6 +110,7 @@ class Search(Struct):
     ban_line: str | None = None  # the host's `banmoves`, likewise
     is_analysis: bool = False  # the host has said that it wants no book move
     movetime_is_a_cap: bool = False  # the adapter's: it may end the search, but is no time to fill
+    count_is_a_cap: bool = False  # likewise its `depth` or `nodes`
 
     @property
     def has_an_end(self) -> bool:
@@ -142,6 +148,6 @@ class Quit(Struct, frozen=True):
 
 
 # These wait until the engine is idle, and reach it in order.
-Setting = Open | Configure | SetOption | SetDebug | NewGame | GameOver
+Setting = Configure | SetOption | SetDebug | NewGame | GameOver
 Queued = Setting | SetPosition | Sync | Forward | UnknownCommand | Search | Quit
-Request = Queued | PonderHit | Stop
+Request = Open | Queued | PonderHit | Stop

@@ -1,6 +1,6 @@
 """Seeing each search through: its `go`, its deadlines, its tries, and its one answer.
 
-`job.py` holds the search, `time_policy.py` says when it is cut short, and `shaping.py` has the adapter's
+`job.py` holds the search, `deadlines.py` says when it is cut short, and `shaping.py` has the adapter's
 caps, time odds and book. Each timeout has one handler, named `_on_...`.
 
 Invariants:
@@ -16,22 +16,22 @@ from collections import deque
 from math import inf
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from bridge.core.agenda import Agenda
-from bridge.core.engine_side import Answer, Plan, Restarted
+from bridge.core.beliefs import Fault
+from bridge.core.deadlines import DEAF_SHARE, OVERRUN, deadlines_of, time_to_manage_its_clock
+from bridge.core.engine_side import Answer, Plan, Restarted, Run
 from bridge.core.events import Done, Event, Note, Refused
-from bridge.core.job import Job, JobPhase
+from bridge.core.job import ENOUGH_TO_BLAME, Job, JobPhase
+from bridge.core.repairs import Repairs
 from bridge.core.reports import Progress, Reports
-from bridge.core.requests import NewGame, Open, PonderHit, Queued, Search, Stop
+from bridge.core.requests import NewGame, PonderHit, Queued, Search, Stop
 from bridge.core.states import AT_WORK, State
 from bridge.core.supervisor import Supervisor
-from bridge.core.time_policy import OVERRUN
-from bridge.errors import Illegal, Refusal, quoted
-from bridge.log import Log
-from bridge.settings.adapter import Adapter
-from bridge.timers import Timers
+from bridge.errors import Illegal, Refusal
 
 if TYPE_CHECKING:
-    from bridge.core.book_player import BookPlayer
     from bridge.core.shaping import Shaper
 
 
@@ -40,23 +40,18 @@ class JobRunner:
 
     def __init__(
         self,
-        adapter: Adapter,
+        run: Run,
         agenda: Agenda,
         supervisor: Supervisor,
         events: deque[Event],
-        timers: Timers,
-        log: Log,
-        book: "BookPlayer | None",
+        repairs: Repairs,
+        shaper: "Shaper | None",
     ) -> None:
-        self.host: Open | None = None
+        self._run, self._timers, self._beliefs = run, run.timers, run.beliefs
         self._agenda, self._supervisor, self._events = agenda, supervisor, events
-        self._timers, self._log = timers, log
+        self._repairs, self._shaper = repairs, shaper
         self._previous: Reports | None = None  # of the last search that had any
-        self._shaper: Shaper | None = None
-        if adapter.shapes_searches:
-            from bridge.core import shaping
-
-            self._shaper = shaping.Shaper(adapter, events, log, book)
+        self._last_ply = 0  # that was searched in this game
 
     @property
     def has_deadline(self) -> bool:
@@ -70,29 +65,39 @@ class JobRunner:
             self._shaper.follow(request)
         if isinstance(request, NewGame):
             self._previous = None
-        elif isinstance(request, Open):
-            self.host = request
+            self._new_game()
+
+    def _new_game(self) -> None:
+        if self._last_ply:
+            self._beliefs.new_game()
+        self._last_ply = 0
 
     def begin(self, search: Search) -> None:
-        assert self.host and not self._agenda.job
-        supervisor, shaper = self._supervisor, self._shaper
-        if search.history.tip.ending:
+        assert not self._agenda.job
+        supervisor, shaper, tip = self._supervisor, self._shaper, search.history.tip
+        if tip.ending:
             self._events.append(Done(None))
             return
         if search.fresh:
             self._previous = None
+        if tip.ply < self._last_ply:  # not every host says when a game begins
+            self._new_game()
+        self._last_ply = tip.ply
         if shaper and self._played_from_the_book(shaper, search):
             return
         asked = shaper.shape(search) if shaper else search
-        self._agenda.job = job = Job(search, asked, self.host, supervisor.engine.play, self._previous)
+        self._agenda.job = job = Job(search, asked, self._run, supervisor.play, self._previous)
+        if search.ponder and shaper and shaper.forbids_pondering:
+            job.enter(JobPhase.HELD)  # the search begins at the hit
+            return
         self._agenda.queue.append(asked)
         self._set_deadlines(job)
-        supervisor.record.new_search()
+        supervisor.start_afresh()
 
     def stop(self, request: Stop) -> None:
         supervisor, job = self._supervisor, self._agenda.job
         if supervisor.state is State.PREPARING:
-            supervisor.engine.stop()  # it may be on a `go` that we could not read
+            supervisor.stop()
         if not job:
             return
         was_held = job.phase is JobPhase.HELD
@@ -102,14 +107,15 @@ class JobRunner:
         elif not job.plan and job.is_checked and job.reports.has_thought:
             self.answer_for_the_engine("the engine was being restarted")  # a new one would know less
         else:
-            supervisor.stop()
+            if supervisor.state is State.SEARCHING:
+                supervisor.stop()
             patience = supervisor.patience() if request.next_is_waiting and job.is_checked else inf
             self._timers.sooner(min(request.by, self._timers.now + patience), self._on_answer_due)
 
     def ponderhit(self, hit: PonderHit) -> None:
         supervisor, job, shaper = self._supervisor, self._agenda.job, self._shaper
         assert job
-        may_continue = not shaper or shaper.may_continue(job.given)
+        may_continue = not (shaper and shaper.forbids_pondering)
         job.hit(job.given.after(hit))
         if shaper:
             if self._played_from_the_book(shaper, job.given):
@@ -121,7 +127,7 @@ class JobRunner:
         if may_continue and supervisor.state is State.SEARCHING and job.plan and job.plan.ponders:
             self._set_deadlines(job)
             job.forget_the_attempt()
-            job.plan = supervisor.engine.ponderhit(job.next_attempt(self._timers.now), hit)
+            job.plan = supervisor.ponderhit(job.next_attempt(self._timers.now), hit)
             if job.plan:
                 self._watch(job, job.plan)
                 return
@@ -140,9 +146,9 @@ class JobRunner:
 
     def _set_deadlines(self, job: Job) -> None:
         if job.is_checked:  # with no rules there is no fallback, so the time is the engine's own affair
-            supervisor = self._supervisor
-            assert supervisor.settings
-            job.deadlines = supervisor.time.deadlines(job, supervisor.settings, supervisor.engine.least_lag)
+            given, least_lag = job.given, self._supervisor.least_lag
+            movetime = given.limits.movetime if self._run.host.hard_movetime and not given.ponder else None
+            job.deadlines = deadlines_of(given.received, job.clock_ms, movetime, self._beliefs, least_lag)
             self._timers.at(job.deadlines.answer, self._on_answer_due)
 
     # Asking the engine.
@@ -151,21 +157,35 @@ class JobRunner:
         """The engine is ready for the job."""
         supervisor, job = self._supervisor, self._agenda.job
         assert job
-        job.plan = supervisor.engine.go(job.next_attempt(self._timers.now))
-        supervisor.record.asked()
+        job.plan = supervisor.go(job.next_attempt(self._timers.now))
         self._watch(job, job.plan)
         if job.phase is JobPhase.CANCELLED:
             supervisor.stop()
 
     def _watch(self, job: Job, plan: Plan) -> None:
-        self._supervisor.wait(State.SEARCHING)
         overrun = plan.movetime_ends + OVERRUN if job.is_checked else inf
         self._timers.at(min(plan.stop_at, overrun, job.deadlines.stop), self._on_stop_due)
         if plan.watched and not plan.partial:
             self._timers.at(plan.measured_by, self._on_limit_unreported)
+        if plan.unkept:
+            self._repairs.cannot_keep(plan.unkept)
+        if plan.is_on_its_clock and self._beliefs.settings.clocks == "untried" and job.is_checked:
+            self._doubt_the_clock(job)
+
+    def _doubt_the_clock(self, job: Job) -> None:
+        assert job.given.clock
+        if (allowed := time_to_manage_its_clock(job.given.clock, self._beliefs)) is not None:
+            now = self._timers.now
+            if (due := min(now + allowed, job.deadlines.stop)) - now >= ENOUGH_TO_BLAME:
+                self._timers.at(due, self._on_clock_ignored)
+
+    def _cancel_timers_of_the_go(self) -> None:
+        self._timers.cancel(
+            self._on_stop_due, self._on_limit_unreported, self._on_clock_ignored, self._on_deaf
+        )
 
     def _ask_again(self, job: Job) -> None:
-        self._timers.cancel(self._on_stop_due, self._on_limit_unreported)
+        self._cancel_timers_of_the_go()
         self._agenda.ask_again(job)
 
     # What comes of it.
@@ -192,10 +212,10 @@ class JobRunner:
         if isinstance(answer, Refusal):
             self.refuse(answer)
         elif job.phase is JobPhase.STOPPED_ON_A_GUESS and job.was_cut_short(answer, now):
-            supervisor.was_at_work()
+            supervisor.was_at_work(job)
             job.forget_the_attempt()
             self._ask_again(job)
-        elif answer.move == "" and job.is_checked and supervisor.engine.settings.adjudicates:
+        elif answer.move == "" and job.is_checked and self._beliefs.settings.adjudicates:
             # ElephantEye calls a game over at a repetition, which is the host's to judge.
             if state is State.SEARCHING and job.forget_the_moves():
                 self._ask_again(job)
@@ -213,7 +233,7 @@ class JobRunner:
         except Illegal as error:
             self._answered_illegally(job, answer, str(error))
             return
-        self._supervisor.record.thought()
+        self._supervisor.gave_a_move()
         is_as_asked = job.search.line and not (was_stopped or job.search.ponder or is_a_step)
         if is_as_asked and job.result and job.result.line:
             self._finish(job, job.result)  # as without the bridge, even if the host asked for `infinite`
@@ -224,15 +244,14 @@ class JobRunner:
             self._finish_if_due(job)
 
     def _answered_illegally(self, job: Job, answer: Answer, reason: str) -> None:
-        record = self._supervisor.record
         if job.search.ponder:
             # After a miss nobody plays this move, and after a hit the engine is asked again.
             if job.is_cancelled:
                 self._finish(job, job.result or job.unplayed(answer.line))
             else:
                 job.enter(JobPhase.HELD)
-        elif record.is_second_try:
-            record.new_search()
+        elif self._supervisor.is_second_try:
+            self._supervisor.start_afresh()
             self._give_up(job, f"the engine {reason}, on the second try")
         else:
             job.illegal_answers += 1
@@ -241,9 +260,6 @@ class JobRunner:
     def restarted(self, event: Restarted) -> None:
         job, reason = self._agenda.job, f"the engine was restarted: {event.why}"
         if not job:
-            if event.unknown_go:
-                error = Refusal(f"{quoted(event.unknown_go)} gets no move, since {reason}")
-                self._events.append(Refused(error))
             return
         if job.phase is not JobPhase.HELD:
             if event.why:
@@ -267,14 +283,33 @@ class JobRunner:
     def _on_stop_due(self) -> None:
         job = self._agenda.job
         assert job and job.plan
-        job.plan.partial = False
+        job.plan = replace(job.plan, partial=False)
         self._supervisor.stop()
         if job.deadlines.answer < inf and not job.result:
             job.prepare_fallback()  # there will be no time to look for one
 
+    def _on_clock_ignored(self) -> None:
+        """The move that this `stop` brings stands, since asking again would cost as much again."""
+        job = self._agenda.job
+        if job and not job.is_cancelled and (self._supervisor.state is State.SEARCHING or self._is_at_flag):
+            self._beliefs.saw(Fault.IGNORES_CLOCK)
+            self._supervisor.stop()
+            lag = max(self._beliefs.lag(), self._supervisor.least_lag)
+            self._timers.after(max(job.clock_ms * DEAF_SHARE, 2 * lag), self._on_deaf)
+
+    @property
+    def _is_at_flag(self) -> bool:
+        return bool(self._agenda.job and self._timers.now >= self._agenda.job.deadlines.stop)
+
+    def _on_deaf(self) -> None:
+        supervisor = self._supervisor
+        if supervisor.state is State.STOPPING and not (supervisor.is_second_try or self._is_at_flag):
+            supervisor.failed("went on past `stop`, and does not seem to manage its clock")
+
     def _on_limit_unreported(self) -> None:
         job = self._agenda.job
         if job and job.plan and job.plan.watched and not job.reports.measures(job.plan.watched):
+            self._repairs.cannot_keep(name for name in ("depth", "nodes") if getattr(job.plan.watched, name))
             self._supervisor.stop()
 
     def _on_answer_due(self) -> None:
@@ -311,7 +346,7 @@ class JobRunner:
         else:
             job.enter(JobPhase.HELD)
             self._agenda.withdraw_search()
-            self._timers.cancel(self._on_stop_due, self._on_limit_unreported)
+            self._cancel_timers_of_the_go()
             self._timers.at(job.next_info, self._on_info_due)
 
     def _finish(self, job: Job, done: Done) -> None:
@@ -320,9 +355,7 @@ class JobRunner:
             self._shaper.ended(job.given, self._timers.now)
         if done.info:
             done.info.elapsed = int(self._timers.now - job.search.received)
-        if done.fallback and done.best:
-            self._log.warning("fallback move", move=done.best.move, reason=done.fallback)
-        done.restarts = self._supervisor.record.take_restarts()
+        self._repairs.answered(done)
         if not job.reports.is_empty:
             self._previous = job.reports
         self._events.append(done)
@@ -335,7 +368,7 @@ class JobRunner:
     def _release(self) -> None:
         self._agenda.job = None
         self._agenda.withdraw_search()
-        self._timers.cancel(
-            self._on_answer_due, self._on_info_due, self._on_stop_due, self._on_limit_unreported
-        )
+        self._timers.cancel(self._on_answer_due, self._on_info_due)
+        self._cancel_timers_of_the_go()
         self._supervisor.abandon()
+        self._beliefs.search_ended()

@@ -16,7 +16,7 @@ from bridge.core.requests import NewGame, PonderHit, Queued, Search, UnknownComm
 from bridge.errors import quoted
 from bridge.games.base import Position
 from bridge.log import Log
-from bridge.model import NO_LIMITS, Limits
+from bridge.model import NO_LIMITS, Limits, Times
 from bridge.settings.adapter import Adapter
 from bridge.settings.schema import Cap
 
@@ -30,9 +30,9 @@ class Shaper:
         self._odds = Odds(settings.time_odds) if settings.time_odds < 1 else None
         self._book = book
         self._has_limits = bool(self._odds) or self._cap != Cap()
-        self._must_send_fresh = (
-            False  # the book has answered a `fresh` search, so the engine has not heard it
-        )
+        # A handicap holds on every move, and engines keep to no count while they ponder.
+        self.forbids_pondering = bool(self._odds or self._cap.nodes or self._cap.depth)
+        self._must_send_fresh = False  # the book has answered a `fresh` search in the engine's place
 
     def follow(self, request: Queued) -> None:
         """Take in a request that is no search. Raises `ConfigError` if the book does not fit its game."""
@@ -72,7 +72,8 @@ class Shaper:
                 movetime = odds.share_of(movetime)
         # The host's flag comes first under a short clock, which may then pass as it came.
         cap_ms = cap.movetime_ms
-        if cap_ms and search.clock and cap_ms >= time_to_flag(search.clock):
+        is_either_clock = isinstance(search.clock, Times) and search.clock.may_be_swapped
+        if cap_ms and search.clock and not is_either_clock and cap_ms >= time_to_flag(search.clock):
             cap_ms = None
         is_a_cap = bool(cap_ms) and (movetime is None or search.default_movetime)
         limits = Limits(
@@ -85,15 +86,19 @@ class Shaper:
             if clock == search.clock and not is_a_cap:
                 return search
             limits = given  # NO_LIMITS is known by its identity
-        return replace(search, clock=clock, limits=limits, movetime_is_a_cap=is_a_cap, line=None)
+        is_counted = (limits.depth, limits.nodes) != (given.depth, given.nodes)
+        return replace(
+            search,
+            clock=clock,
+            limits=limits,
+            movetime_is_a_cap=is_a_cap,
+            count_is_a_cap=is_counted,
+            line=None,
+        )
 
     def shape_hit(self, hit: PonderHit) -> PonderHit:
         """A `ponderhit` that brings a clock or limits is written anew, from the shaped search."""
         return replace(hit, line=None) if self._has_limits and (hit.clock or hit.limits != NO_LIMITS) else hit
-
-    def may_continue(self, ponder: Search) -> bool:
-        """Whether `ponderhit` may go on with this search. One that had no end yet was told no cap."""
-        return ponder.has_an_end or not (self._cap.nodes or self._cap.depth)
 
     def ended(self, search: Search, now: float) -> None:
         """The host has its answer to this search of its own. A missed ponder was on nobody's clock."""

@@ -1,234 +1,350 @@
-"""Keeping an engine running: the one owner of its process, its state and its record of failures.
+"""Keeping an engine running: the one owner of its process and its state.
 
-`states.py` has the table of states, `watch.py` says whether a silent engine is alive,
-`restart_policy.py` when one is given up, and `distance.py` whether it is on another machine.
+`states.py` has the table of states, and `waits.py` the table of how long each is waited in. `watch.py` checks
+on a silent engine, `tries.py` says when one is given up, and `beliefs.py` is told what goes wrong.
 
 Invariants:
 
-- While we wait for the engine, a look at it is always due, so every wait has an end.
-- The core hears of the engine through one queue, `events`, which ends with its process. A new process is
+- While we wait for the engine, a check on it is always due, so every wait has an end.
+- The core hears of the engine through `next_event`. A process's events end with it, and a new process is
   announced by `Restarted` before any event of its own.
 - The agenda says what is at stake in a wait. The supervisor never ends a job.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Mapping
 from math import inf
 
 from bridge.core.agenda import Agenda
-from bridge.core.distance import Distance
+from bridge.core.beliefs import Fault
 from bridge.core.engine_side import (
     Answer,
+    Attempt,
     EngineEvent,
     EngineSide,
-    Experience,
     Failure,
+    Launch,
+    Plan,
     Readiness,
     Ready,
     Restarted,
+    Run,
     Unanswered,
 )
 from bridge.core.events import Closed
 from bridge.core.job import Job, JobPhase
-from bridge.core.restart_policy import RestartPolicy
+from bridge.core.reports import Progress
+from bridge.core.requests import PonderHit, Queued
 from bridge.core.states import AT_WORK, AWAITED, TRANSITIONS, State
-from bridge.core.time_policy import TimePolicy
+from bridge.core.tries import SILENT_SEARCHES, Tries, Try
+from bridge.core.waits import Stakes, Wait, restart_cost
 from bridge.core.watch import Verdict, Watch
-from bridge.errors import BridgeError, Refusal
+from bridge.errors import FLUSH_HINT, BridgeError, Refusal, quoted
+from bridge.games.base import Position
 from bridge.log import Log
-from bridge.settings.schema import Settings
-from bridge.timers import Timers
+from bridge.model import NO_LIMITS
+from bridge.options import Value
 
 QUIT_MS = 3000  # an engine may save its book or its hash before it exits
+_STEADY = 500  # an idle engine that has been up this long has got over its last failure
+_TICK = 1  # a `movetime` is told in whole milliseconds
+_KILLED = (-9, 137)  # by SIGKILL, as we see it and as a shell passes it on
 
 
 class Supervisor:
     """Starts the engine, waits for it while it is alive, and replaces it when it has failed."""
 
-    engine: EngineSide
+    _engine: EngineSide
     _watch: Watch
 
-    def __init__(
-        self, name: str, launch: Callable[[Experience], EngineSide], agenda: Agenda, timers: Timers, log: Log
-    ) -> None:
+    def __init__(self, name: str, launch: Launch, run: Run, agenda: Agenda, log: Log) -> None:
         """`name` is for messages."""
         self.state = State.CLOSED
-        self.events: deque[EngineEvent] = deque()
-        self.failure: str | None = None  # why there will be no more engine
-        self.is_misconfigured = False  # that is a mistake in the adapter
-        self.settings: Settings | None = None  # of the last process that has finished its handshake
-        self.distance, self._experience = Distance(timers), Experience()
-        self.record, self.time = RestartPolicy(self.distance), TimePolicy(self.distance)
-        self._name, self._launch, self._agenda = name, launch, agenda
-        self._timers, self._log = timers, log
+        self.failure: Failure | None = None  # why there will be no more engine
+        self._name, self._launch, self._run, self._agenda, self._log = name, launch, run, agenda, log
+        self._timers, self._beliefs, self._tries = run.timers, run.beliefs, Tries()
+        self._events: deque[EngineEvent] = deque()
+        self._readiness = Readiness.WAIT  # what it is PREPARING for
+        self._given_name: str | None = None  # once a process has finished its handshake
+        self._started_at = 0.0
+        self._plan = Plan()  # of its last `go`
         self._start()
 
     def _enter(self, state: State) -> None:
         assert state is State.CLOSED or state in TRANSITIONS[self.state], (self.state, state)
         self.state = state
-        self._timers.cancel(self._on_look, self._on_settled)
+        self._timers.cancel(self._on_check, self._on_settled)
 
     # What the core has the engine do.
 
-    def wait(self, state: State, readiness: Readiness = Readiness.WAIT) -> None:
-        """The engine has been asked something. After `ponderhit`, it is in that state already."""
-        if state is self.state:
-            self._timers.cancel(self._on_look)
-        else:
-            self._enter(state)
-            if state is not State.OPENING and readiness is not Readiness.RUN:  # that can end on any line
-                self.distance.asked(self.engine.link)
-        self._watch = Watch(self.engine, self.record, self._timers.now, readiness)
-        self.look_again()
+    def prepare(self, request: Queued, options: Mapping[str, Value]) -> bool:
+        """True if the engine has taken the request in. If not, ask again when it is idle."""
+        readiness = self._engine.prepare(request, options)
+        if readiness is Readiness.RESTART:
+            self._restart(QUIT_MS, Restarted())
+        elif readiness is not Readiness.READY:
+            self._readiness = readiness
+            self._enter(State.PREPARING)
+            self._begin_waiting(is_timed=readiness is not Readiness.RUN)  # that can end on any line
+        return readiness is Readiness.READY
+
+    def go(self, attempt: Attempt) -> Plan:
+        self._plan = plan = self._engine.go(attempt)
+        self._tries.sent_go()
+        self._beliefs.tried("go")
+        self._enter(State.SEARCHING)
+        self._begin_waiting(is_timed=True)
+        return plan
+
+    def ponderhit(self, attempt: Attempt, hit: PonderHit) -> Plan | None:
+        """None if that takes a new search."""
+        if plan := self._engine.ponderhit(attempt, hit):
+            self._plan = plan
+            self._timers.cancel(self._on_check)
+            self._begin_waiting(is_timed=False)
+        return plan
+
+    def interject(self, line: str) -> None:
+        self._engine.interject(line)
 
     def stop(self) -> None:
-        if self.state is State.SEARCHING:
-            self.engine.stop()
+        if self.state is State.PREPARING:
+            self._engine.stop()  # it may be on a `go` that we could not read
+        elif self.state is State.SEARCHING:
+            self._engine.stop()
+            self._beliefs.tried("stop")
             self._enter(State.STOPPING)
-            self._watch.since = self._timers.now
-            self.look_again()
+            self._watch.stopped(self._timers.now)
+            self.check_again()
 
     def abandon(self) -> None:
         """The job has ended, so the engine's answer to it belongs to nobody."""
         if self.state in AT_WORK:
             self.stop()
-            self.state = State.ABANDONED  # the wait for its answer goes on
+            self._enter(State.ABANDONED)
+            self.check_again()
 
-    def restart(self, grace_ms: float, restarted: Restarted) -> None:
-        self.close(grace_ms)
-        self._start()
-        self.events.appendleft(restarted)
+    def rest(self) -> None:
+        """The host has had its answers."""
+        if self.state is State.IDLE:
+            self._engine.rest()
 
     def close(self, grace_ms: float, busy_ms: float = 0) -> None:
         if self.state is not State.CLOSED:
-            self.engine.close(grace_ms, busy_ms)
+            self._engine.close(grace_ms, busy_ms)
             self._enter(State.CLOSED)
-            self.events = deque()
+            self._events = deque()
+
+    def _restart(self, grace_ms: float, restarted: Restarted) -> None:
+        self.close(grace_ms)
+        self._start()
+        self._events.appendleft(restarted)
 
     def _start(self) -> None:
-        self._experience.processes += 1
         try:
-            self.engine = self._launch(self._experience)
+            self._engine = self._launch(self._run)
         except BridgeError as error:
-            self.failure = str(error)
+            self.failure = Failure(str(error))
             return
-        self.events = self.engine.events
-        self.record.started(self._timers.now)
-        self.distance.started(self.engine.settings)
-        self.wait(State.OPENING)
+        self._events, self._started_at = self._engine.events, self._timers.now
+        self._tries.started()
+        self._enter(State.OPENING)
+        self._begin_waiting(is_timed=False)
 
-    # What the engine does.
+    # What the core asks about it.
+
+    @property
+    def has_events(self) -> bool:
+        return bool(self._events)
+
+    def next_event(self) -> EngineEvent | None:
+        if not self._events or self.failure:
+            return None
+        event = self._events.popleft()
+        if isinstance(event, (Progress, Answer, Refusal, Ready)):
+            self._beliefs.replied(self._engine.link)
+        return event
 
     @property
     def is_reopening(self) -> bool:
-        return self.state is State.OPENING and self.settings is not None
+        return self.state is State.OPENING and self._given_name is not None
 
-    def opened(self) -> Settings:
-        self.record.waited(self._waited_ms)
-        self.distance.greeted(self._waited_ms)
+    @property
+    def is_second_try(self) -> bool:
+        return self._tries.phase is not Try.FIRST
+
+    @property
+    def has_unknown_commands(self) -> bool:
+        return self._given_name is not None and self._engine.has_unknown_commands
+
+    @property
+    def least_lag(self) -> float:
+        return self._engine.least_lag
+
+    @property
+    def backlog(self) -> int:
+        """Bytes that the engine has yet to read."""
+        return self._engine.link.pipe.backlog
+
+    def play(self, position: Position, move: str) -> Position:
+        """Play a move as the engine's protocol spells it."""
+        return self._engine.play(position, move)
+
+    def patience(self) -> float:
+        """How long after its `stop` the engine may keep the host's next request waiting."""
+        return restart_cost(self._stakes()) if self._is_in_the_way else inf
+
+    # What goes well.
+
+    def opened(self, name: str) -> None:
+        self._given_name = name
+        self._beliefs.greeted(self._waited_ms)
+        self._beliefs.loaded(self._waited_ms)
         self._enter(State.IDLE)
-        self.settings = self.engine.settings
-        return self.settings
 
     def got_ready(self) -> None:
         if self.state is State.PREPARING:
-            if self._watch.readiness is not Readiness.RUN:
-                self.record.waited(self._waited_ms)
+            # Once it has played, a long wait in which it did no work was a stall, and no loading.
+            is_loading = self._tries.processes_without_a_move or self._watch.has_worked
+            if is_loading and self._readiness is not Readiness.RUN:
+                self._beliefs.loaded(self._waited_ms)
             self._enter(State.IDLE)
 
+    def caught_up(self) -> None:
+        """The process has taken in all that the host has set."""
+        self._tries.got_ready()
+
+    def start_afresh(self) -> None:
+        """The host has a new request, to which no earlier failure counts."""
+        self._tries.start_afresh()
+
+    def gave_a_move(self) -> None:
+        self._tries.gave_a_move()
+
     def answered(self, answer: Answer | Refusal) -> None:
+        job = self._agenda.job
         if self.state is not State.SEARCHING:
-            self.time.record_lag(self._waited_ms)
-            self._experience.has_stopped = True
-        elif self._watch.saw_no_life:
-            self.record.answered_unseen()
+            self._beliefs.stopped(self._waited_ms, self._plan.movetime_ends <= self._watch.since + _TICK)
+        elif job:
+            self._learn_from_its_time(job)
+            self._learn_from_silence(job)
         if self.state is State.ABANDONED and isinstance(answer, Answer) and answer.move:
-            self.record.thought()
-        if settle_ms := self.engine.settings.settle_ms:
+            self.gave_a_move()
+        if settle_ms := self._beliefs.settings.settle_ms:
             self._enter(State.SETTLING)
             self._timers.after(settle_ms, self._on_settled)
         else:
             self._enter(State.IDLE)
 
+    def _learn_from_its_time(self, job: Job) -> None:
+        """It has answered by itself. Ending before half of a `movetime` does not show that it keeps one."""
+        if self._plan.is_on_its_clock and job.search.limits is NO_LIMITS:
+            self._beliefs.ended_on_its_clock(self._waited_ms)
+        elif self._waited_ms >= self._plan.movetime_ends - self._timers.now:
+            self._beliefs.kept_its_movetime()
+
+    def _learn_from_silence(self, job: Job) -> None:
+        """It has answered by itself. If its first try was as silent as this one, that was no hang."""
+        # An engine that is stated to hear `stop` answers probes, so it can only have stalled.
+        must_answer_probes = self._engine.hears_probes and self._beliefs.is_stated("hears_stop")
+        if self._watch.saw_no_life and not must_answer_probes:
+            self._beliefs.saw(Fault.SHOWS_NO_LIFE, twice=job.first_silence is Fault.SHOWS_NO_LIFE)
+        elif job.first_silence is Fault.WORKS_UNSEEN and not self._watch.has_worked:
+            self._beliefs.saw(Fault.WORKS_UNSEEN)
+
+    def was_at_work(self, job: Job) -> None:
+        """We took it to be idle, and its answer to `stop` shows that it was searching."""
+        self._log.info("asking again: the engine was at work, though it showed no sign of it")
+        job.first_silence = Fault.WORKS_UNSEEN
+        self._beliefs.saw(job.first_silence, will_retry=True)
+
     def _on_settled(self) -> None:
         self._enter(State.IDLE)
-        self.events.append(Ready())
-
-    def gave_no_answer(self, job: Job) -> None:
-        """The job has ended with a fallback."""
-        if job.reports.has_thought:
-            self.record.thought()
-        elif job.plan and job.gave_enough_time:
-            if self.engine.settings.on_failure == "fatal":
-                self.give_up("gave nothing in time")
-            elif searches := self.record.too_many_silent_searches():
-                self.give_up(f"gave nothing in time for {searches} searches in a row")
-
-    def was_at_work(self) -> None:
-        """We took it to have ignored its `go`, and its answer to `stop` shows that it had not."""
-        self._log.info("asking again: the engine was at work, though it showed no sign of it")
-        self._experience.works_quietly = True
-        if not self.engine.hears_probes:
-            self.record.answered_unseen()
+        self._events.append(Ready())
 
     # Waiting.
+
+    def _begin_waiting(self, is_timed: bool) -> None:
+        """If it `is_timed`, the first reply shows how far away the engine is."""
+        if is_timed:
+            self._beliefs.asked(self._engine.link)
+        self._watch = Watch(self._engine, self._beliefs, self._timers.now)
+        self.check_again()
 
     @property
     def _waited_ms(self) -> float:
         return self._timers.now - self._watch.since
 
-    def look_again(self) -> None:
-        """What is at stake may have changed."""
-        if self.state in AWAITED:
-            when = min(self._watch.next_look(self.state, self._agenda.job), self._wait_ends())
-            self._timers.sooner(when, self._on_look)
+    def _wait(self) -> Wait:
+        """Which row of the table of waits applies now."""
+        restarts, sign = self._tries.restarts, self._beliefs.sign_of_life
+        match self.state:
+            case State.SEARCHING if sign == "none":
+                return Wait.UNSEEN_SEARCH
+            case State.SEARCHING if not self._engine.hears_probes and (self.is_second_try or sign != "cpu"):
+                return Wait.UNSEEN_SEARCH  # `ssh` itself finds out whether its connection is dead
+            case State.SEARCHING:  # on a second try it may be loading, and a third try will not come
+                return Wait.SECOND_TRY if self.is_second_try else Wait.SEARCH
+            case State.STOPPING:
+                return Wait.STOP
+            case State.ABANDONED:
+                return Wait.LATE_MOVE_IN_THE_WAY if self._is_in_the_way else Wait.LATE_MOVE
+            case State.OPENING:
+                return Wait.HANDSHAKE if restarts < 2 else Wait.LAST_HANDSHAKE
+        if self._readiness in (Readiness.RUN, Readiness.EXIT):
+            return Wait.UNKNOWN_COMMAND if self._readiness is Readiness.RUN else Wait.EXIT
+        # Loading may take as long as it has before. If it has been cut short once, it gets all its time.
+        is_quick = restarts == 1 or (not restarts and self._readiness is Readiness.WAIT)
+        return Wait.SET_UP if is_quick else Wait.LOADING
 
-    def _wait_ends(self) -> float:
-        """When even a living engine has been waited for long enough. A hung one can burn CPU time too."""
-        settings, watch = self.engine.settings, self._watch
-        if self.state is State.SEARCHING or watch.readiness in (Readiness.RUN, Readiness.EXIT):
-            return inf
-        if self.state is State.ABANDONED:
-            return min(max(watch.since, watch.loading_at) + self.patience(), watch.since + settings.ready_ms)
-        if self.state is State.OPENING:
-            return watch.since + max(settings.ready_ms, settings.handshake_ms)
-        return watch.since + settings.ready_ms
+    def _stakes(self) -> Stakes:
+        job, engine, beliefs = self._agenda.job, self._engine, self._beliefs
+        return Stakes(
+            beliefs.settings,
+            job.search if job else None,
+            job.clock_ms if job else inf,
+            engine.hears_probes,
+            engine.last_error is not None,
+            engine.silence_ms,
+            beliefs.load_ms,
+            0 if self.state is State.SEARCHING else beliefs.lag(),  # only a stopped engine's lag matters
+        )
 
-    def patience(self) -> float:
-        """How long after its `stop` the engine may keep the host's next request waiting."""
-        job, engine = self._agenda.job, self.engine
-        if self.state is State.SEARCHING or not self._agenda.is_awaited:
-            return inf
-        if self._may_be_loading:
-            return inf  # a restart would only begin that again
-        lag = self.time.lag(engine.settings)
-        return self.record.worth_waiting(engine.settings, job.clock_ms if job else inf, lag)
+    @property
+    def _is_in_the_way(self) -> bool:
+        """Whether the host waits behind a stopped search. For a loading engine, a restart is no help."""
+        return self.state is not State.SEARCHING and self._agenda.is_awaited and not self._may_be_loading
 
     @property
     def _may_be_loading(self) -> bool:
         """Lc0 loads its network at its first `go`, and a USI engine may still be applying its options."""
-        has_cause = self.record.may_load_at_go or self.engine.may_be_applying_options
-        return has_cause and self._watch.signs.has_worked
+        has_cause = self._tries.processes_without_a_move > 1 or self._engine.may_be_applying_options
+        return has_cause and self._watch.has_worked
 
-    def _on_look(self) -> None:
-        """Look at an engine that has yet to answer, and decide whether to go on waiting."""
-        job, is_overdue = self._agenda.job, self._timers.now >= self._wait_ends()
-        verdict = self._watch.look(self._timers.now, self.state, job)
+    def check_again(self) -> None:
+        """What is at stake may have changed."""
+        if self.state in AWAITED:
+            self._timers.sooner(self._watch.next_check(self._wait(), self._stakes()), self._on_check)
+
+    def _on_check(self) -> None:
+        job, now = self._agenda.job, self._timers.now
+        verdict = self._watch.check(now, self._wait(), self._stakes(), job)
         if self._may_be_loading:
-            self._watch.loading_at = self._timers.now
-        if is_overdue or verdict is Verdict.DEAD:
-            self._waited_in_vain(job, is_alive=is_overdue and self._watch.signs.has_worked)
-        elif verdict is Verdict.IDLE:
-            self.engine.probe()
-        elif verdict is Verdict.IGNORED_GO and self.state is State.STOPPING:
-            error = self.engine.last_error
-            self._take_precautions()
-            self.failed(f"gave no move after the error {error!r}" if error else "ignored its `go`")
-        elif verdict is not Verdict.ALIVE and job:
-            if verdict is Verdict.IGNORED_GO or not job.reports.has_thought:
-                job.enter(JobPhase.STOPPED_ON_A_GUESS)  # it may be at work where we cannot see it
-            self.stop()
-        self.look_again()
+            self._watch.may_be_loading(now)
+        match verdict:
+            case Verdict.IDLE:
+                self._engine.probe()
+            case Verdict.LIFELESS | Verdict.OVERDUE:
+                self._waited_in_vain(job, is_alive=verdict is Verdict.OVERDUE and self._watch.has_worked)
+            case Verdict.IGNORED_GO if self.state is State.STOPPING:
+                error = self._engine.last_error
+                self._engine.learn_from_silence(will_retry=True)
+                self.failed(f"gave no move after the error {error!r}" if error else "ignored its `go`")
+            case Verdict.IGNORED_GO | Verdict.SOLVED if job:
+                if verdict is Verdict.IGNORED_GO or not job.reports.has_thought:
+                    job.enter(JobPhase.STOPPED_ON_A_GUESS)  # it may be at work where we cannot see it
+                self.stop()
+        self.check_again()
 
     def _waited_in_vain(self, job: Job | None, is_alive: bool) -> None:
         state = self.state
@@ -236,64 +352,101 @@ class Supervisor:
         if self._is_quitting:
             self._has_quit()
         elif state is State.STOPPING and job and (job.is_cancelled or is_untimed):
-            self.events.append(Unanswered())
+            self._events.append(Unanswered())
         elif state is State.ABANDONED:
-            self._take_precautions(would_not_stop=is_alive)
-            self._replace("it was still on an abandoned search")
+            if is_alive:
+                self._engine.learn_from_deafness()
+            elif self._engine.may_have_ignored_go():
+                self._engine.learn_from_silence(will_retry=False)
+            self._replace("was still on an abandoned search")
         elif state in AT_WORK:
+            if job and not is_alive:
+                job.first_silence = Fault.SHOWS_NO_LIFE
             self.failed("did not stop" if is_alive else "showed no sign of life")
-        elif self.record.is_first_restart:
-            self._replace("it did not get ready again")
+        elif self._tries.restarts == 1 and not self._engine.unknown_command:
+            self._replace("did not get ready again")
+        elif state is State.OPENING:
+            setting = "ready_ms" if is_alive else "handshake_ms"
+            hint = f"; {FLUSH_HINT}" if self._engine.link.heard_at < self._started_at else ""
+            self.failed(
+                f"did not finish its handshake within {self._waited_ms:.0f} ms (see `{setting}`{hint})"
+            )
         else:
-            what = "did not finish its handshake" if state is State.OPENING else "was not ready"
-            setting = "handshake_ms" if state is State.OPENING and not is_alive else "ready_ms"
-            self.failed(f"{what} within {self._waited_ms:.0f} ms (see `{setting}`)")
+            self.failed(f"was not ready within {self._waited_ms:.0f} ms (see `ready_ms`)")
 
     @property
     def _is_quitting(self) -> bool:
-        return self.state is State.PREPARING and self._watch.readiness is Readiness.EXIT
+        return self.state is State.PREPARING and self._readiness is Readiness.EXIT
 
     def _has_quit(self) -> None:
-        self.close(QUIT_MS, self.engine.settings.ready_ms)
-        self.events.append(Closed(has_quit=True))
+        self.close(QUIT_MS, self._beliefs.settings.ready_ms)
+        self._events.append(Closed(has_quit=True))
 
-    # Repair.
+    # What goes wrong.
+
+    def gave_no_answer(self, job: Job) -> None:
+        """The job has ended with a fallback."""
+        if job.reports.has_thought:
+            self.gave_a_move()
+        elif job.plan and job.gave_enough_time:
+            if self._beliefs.settings.on_failure == "fatal":
+                self.give_up("gave nothing in time")
+            elif self._tries.gave_nothing():
+                self.give_up(f"gave nothing in time for {SILENT_SEARCHES} searches in a row")
 
     def crashed(self, failure: Failure) -> None:
-        if self._is_quitting:
+        job, status = self._agenda.job, self._engine.link.status
+        if self._is_quitting and not (status and self._engine.unknown_command):
             self._has_quit()
-            return
-        job, self.is_misconfigured = self._agenda.job, failure.is_misconfigured
-        is_lost_connection = self.distance.is_lost_connection(self.engine.link.status)
-        if self.state in AT_WORK and job and not (job.has_odd_position or is_lost_connection):
-            self._take_precautions()
-        self.failed(failure.reason)
-
-    def _take_precautions(self, would_not_stop: bool = False) -> None:
-        if changes := self.engine.take_precautions(would_not_stop):
-            self._log.warning("from now on the engine is asked with more care", **changes)
+        elif failure.is_misconfigured:
+            self.give_up(failure.reason, is_misconfigured=True)
+        else:
+            # A kill comes from outside, and a sound engine may die of a position that no game could reach.
+            if status not in _KILLED and not (job and job.has_odd_position):
+                self._engine.learn_from_death(will_retry=self.state in AT_WORK)
+            self.failed(failure.reason)
 
     def failed(self, reason: str) -> None:
         """Replace the engine. Its second failure in a row ends the job, or else the session."""
         job = self._agenda.job
-        if self.engine.is_on_trial:
-            self.restart(0, Restarted())
-        elif self.record.may_retry(self.state, self._timers.now):
-            if self.settings and self.engine.settings.on_failure == "repair":
-                self._replace(f"it {reason}")
+        if command := self._engine.unknown_command:  # nobody knows what the host is waiting for
+            self.give_up(f"{reason} in {quoted(command)}, a command that the bridge cannot repeat")
+        elif self._engine.is_on_trial:
+            self._restart(0, Restarted())
+        elif self._may_retry():
+            if self._given_name is not None and self._beliefs.settings.on_failure == "repair":
+                self._replace(reason)
             else:
                 self.give_up(reason)
         elif job and job.may_be_at_fault:
-            self.record.new_search()
-            self._replace(f"it {reason} on the second try", was_last_try=True)
+            self._tries.start_afresh()
+            self._replace(f"{reason} on the second try", was_last_try=True)
         else:
             self.give_up(f"{reason} on the second try")
 
-    def _replace(self, why: str, was_last_try: bool = False) -> None:
-        self._log.warning(f"restarting the engine: {why}", state=self.engine.last_words())
-        self.record.replaced()
-        self.restart(0, Restarted(why, was_last_try, self.engine.unknown_go))
+    def _may_retry(self) -> bool:
+        if self.state is State.ABANDONED:
+            return True  # the end of an abandoned search is not held against the next one
+        is_steady = self.state is State.IDLE and self._timers.now - self._started_at > _STEADY
+        return self._tries.failed() or is_steady
 
-    def give_up(self, reason: str) -> None:
-        last_words = self.engine.last_words()
-        self.failure = self.failure or f"{self._name} {reason}" + (f"; {last_words}" if last_words else "")
+    def _replace(self, reason: str, was_last_try: bool = False) -> None:
+        self._log.warning(
+            f"restarting the engine: it {reason}", state=self._engine.last_words(), **self._evidence()
+        )
+        self._tries.replaced()
+        self._restart(0, Restarted(f"it {reason}", self._engine.link.ending(), was_last_try))
+
+    def _evidence(self) -> dict[str, object]:
+        """What its author needs in order to see the fault again, without the bridge."""
+        engine = self._engine
+        return {"engine": self._given_name, "process": engine.link.process.pid, "replay": engine.replay()}
+
+    def give_up(self, reason: str, is_misconfigured: bool = False) -> None:
+        last_words = self._engine.last_words()
+        message = f"{self._name} {reason}" + (f"; {last_words}" if last_words else "")
+        self.end(Failure(message, is_misconfigured, {} if self._given_name is None else self._evidence()))
+
+    def end(self, failure: Failure) -> None:
+        """The session is over. Only the first reason counts."""
+        self.failure = self.failure or failure

@@ -1,113 +1,110 @@
-"""Waiting for an engine. It is alive while it prints, answers a probe, or uses CPU time."""
+"""Checking on an engine that owes an answer. It is alive while it prints, answers a probe, or uses CPU time.
+
+`waits.py` has the times allowed. This module compares them with the engine's signs of life.
+"""
 
 from enum import Enum, auto
-from math import inf
 
-from bridge.core.clocks import planned_share
-from bridge.core.engine_side import EngineSide, Readiness
+from bridge.core.beliefs import Beliefs
+from bridge.core.engine_side import EngineSide
 from bridge.core.job import Job
-from bridge.core.restart_policy import RestartPolicy, silence_on_clock
 from bridge.core.signs import Signs
-from bridge.core.states import AT_WORK, State
+from bridge.core.waits import Stakes, Wait, least
 
-_SHORTEST_LOOK, _LONGEST_LOOK = 60, 1000
-_GO_IGNORED_AFTER = 10_000  # in silence, with no CPU time, on a kind of `go` that has never worked
-_GO_REFUSED_AFTER = 5000  # the same, after an error
-_STOP_IGNORED_AFTER = 400
-_SILENCE_AFTER_QUIT = 3000
-_HALT_FACTOR = 5  # no iteration takes this many times as long as all the earlier ones
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 60, 1000
+_LONGEST_ITERATION = 5  # times as long as all the earlier ones together
+_SEARCHES = (Wait.SEARCH, Wait.SECOND_TRY, Wait.UNSEEN_SEARCH)
 
 
 class Verdict(Enum):
-    """What a look at the engine shows."""
+    """What a check shows."""
 
     ALIVE = auto()  # or not yet known to be otherwise
     IDLE = auto()  # silent, and using no CPU time: worth a probe
-    DEAD = auto()  # no sign of life for too long
-    SOLVED = auto()  # it has come to a halt, and may only be waiting for `stop`
-    IGNORED_GO = auto()  # it answers probes, and has not taken up its search
+    LIFELESS = auto()  # past the time in that column of the table
+    OVERDUE = auto()  # past the time in the column `alive`
+    IGNORED_GO = auto()  # past the time in the column `idle`
+    SOLVED = auto()  # it seems to have finished a search that only `stop` ends
 
 
 class Watch:
     """Follows one process through one wait. Its CPU time is read only while it is silent."""
 
-    def __init__(self, engine: EngineSide, policy: RestartPolicy, now: float, readiness: Readiness) -> None:
-        self.since = now  # moved on when the engine is told to stop
-        self.loading_at = now  # the last look at which it may have been loading, and so could not stop
-        self.signs = Signs(engine.link, now)
-        self._engine, self._policy, self.readiness = engine, policy, readiness
-        self._looked_at = now
-        self._lifeless_looks = 0  # in a row
+    def __init__(self, engine: EngineSide, beliefs: Beliefs, now: float) -> None:
+        self.since = now  # when the engine was asked, or told to stop
+        self._engine, self._beliefs, self._signs = engine, beliefs, Signs(engine.link, now)
+        self._checked_at = now
+        self._loading_at = now  # the last check at which it may have been loading, and so could not stop
+        self._lifeless_checks = 0  # in a row
 
-    def next_look(self, state: State, job: Job | None) -> float:
-        return max(self._looked_at, self.since) + self._interval(state, job)
-
-    def look(self, now: float, state: State, job: Job | None) -> Verdict:
-        idle = self.signs.is_idle(now, self._usual_silence(state, job))
-        last_look, self._looked_at = self._looked_at, now
-        searching = job if state is State.SEARCHING else None
-        has_stopped_working = idle and self.signs.has_worked and not self._policy.distance.is_remote
-        has_halted = has_stopped_working or self._has_long_been_silent(now)
-        if searching and searching.awaits_a_limit and has_halted:
-            return Verdict.SOLVED
-        heard_at = self._engine.link.heard_at
-        self._lifeless_looks = self._lifeless_looks + 1 if idle and heard_at < last_look else 0
-        if not idle:
-            return Verdict.ALIVE
-        allowed = self._silence_allowed(state, job) + self._policy.distance.round_trip
-        if now >= max(self.signs.last_at, self.since) + allowed:
-            unprobed = searching and searching.search.infinite and not self._engine.hears_probes
-            return Verdict.SOLVED if unprobed else Verdict.DEAD
-        if job and state in AT_WORK and self._has_ignored_go(now, state, job):
-            return Verdict.IGNORED_GO
-        return Verdict.IDLE
+    @property
+    def has_worked(self) -> bool:
+        """Whether it has been seen using CPU time."""
+        return self._signs.has_worked
 
     @property
     def saw_no_life(self) -> bool:
         """Whether it has never used CPU time, and has of late been silent even when probed."""
-        return not self.signs.has_worked and self._lifeless_looks > 1
+        return not self.has_worked and self._lifeless_checks > 1
 
-    def _has_long_been_silent(self, now: float) -> bool:
-        """Stockfish waits for `stop` in a busy loop when it has solved a position under `go infinite`."""
+    def stopped(self, now: float) -> None:
+        self.since = now
+
+    def may_be_loading(self, now: float) -> None:
+        self._loading_at = now
+
+    def next_check(self, wait: Wait, stakes: Stakes) -> float:
+        after_an_interval = max(self._checked_at, self.since) + _interval(wait, stakes)
+        return min(after_an_interval, self._overdue_at(wait, stakes))
+
+    def _overdue_at(self, wait: Wait, stakes: Stakes) -> float:
+        allowed = least(wait.value.alive, stakes)
+        if wait is Wait.LATE_MOVE_IN_THE_WAY:  # the time in which it was loading is not held against it
+            return min(max(self.since, self._loading_at) + allowed, self.since + stakes.settings.ready_ms)
+        return self.since + allowed
+
+    def check(self, now: float, wait: Wait, stakes: Stakes, job: Job | None) -> Verdict:
+        searching, round_trip = job if wait in _SEARCHES else None, self._beliefs.round_trip
+        is_idle = self._signs.is_idle(now, _usual_silence(wait, stakes, searching))
+        is_lifeless = is_idle and self._engine.link.heard_at < self._checked_at
+        self._checked_at, self._lifeless_checks = now, self._lifeless_checks + 1 if is_lifeless else 0
+        if now >= self._overdue_at(wait, stakes):
+            return Verdict.OVERDUE
+        if searching and searching.awaits_a_limit and self._has_finished(now, is_idle):
+            return Verdict.SOLVED
+        if not is_idle:
+            return Verdict.ALIVE
+        if now >= max(self._signs.last_at, self.since) + least(wait.value.lifeless, stakes) + round_trip:
+            # A USI engine that has solved its position waits idly for `stop`, and cannot be probed.
+            may_wait_for_stop = searching and searching.search.infinite and not stakes.hears_probes
+            return Verdict.SOLVED if may_wait_for_stop else Verdict.LIFELESS
+        if now >= self.since + least(wait.value.idle, stakes) + round_trip and self._may_have_ignored_go:
+            return Verdict.IGNORED_GO
+        return Verdict.IDLE
+
+    def _has_finished(self, now: float, is_idle: bool) -> bool:
+        """It has stopped working, or has long been silent: Stockfish waits for `stop` in a busy loop."""
+        if is_idle and self.has_worked and self._beliefs.sign_of_life == "cpu":
+            return True
         heard_at = self._engine.link.heard_at
-        return now - heard_at > _HALT_FACTOR * max(heard_at - self.since, _LONGEST_LOOK)
+        return now - heard_at > _LONGEST_ITERATION * max(heard_at - self.since, _LONGEST_INTERVAL)
 
-    def _interval(self, state: State, job: Job | None) -> float:
-        # It takes one look to read the CPU time, one to see it stand still, and then a probe needs time.
-        engine = self._engine
-        if job and state is State.SEARCHING:  # a second try is looked at as often as the first
-            on_clock = silence_on_clock(job.clock_ms, engine.hears_probes)
-            allowed = min(on_clock, engine.settings.ready_ms, engine.silence_ms)
-        else:
-            allowed = self._silence_allowed(state, job)
-        return min(max(allowed / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
+    @property
+    def _may_have_ignored_go(self) -> bool:
+        """Being on another machine does not clear it, but having searched in this way before does."""
+        searches_unseen = self._beliefs.settings.sign_of_life != "cpu"
+        return not (self.has_worked or searches_unseen) and self._engine.may_have_ignored_go()
 
-    def _usual_silence(self, state: State, job: Job | None) -> float:
-        """A silence so short is no reason to read the CPU time."""
-        usual = self._interval(state, job) / 2
-        if job and state is State.SEARCHING and job.reports.has_thought and not job.awaits_a_limit:
-            return max(usual, self._silence_allowed(state, job) / 8)  # iterations take seconds
-        return usual
 
-    def _silence_allowed(self, state: State, job: Job | None) -> float:
-        engine, policy = self._engine, self._policy
-        if self.readiness is Readiness.EXIT:
-            return _SILENCE_AFTER_QUIT
-        first_load = self.readiness is not Readiness.WAIT and not policy.is_first_restart
-        clock_ms = job.clock_ms if job and not first_load else inf
-        allowed = policy.silence_allowed(state, engine.settings, clock_ms, engine.hears_probes)
-        return min(allowed, engine.silence_ms) if state in AT_WORK else allowed
+def _interval(wait: Wait, stakes: Stakes) -> float:
+    """It takes one check to read the CPU time, one to see it stand still, and then a probe needs time."""
+    row = Wait.SEARCH if wait in _SEARCHES else wait  # every search is checked as often as the first try
+    return min(max(least(row.value.lifeless, stakes) / 4, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
 
-    def _has_ignored_go(self, now: float, state: State, job: Job) -> bool:
-        engine = self._engine
-        if self.signs.has_worked or engine.experience.works_quietly or not engine.may_have_ignored_go():
-            return False
-        if state is State.STOPPING:
-            return now >= self.since + _STOP_IGNORED_AFTER + self._policy.distance.round_trip
-        search, complained = job.search, engine.last_error
-        wait: float = max(_GO_REFUSED_AFTER if complained else _GO_IGNORED_AFTER, search.limits.movetime or 0)
-        if search.clock:
-            wait = min(wait, job.clock_ms / 4)
-            if not complained:  # the last move before a control may take all the time
-                wait = max(wait, planned_share(search.clock))
-        return not search.infinite and now >= self.since + wait
+
+def _usual_silence(wait: Wait, stakes: Stakes, searching: Job | None) -> float:
+    """A silence so short is no reason to read the CPU time."""
+    usual = _interval(wait, stakes) / 2
+    if searching and searching.reports.has_thought and not searching.awaits_a_limit:
+        return max(usual, least(wait.value.lifeless, stakes) / 8)  # iterations take seconds
+    return usual

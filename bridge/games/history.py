@@ -42,6 +42,11 @@ class History(Struct, frozen=True):
     )
 
     @property
+    def is_turn_known(self) -> bool:
+        """It is not from a set-up position of an unchecked game, which we cannot read."""
+        return self.tip.rules.is_checked or self.start is self.tip.rules.start
+
+    @property
     def moves(self) -> list[str]:
         return self.moves_text.split()
 

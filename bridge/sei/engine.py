@@ -17,12 +17,12 @@ from bridge.core.engine_side import (
     Answer,
     Attempt,
     EngineSide,
-    Experience,
     Failure,
     Opened,
     Plan,
     Readiness,
     Ready,
+    Run,
 )
 from bridge.core.events import Note
 from bridge.core.reports import Progress
@@ -38,8 +38,6 @@ from bridge.sei.lines import events, extension
 from bridge.sei.lines.envelope import encode
 from bridge.sei.lines.events import Fields, get
 from bridge.sei.lines.requests import START, VERSION, Counters, PlainRequest, SearchRequest, Strength
-from bridge.settings.schema import Settings
-from bridge.timers import Timers
 
 _REFUSALS = {refusal.code: refusal for refusal in (Invalid, Unsupported, Illegal)}
 _PROGRESS = ("depth", "seldepth", "nodes", "elapsed", "hashfull", "variations")
@@ -102,8 +100,9 @@ class SeiEngine(EngineSide):
     silence_ms = 2000  # section 8.2: a `ping` that is left unanswered for a second means a hang
     _awaited: Awaited  # in any phase but IDLE
 
-    def __init__(self, settings: Settings, link: EngineLink, timers: Timers, experience: Experience) -> None:
-        super().__init__(settings, link, timers, experience)
+    def __init__(self, link: EngineLink, run: Run) -> None:
+        super().__init__(link, run)
+        self._sent: dict[str, bytes] = {}  # the last request of each kind, in order
         self.phase = SeiPhase.IDLE
         self._id = 0
         self._ping_id: int | None = None
@@ -111,7 +110,7 @@ class SeiEngine(EngineSide):
         self._gives_advice = False
         self._is_bridge = False  # it has announced our extension
         self._options: Mapping[str, Value] | None = None  # as it was last told them
-        self._debug = settings.debug
+        self._debug = self.settings.debug
         self._synced: Sync | None = None
         self._is_new_game = False
         self._stand_in = StandIn()
@@ -124,12 +123,15 @@ class SeiEngine(EngineSide):
     @property
     def _uses_the_hub(self) -> bool:
         """An SEI host can say all that it means without our extension."""
-        return self._is_bridge and self.host.every_line
+        return self._is_bridge and self.run.host.every_line
 
     def _send(self, request: Fields | PlainRequest) -> int:
         self._id += 1
         numbered = {"id": self._id, **request} if isinstance(request, dict) else replace(request, id=self._id)
-        self.link.write(encode(numbered) + b"\n")
+        line, op = encode(numbered), request["op"] if isinstance(request, dict) else request.op
+        self.link.write(line + b"\n")
+        self._sent.pop(op, None)
+        self._sent[op] = line
         return self._id
 
     def _enter(self, phase: SeiPhase) -> None:
@@ -139,6 +141,12 @@ class SeiEngine(EngineSide):
     def _ask(self, phase: SeiPhase, request: Fields | SearchRequest) -> None:
         self._enter(phase)
         self._awaited = Awaited(self._send(request), request, self.timers.now)
+
+    def replay(self) -> list[str]:
+        return [line.decode() for op, line in self._sent.items() if op != "ping"]
+
+    def parting_words(self, lines: list[str]) -> list[Note]:
+        return [Note(line.strip()) for line in lines if not read_event(line)]
 
     def probe(self) -> None:
         if self._ping_id is None:
@@ -307,7 +315,7 @@ class SeiEngine(EngineSide):
 
     def _limits(self, attempt: Attempt) -> Limits:
         limits = attempt.search.limits
-        if limits.movetime is None or not self.host.hard_movetime:
+        if limits.movetime is None or not self.run.host.hard_movetime:
             return limits
         return replace(limits, movetime=max(int(min(limits.movetime, attempt.stop_at - self.timers.now)), 0))
 

@@ -165,7 +165,7 @@ class SeiHost(HostSide[Received]):
             agreed = VERSION in read(request, HelloRequest).versions
             self._hub = extension.Use.ASKED_FOR if request.get(extension.HUB) is True else extension.Use.NONE
             self._reply = events.write_hello(engine, agreed, self._hub is extension.Use.ASKED_FOR)
-            self._sync(always_asks=False)
+            self._sync(always_asks=False, options_may_follow=True)
         else:
             raise Invalid(f"unknown operation {quoted(op)}", "/op")
 

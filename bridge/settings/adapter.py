@@ -87,9 +87,9 @@ class Adapter:
             values = merge(values, layer)
         return read_settings(values, Settings, self.source)
 
-    def states(self, key: str, name: str) -> bool:
-        """Whether a setting is a fact about the engine of this name, and not its dialect's guess."""
-        return key in self.given or key in self.shipped_profile(name)
+    def stated(self, name: str) -> set[str]:
+        """The settings that are facts about the engine of this name, and not its dialect's guesses."""
+        return {*self.given, *self.shipped_profile(name)}
 
     def shipped_profile(self, name: str) -> dict[str, Any]:
         found: dict[str, Any] = {}

@@ -36,6 +36,10 @@ class Profile(Struct, forbid_unknown_fields=True):
         bool,
         doc("Whether it mishandles two kinds of limit in one `go`. It then gets one; the rest are watched."),
     ] = False
+    keeps_clock: Annotated[
+        bool | None,
+        doc("Whether it manages its clock beside a cap on `depth` or `nodes`. If unset, `one_limit` tells."),
+    ] = None
     movetime: Annotated[
         bool | None,
         doc("Whether a USI engine understands `go movetime`. If unknown, only a host's own is sent."),
@@ -56,6 +60,14 @@ class Profile(Struct, forbid_unknown_fields=True):
     stop_ms: Annotated[
         Ms, doc("A first guess at how long it takes to answer `stop`. The lag that it shows takes its place.")
     ] = 20
+    idle_stop: Annotated[
+        bool,
+        doc("Whether it survives a `stop` that comes after its move. If not, its times need none."),
+    ] = True
+    sign_of_life: Annotated[
+        Literal["cpu", "probes", "none"],
+        doc("What shows that it is alive in a silent search: CPU time, only answers to probes, or nothing."),
+    ] = "cpu"
     settle_ms: Annotated[Ms, doc("How long after its answer it may lose commands.")] = 0
     barrier: Annotated[
         bool,
@@ -64,6 +76,13 @@ class Profile(Struct, forbid_unknown_fields=True):
     restart_to_change: Annotated[
         bool, doc("Whether options and the game's parameters are fixed once the first game has begun.")
     ] = False
+    loads_once: Annotated[
+        bool,
+        doc("Whether it takes options only before its first `isready`, which then waits for the host's."),
+    ] = False
+    queries: Annotated[
+        list[str], doc("The first words of its own commands that change no position, beside its dialect's.")
+    ] = field(default_factory=list)
     new_game_on_jump: Annotated[
         bool, doc("Whether a move list that does not extend the last one needs a new game first.")
     ] = False
@@ -91,8 +110,11 @@ class Profile(Struct, forbid_unknown_fields=True):
         int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
     ] = 10_000
     clocks: Annotated[
-        Literal["plain", "swapped", "mirrored"],
-        doc("For an engine that reads the wrong player's clock. `mirrored` gives both the mover's."),
+        Literal["plain", "untried", "none", "swapped", "mirrored"],
+        doc(
+            "`none` has the bridge plan each move, and `untried` does once the engine ignores its clock. "
+            "The last two are for one that reads the wrong player's; `mirrored` gives both the mover's."
+        ),
     ] = "plain"
     respell: Annotated[
         dict[str, str], doc("Signs that it spells otherwise in a `position`, each with its spelling.")
@@ -191,7 +213,10 @@ class Settings(Profile):
     )
     engine: Annotated[
         str | None,
-        doc("The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, `ucci`, or a table's `.toml` file."),
+        doc(
+            "The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, `ucci`, or a table's `.toml` file. "
+            "By default it is found out."
+        ),
     ] = None
     host: Annotated[str | None, doc("The host's protocol, likewise. By default its first line decides.")] = (
         None

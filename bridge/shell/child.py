@@ -21,7 +21,7 @@ _LONGEST_REST_MS = 10_000  # one that sleeps, or waits for a server, shows no si
 class Child:
     """A started engine. `on_end` hears of an end that nobody asked for, with the exit status if any.
 
-    After `end`, only `on_stderr` is still called.
+    After `end`, only its output is still passed on. `on_stdout` gets empty data at the end of that.
     """
 
     def __init__(
@@ -43,6 +43,10 @@ class Child:
         self._over = trio.Event()
         self._cpu = CpuMeter(tree)
         self._grace_ms = self._busy_ms = inf
+
+    @property
+    def pid(self) -> int:
+        return self._tree.process.pid
 
     @property
     def backlog(self) -> int:
@@ -92,6 +96,7 @@ class Child:
                 if self.ended:
                     await self._wait_for_exit()
                 if self.exited.is_set():
+                    await _read_the_rest(process.stdout.fileno(), self._stdout_closed)
                     await _read_the_rest(process.stderr.fileno(), self._stderr_closed)
                 nursery.cancel_scope.cancel()
         finally:
@@ -135,17 +140,14 @@ class Child:
         self._tree.stdin.close()
 
     async def _read_stdout(self, fd: int) -> None:
-        await read_all(fd, self._heard_stdout, self._stdout_valve)
+        await read_all(fd, self._on_stdout, self._stdout_valve)
+        self._on_stdout(b"")
         self._stdout_closed.set()
         self._over.set()
 
     async def _read_stderr(self, fd: int) -> None:
         await read_all(fd, self._on_stderr)
         self._stderr_closed.set()
-
-    def _heard_stdout(self, data: bytes) -> None:
-        if not self.ended:
-            self._on_stdout(data)
 
     async def _watch(self, reaping: Errand) -> None:
         await reaping.wait()

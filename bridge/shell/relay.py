@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 
 import trio
 
+from bridge.core.engine_side import Launch
 from bridge.core.host_side import Flow
 from bridge.link import Pipe
 from bridge.log import Log
-from bridge.session import Launch, Session
+from bridge.session import Session
 from bridge.settings.adapter import Adapter
 from bridge.shell.alarm import Alarm
 from bridge.shell.child import Child
@@ -103,11 +104,18 @@ class Relay:
             await self._alarm.run()
 
     def _start_engine(self) -> Child:
-        return self._engines.start(
-            lambda data: self.call(self.session.engine_data, data),
+        def heard(data: bytes) -> None:
+            if child.ended and child is self._newest:
+                self.session.engine_parting_words(data)
+            elif data and not child.ended:
+                self.call(self.session.engine_data, data)
+
+        self._newest = child = self._engines.start(
+            heard,
             lambda data: self.call(self.session.engine_stderr, data),
             lambda status: self.call(self.session.engine_ended, status),
         )
+        return child
 
 
 @asynccontextmanager

@@ -124,9 +124,9 @@ def test_the_cpu_time_of_ssh_itself_is_not_taken_for_a_search_that_has_ended():
     assert rig.sent() == []
 
 
-@pytest.mark.parametrize(("status", "is_asked_the_same"), [(255, True), (101, False)])
-def test_a_lost_connection_is_not_blamed_on_the_go(status, is_asked_the_same):
+def test_a_crash_on_another_machine_gets_a_simpler_second_try():
+    """`ssh` exits with 255 when its command dies by a signal, as it does when the connection is lost."""
     rig = Rig("uci", host="uci", command=SSH)
     rig.host("position startpos", "go depth 20")
-    rig.crash(status)
-    assert (rig.go() == "go depth 20") == is_asked_the_same
+    rig.crash(255)
+    assert rig.go() == "go movetime 100"

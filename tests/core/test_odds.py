@@ -83,12 +83,12 @@ def test_byoyomi_begins_when_the_account_is_empty():
 def test_pondering_is_free(end, real, account):
     rig = uci()
     rig.host("position startpos", "go ponder wtime 8000 btime 8000")
-    assert rig.go() == "go ponder wtime 2000 btime 8000"
-    rig.engine("info depth 1 score cp 0 pv e2e4")
     rig.wait(3000)
     rig.host(end)
-    rig.wait(400)
-    rig.engine("bestmove e2e4")
+    if end == "ponderhit":
+        assert rig.go() == "go wtime 2000 btime 8000"
+        rig.wait(400)
+        rig.engine("bestmove e2e4")
     assert play(rig, 2, f"go wtime {real} btime 8000") == f"go wtime {account} btime 8000"
 
 
@@ -96,7 +96,7 @@ def test_a_clock_that_comes_with_ponderhit_is_shared():
     rig = Rig("usi", host="usi", time_odds=0.25)
     rig.host("position startpos", "go ponder")
     rig.host("ponderhit btime 8000 wtime 8000")
-    assert rig.sent()[-1] == "ponderhit btime 2000 wtime 8000"
+    assert rig.sent()[-1] == "go btime 2000 wtime 8000"
 
 
 def test_the_account_outlives_the_process():

@@ -242,9 +242,9 @@ def test_the_fallback_of_an_infinite_search_waits_for_stop():
     rig.engine("bestmove e2e5")
     rig.engine("bestmove e2e5")
     rig.wait(5000)
-    assert rig.replies() == []
+    assert rig.answers() == []
     rig.host("stop")
-    replies = rig.replies()
+    replies = rig.answers()
     assert len(moves_in(replies)) == 1 and marks_in(replies) and rig.session.status is None
 
 
@@ -275,9 +275,9 @@ def test_analysis_of_an_unreachable_position_is_not_tried_a_third_time():
     rig.crash()
     rig.crash()
     rig.wait(5000)
-    assert len(rig.processes) == 3 and "go infinite" not in rig.sent() and rig.replies() == []
+    assert len(rig.processes) == 3 and "go infinite" not in rig.sent() and rig.answers() == []
     rig.host("stop")
-    replies = rig.replies()
+    replies = rig.answers()
     assert len(moves_in(replies)) == 1 and marks_in(replies) and rig.session.status is None
 
 

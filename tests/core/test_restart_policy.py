@@ -42,7 +42,7 @@ def test_a_deaf_engine_that_shows_no_sign_of_life_is_waited_for_on_its_second_tr
     rig.attentive = False
     rig.wait(60_000)
     rig.engine("bestmove e2e4")
-    assert len(rig.processes) == 2 and rig.replies() == ["bestmove e2e4"]
+    assert len(rig.processes) == 2 and rig.answers() == ["bestmove e2e4"]
 
 
 def test_a_death_on_an_abandoned_search_is_not_its_second_failure():

@@ -1,5 +1,7 @@
 """The exact `go` line for each row of SEI's table of time controls, and each limit."""
 
+import re
+
 import pytest
 
 from tests.support.rig import STOCKFISH, Rig
@@ -94,6 +96,9 @@ def test_time_controls(dialect, control, first):
     for mover, other in pairs:
         a, b = (mover, other) if first else (other, mover)
         expected = expected.replace("A", str(a), 1).replace("B", str(b), 1)
+    if dialect in ("tei", "tinue") and "inc" not in expected:
+        zeros = " winc 0 binc 0" if dialect == "tei" else " inc1 0 inc2 0"
+        expected = re.sub(r"(btime|time2) \d+", lambda clock: clock[0] + zeros, expected)
     if dialect == "tinue":
         expected += f" stones1 {21 if first else 20} stones2 21"
     rig = Rig(dialect)

@@ -41,7 +41,7 @@ class World:
 class Process:
     """Both of its pipes keep their order, but take time and cut lines anywhere."""
 
-    backlog = 0
+    backlog, pid = 0, 4242
 
     def __init__(self, world, start_ms=0):
         self.world, self.rng = world, world.rng

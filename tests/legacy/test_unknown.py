@@ -93,7 +93,7 @@ def test_a_query_leaves_the_position_known_for_a_restart():
     rig.crash()
     assert rig.sent()[-2:] == ["position startpos moves g2", "go movetime 300"]
     rig.engine("bestmove a2")
-    assert rig.replies() == ["response false", "bestmove a2"]
+    assert rig.answers() == ["response false", "bestmove a2"]
 
 
 def test_a_guarded_engine_hears_no_unknown_result():

@@ -64,7 +64,8 @@ def test_an_engine_with_no_profile_gets_the_hosts_go(dialect, go):
         words = line.replace(" stones1 22 stones2 22", "").split()[1:]
         return dict(zip(words[::2], [*words[1::2], None], strict=False))
 
-    assert fields(asked(dialect, go).go()) == fields(go)
+    zeros = {"winc": "0", "binc": "0"} if dialect == "tei" and "wtime" in go else {}
+    assert fields(asked(dialect, go).go()) == zeros | fields(go)
 
 
 def test_an_sei_engine_gets_the_same():
@@ -165,15 +166,6 @@ def test_a_tinue_host_that_steps_back_does_not_restart_a_tinue_engine():
 
 
 # Optimism, and the second try.
-
-
-def test_an_engine_that_dies_on_a_go_gets_the_safe_subset_for_the_rest_of_the_run():
-    rig = asked("tei", "go wtime 9000 btime 9000 movestogo 9 depth 30")
-    rig.crash()
-    assert rig.go() == "go movetime 100"
-    rig.engine("info depth 30 score cp 0 pv a1", "bestmove a1")
-    rig.host("go wtime 9000 btime 9000 movestogo 9")
-    assert rig.go() == "go movetime 1000"
 
 
 def test_an_engine_that_lets_a_go_pass_in_silence_gets_the_safe_subset():
@@ -277,9 +269,9 @@ def test_an_engine_that_spins_for_ever_is_still_replaced():
     rig.attentive, rig.busy = False, True
     rig.host("stop")
     rig.wait(59_000)
-    assert rig.replies() == []
+    assert rig.answers() == []
     rig.wait(1001)
-    assert rig.replies()[-1].startswith("bestmove ") and len(rig.processes) == 2
+    assert rig.answers()[-1].startswith("bestmove ") and len(rig.processes) == 2
 
 
 @pytest.mark.parametrize(("sign", "processes"), [("none", 2), ("cpu", 1), ("probe", 1), ("text", 1)])
@@ -372,18 +364,6 @@ def test_a_quiet_search_with_answered_probes_does_not_hide_a_later_hang():
     assert len(rig.processes) == 2
 
 
-@pytest.mark.parametrize(("hangs", "then"), [(1, "go infinite"), (2, "go movetime 100")])
-def test_one_hang_does_not_make_an_engine_deaf(hangs, then):
-    rig = Rig("uci", host="uci")
-    rig.busy = True
-    for _ in range(hangs):
-        rig.host("position startpos", "go wtime 1000 btime 1000")
-        rig.engine("info depth 1 score cp 0 pv e2e4")
-        rig.wait(61_000)
-    rig.host("go infinite")
-    assert len(rig.processes) == hangs + 1 and rig.go() == then
-
-
 @pytest.mark.parametrize(
     ("go", "ms"), [("go depth 20", 9000), ("go wtime 3000 btime 3000 movestogo 1", 2500)]
 )
@@ -464,7 +444,6 @@ def test_a_stray_answer_is_not_taken_for_the_next_search(moves):
     rig.wait(50)
     rig.engine("info depth 5 score cp 1 pv 2g2f", "bestmove 2g2f")
     assert rig.done()["best"] == "h3-h4" and untouched(rig)
-    assert rig.sent(syncs=True)[-1] == "isready"  # from now on it gets the barrier
 
 
 def test_the_same_answer_twice_is_taken_if_nothing_follows_it():

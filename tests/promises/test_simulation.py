@@ -6,14 +6,14 @@ from collections import Counter
 
 import pytest
 
+from bridge.core import runner
 from bridge.core.configuration import Configuration
-from bridge.core.job import Deadlines
+from bridge.core.deadlines import Deadlines
 from bridge.core.reports import Reports
 from bridge.core.requests import SetOption
 from bridge.core.signs import Signs
 from bridge.core.states import State
 from bridge.core.supervisor import Supervisor
-from bridge.core.time_policy import TimePolicy
 from bridge.legacy.lines import go
 from tests.fakes.engines import FAULTS, REAL, LegacyEngine
 from tests.fakes.world import World
@@ -39,19 +39,19 @@ def no_draining(monkeypatch):
     def broken(supervisor):
         abandon(supervisor)
         if supervisor.state is State.ABANDONED:
-            supervisor.state = State.IDLE
+            supervisor._enter(State.IDLE)
 
     monkeypatch.setattr(Supervisor, "abandon", broken)
 
 
 def no_deadline(monkeypatch):
-    deadlines = TimePolicy.deadlines
+    deadlines = runner.deadlines_of
 
     def broken(*arguments, **more):
         sound = deadlines(*arguments, **more)
         return Deadlines(sound.stop, sound.answer + 60)
 
-    monkeypatch.setattr(TimePolicy, "deadlines", broken)
+    monkeypatch.setattr(runner, "deadlines_of", broken)
 
 
 def options_lost_at_a_restart(monkeypatch):

@@ -47,12 +47,12 @@ def test_an_unknown_go_with_info_and_no_move_does_not_hold_up_the_next_search(di
     assert rig.sent() == [*commands, "go depth 2"]
 
 
-def test_an_unknown_search_that_ignores_stop_costs_a_restart():
+def test_an_unknown_search_that_ignores_stop_ends_the_session():
     rig = ready()
     rig.busy = True
     rig.host("go rtime 200", "stop")
     rig.wait(61_000)
-    assert len(rig.processes) == 2 and rig.replies()[-1] == "bestmove (none)"
+    assert rig.session.status == 1 and "did not stop in 'go rtime 200'" in rig.replies()[-1]
 
 
 def test_a_repeated_move_does_not_pass_as_an_unknown_commands():
@@ -79,5 +79,5 @@ def test_a_bench_is_over_before_the_next_go(dialect, go):
     rig.host("bench", "position startpos", go)
     rig.engine("bestmove a1")
     assert go not in rig.sent()
-    rig.engine("readyok")
+    rig.engine(*["readyok"] * rig.processes[0].lines[rig.processes[0].answered :].count("isready"))
     assert rig.sent()[-1] == go and rig.replies() == ["bestmove a1"]

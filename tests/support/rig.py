@@ -59,7 +59,7 @@ class Quiet:
 
 
 class Wire:
-    backlog = 0
+    backlog, pid = 0, 4242
 
     def __init__(self):
         self.lines, self.answered, self.ended = [], 0, None
@@ -184,6 +184,10 @@ class Rig:
     def replies(self):
         lines, self._read = self.output.lines[self._read :], len(self.output.lines)
         return lines
+
+    def answers(self):
+        """The replies, without those that tell of a restart."""
+        return [line for line in self.replies() if "sei-bridge restarted the engine" not in line]
 
     def events(self, infos=False):
         return [event for event in map(json.loads, self.replies()) if infos or event["ev"] != "info"]

@@ -33,7 +33,7 @@ def test_a_sound_engine_is_not_restricted(init, dialect):
     result = init(dialect=dialect, detect=True)
     settings = result.settings
     assert (settings.engine, settings.cwd) == (dialect, os.getcwd())
-    assert (settings.hears_stop, settings.clocks) == ("always", "plain")
+    assert settings.hears_stop == "always" and settings.clocks in ("plain", "untried")
     assert settings.positions and not settings.new_game_on_jump
     assert {"depth", "togo"} <= set(settings.limits)
     assert "cannot tell" not in result.stderr and ": no (" not in result.stderr

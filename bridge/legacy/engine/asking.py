@@ -11,7 +11,7 @@ from bridge.games.history import History
 from bridge.games.legacy import Spelling
 from bridge.games.stand_in import StandIn
 from bridge.legacy.engine.declarations import Declarations
-from bridge.legacy.lines.go import Fields, write_go
+from bridge.legacy.lines.go import Fields, write_fields, write_go
 from bridge.legacy.lines.position import write_position
 from bridge.legacy.lines.table import GoWords, fill
 from bridge.settings.schema import Settings
@@ -76,18 +76,18 @@ class SearchWriter:
             line = line.replace(sign, spelling)
         return self.spelled([line])
 
-    def go(self, fields: Fields | None, search: Search, words: GoWords) -> list[str]:
-        """The lines that follow `position`. With no `fields`, the `go` is the host's own."""
+    def go(self, fields: Fields, search: Search, words: GoWords, as_it_came: bool = False) -> list[str]:
+        """The lines that follow `position`. To a `go` that is the host's own, the `fields` are added."""
         lines, tip = [], search.history.tip
         if search.ban_line:
             lines.append(search.ban_line)
         elif search.roots and self._commands.ban:
             banned = (move for pmn, move in tip.legal().items() if pmn not in search.roots)
             lines.append(fill(self._commands.ban, moves=" ".join(banned)))
-        if fields is not None:
+        if as_it_came and search.line:
+            lines.append(" ".join([search.line, *write_fields(fields, words)]) if fields else search.line)
+        else:
             lines.append(write_go(self._commands.go, fields, words, tip, search.remarks, search.roots))
-        elif search.line:
-            lines.append(search.line)
         return self.spelled(lines)
 
     def spelled(self, lines: Sequence[str]) -> list[str]:

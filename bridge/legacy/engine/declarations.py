@@ -1,7 +1,5 @@
 """What a legacy engine has declared about itself, and what follows from that: its games and its options."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from bridge.errors import ConfigError
@@ -30,9 +28,9 @@ class Declarations:
     abilities: Abilities  # once it is concluded
     _new_game: str  # its own command for that, if it has one
 
-    def __init__(self, adapter: Adapter, precautions: dict[str, Any]) -> None:
+    def __init__(self, adapter: Adapter) -> None:
         assert adapter.engine_table
-        self.table, self._adapter, self._precautions = adapter.engine_table, adapter, precautions
+        self.table, self._adapter = adapter.engine_table, adapter
         self.identity: dict[str, str] = {}
         self.boards: list[dict[str, str]] = []  # the fields of its `sizes` lines
         self.options: dict[str, Option] = {}
@@ -107,9 +105,13 @@ class Declarations:
     def _name(self) -> str:
         return self.identity.get("name") or self._adapter.command[0]
 
+    @property
+    def stated(self) -> set[str]:
+        return self._adapter.stated(self._name)
+
     def settings(self) -> Settings:
         declared = game_named(self.table.games[0]).settings_from(self.boards) if self.boards else {}
-        return self._adapter.settings_for(self._name, declared | self._precautions)
+        return self._adapter.settings_for(self._name, declared)
 
     def variants(self) -> list[str]:
         option = self.options.get(self._parameters.get(VARIANT, ""))
@@ -138,7 +140,7 @@ class Declarations:
 
     def _on_every_size(self, settings: Settings) -> list[Rules]:
         """What it would play on any board. Empty if the engine, its profile or the adapter gives sizes."""
-        if "sizes" not in settings.game_keys or self.boards or self._adapter.states("sizes", self._name):
+        if "sizes" not in settings.game_keys or self.boards or "sizes" in self.stated:
             return []
         every = game_named(self.table.games[0]).sizes
         return self.offered(replace(settings, game_keys=settings.game_keys | {"sizes": list(every)}))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from bridge.core.engine_side import Experience
 from bridge.errors import ConfigError
 from bridge.legacy.engine.declarations import Declarations
 from bridge.legacy.engine.trials import Script, Trials
@@ -17,11 +16,12 @@ _MAX_GREETING = 10_000  # lines
 class Handshake:
     """Collects what the engine declares, and has any trials made."""
 
-    def __init__(self, adapter: Adapter, experience: Experience, send: Callable[..., None]) -> None:
-        self.declared = Declarations(adapter, experience.precautions)
+    def __init__(self, adapter: Adapter, trials: dict[str, str], send: Callable[..., None]) -> None:
+        """`trials` has the results of earlier processes, and takes this one's."""
+        self.declared = Declarations(adapter)
         self.greeting: list[tuple[str, str]] = []  # as `Description.greeting`; a banner is no part of it
         self._send = send
-        self._trials = Trials(self.declared, experience.trials)
+        self._trials = Trials(self.declared, trials)
         self._script: Script | None = None  # while the trials go on
         self._awaited = "hello_done"
 

@@ -18,7 +18,6 @@ class OptionWriter:
     """Knows each value that the process has been told."""
 
     def __init__(self, declared: Declarations, settings: Settings) -> None:
-        self.host = Open()
         self._declared = declared
         self._told = declared.initial()  # as text; None for one that we do not know
         self._applied: Mapping[str, Value] | None = None  # the host's values, as they last were
@@ -52,12 +51,12 @@ class OptionWriter:
         return values is self._applied and not self._has_changed
 
     def lines_for(
-        self, values: Mapping[str, Value], change: SetOption | None, may_change: bool
+        self, values: Mapping[str, Value], change: SetOption | None, may_change: bool, host: Open
     ) -> tuple[list[str], Readiness]:
         """The lines, and how the engine has to be waited for after them."""
         if change:
             self._game = {key: value for key, value in self._game.items() if key != change.name}
-        wanted = self._wanted(values)
+        wanted = self._wanted(values, host)
         differing = {key: text for key, text in wanted.items() if text != self._told[key]}
         # An option that declares no default gets it back only in a new process.
         if None in differing.values() or (differing and not may_change):
@@ -74,13 +73,13 @@ class OptionWriter:
         self._told, self._applied, self._has_changed = wanted, values, False
         return lines, Readiness.LOAD if is_slow else Readiness.WAIT
 
-    def _wanted(self, values: Mapping[str, Value]) -> dict[str, str | None]:
+    def _wanted(self, values: Mapping[str, Value], host: Open) -> dict[str, str | None]:
         """Each option's value as text, in the order in which they are to be set."""
         declared, features = self._declared, dict(self._features)
         keys = declared.features
-        if self.host.wdl and keys.get("wdl") not in values:
+        if host.wdl and keys.get("wdl") not in values:
             features = {"wdl": True, **features}
-        if "milliseconds" in keys and not self.host.verbatim:
+        if "milliseconds" in keys and not host.verbatim:
             features["milliseconds"] = True
             if self._applied is None:
                 # Sjaak counts seconds until it is told otherwise, whatever it declares.

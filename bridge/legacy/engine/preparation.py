@@ -1,6 +1,7 @@
 """Bringing a legacy engine to where it can search: its options, a new game, the position, and `isready`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from enum import Enum, IntEnum, auto
 
 from bridge.core.engine_side import Readiness
 from bridge.core.requests import (
@@ -30,23 +31,51 @@ from bridge.settings.schema import Settings
 Board = tuple[Mapping[str, Value], dict[str, Value]]  # a game as commands say it, and as options do
 
 
+class SetUp(IntEnum):
+    """How the engine must be waited for before it searches. Lines only raise this, and `isready` ends it."""
+
+    DONE = auto()
+    UNAWAITED = auto()  # it has options to apply, but `isready` would make it reload
+    SHORT = auto()  # it has had a new game, or a feature's option
+    LOADING = auto()  # it is new, or has had options that may load files
+
+
+_READINESS = {SetUp.SHORT: Readiness.WAIT, SetUp.LOADING: Readiness.LOAD}
+
+
+class Placing(Enum):
+    """Whether the engine has the last position that it was told."""
+
+    NONE = auto()  # it has had none in this game
+    SURE = auto()
+    IN_DOUBT = auto()  # a search, an option or an error may have changed it
+    KEPT = auto()  # it has had none in this game, and a host of its dialect counts on the last one
+
+
+_AFTER_A_DOUBT = {Placing.SURE: Placing.IN_DOUBT, Placing.KEPT: Placing.NONE}
+
+
 class Preparer:
     """Knows what one process has been told, and gives the lines that it still needs for a request."""
 
-    def __init__(self, declared: Declarations, settings: Settings, writer: SearchWriter) -> None:
+    def __init__(
+        self,
+        declared: Declarations,
+        settings: Settings,
+        writer: SearchWriter,
+        host: Callable[[], Open] = Open,
+    ) -> None:
         self._commands, self._settings = declared.table.commands, settings
-        self._declared, self._writer = declared, writer
+        self._declared, self._writer, self._host = declared, writer, host
         self.options = OptionWriter(declared, settings)
-        self._host = Open()
         self._lines: list[str] = []  # for the request at hand
+        self._set_up, self._placing = SetUp.LOADING, Placing.NONE
         self._rules: Rules | None = None  # that its options are set for
         self._board: Board | None = None  # of the game that it has begun
-        self._history: History | None = None  # the last that it was told in that game
-        self.position: History | None = None  # the same, for as long as it surely has that position
+        self._history: History | None = None  # the last that it was told
         self._searched: Search | None = None  # its last search, until it is told that the game is over
         self._last_sync: Queued | None = None  # for which it was asked `isready`, since that search
-        self._readiness = Readiness.LOAD  # how it has to be waited for before it searches
-        self.has_unawaited_options = False  # they were sent with no `isready` to show when they are applied
+        self._has_loaded = False  # it has had its first `isready`
 
     def lines_for(self, request: Queued, values: Mapping[str, Value]) -> tuple[list[str], Readiness]:
         """With WAIT or LOAD, the caller adds `isready`, and later asks us again."""
@@ -56,26 +85,37 @@ class Preparer:
         except NeedsRestart:
             return [], Readiness.RESTART
         if readiness is not Readiness.READY:
-            self._readiness, self._last_sync, self.has_unawaited_options = Readiness.READY, request, False
-            if not self._settings.barrier:
-                self.position = None  # YaneuraOu goes back to the start at `isready`
+            self._set_up, self._last_sync, self._has_loaded = SetUp.DONE, request, True
+            if not self._settings.barrier:  # YaneuraOu goes back to the start at `isready`
+                self._placing = _AFTER_A_DOUBT.get(self._placing, self._placing)
         return self._lines, readiness
 
     @property
-    def has_had_a_game(self) -> bool:
-        return self._board is not None
+    def has_unawaited_options(self) -> bool:
+        return self._set_up is SetUp.UNAWAITED
+
+    @property
+    def _readiness(self) -> Readiness:
+        return _READINESS.get(self._set_up, Readiness.READY)
+
+    def _has(self, history: History) -> bool:
+        return history is self._history and self._placing in (Placing.SURE, Placing.KEPT)
+
+    @property
+    def _last_in_this_game(self) -> History | None:
+        return self._history if self._placing in (Placing.SURE, Placing.IN_DOUBT) else None
 
     def told(self, history: History) -> None:
-        self._history = self.position = history
+        self._history, self._placing = history, Placing.SURE
 
     def searched(self, search: Search) -> None:
-        self._searched, self._last_sync, self.has_unawaited_options = search, None, False
-        self.forget_position()
+        self._searched, self._last_sync, self._set_up = search, None, SetUp.DONE
+        self.doubt_position()
 
-    def forget_position(self) -> None:
+    def doubt_position(self) -> None:
         """Something may have changed its position. A host of its own dialect knows that best."""
-        if not self._host.verbatim:
-            self.position = None
+        if not self._host().verbatim:
+            self._placing = _AFTER_A_DOUBT.get(self._placing, self._placing)
 
     def _prepare(self, request: Queued, values: Mapping[str, Value]) -> Readiness:
         match request:
@@ -83,6 +123,8 @@ class Preparer:
                 return self._for_search(request, values)
             case SetPosition():
                 return self._set_position(request.history, values, fresh=False)
+            case Sync(options_may_follow=True) if self._settings.loads_once:
+                pass
             case Sync():
                 self._set_options(values)
                 must_ask = request.always_asks and self._last_sync is not request
@@ -99,8 +141,6 @@ class Preparer:
                 self._end_game(request.result, request.line)
             case SetDebug():
                 self._lines += self.options.debug(request)
-            case Open():
-                self._host = self.options.host = request
         return Readiness.READY
 
     def _for_search(self, search: Search, values: Mapping[str, Value]) -> Readiness:
@@ -109,7 +149,7 @@ class Preparer:
         if search.history is AS_IT_STANDS:
             self._set_options(values)
             return self._readiness
-        if search.history is self.position and self.options.are_set(values) and not is_fresh:
+        if self._has(search.history) and self.options.are_set(values) and not is_fresh:
             return self._readiness  # the host's `position` has done all that is needed
         readiness = self._set_position(search.history, values, is_fresh)
         return self._readiness if readiness is Readiness.READY else readiness
@@ -121,24 +161,24 @@ class Preparer:
             self._rules = None
         if not change and self.options.are_set(values):
             return
-        lines, loading = self.options.lines_for(values, change, may_change=not self._is_fixed)
+        lines, loading = self.options.lines_for(values, change, not self._is_fixed, self._host())
         if not lines:
             return
         self._lines += lines
-        self.forget_position()
+        self.doubt_position()
         # Where `isready` makes an engine reload, a legacy host sends it when it wants that.
-        if self._settings.barrier or not self._host.every_line:
-            self._must_wait(loading)
+        if self._settings.barrier or not self._host().every_line:
+            self._set_up = max(self._set_up, SetUp.LOADING if loading is Readiness.LOAD else SetUp.SHORT)
         else:
-            self.has_unawaited_options = True
+            self._set_up = max(self._set_up, SetUp.UNAWAITED)
 
     @property
     def _is_fixed(self) -> bool:
-        return self._settings.restart_to_change and self._board is not None
-
-    def _must_wait(self, readiness: Readiness) -> None:
-        if self._readiness is not Readiness.LOAD:
-            self._readiness = readiness
+        """Whether only a new process can take other options."""
+        settings = self._settings
+        return (settings.restart_to_change and self._board is not None) or (
+            settings.loads_once and self._has_loaded
+        )
 
     # Games.
 
@@ -150,7 +190,7 @@ class Preparer:
             self.options.play(board[1])
             if board == self._board:
                 board, self._rules = None, rules
-            elif self._is_fixed:
+            elif self._is_fixed and self._board:
                 raise NeedsRestart
         self._set_options(values)
         return board
@@ -160,24 +200,24 @@ class Preparer:
             self._set_options(values)
             return self._begin_game(request.rules, None, self._settings.new_game or request.line)
         board = self._choose(request.rules, values)
-        if board or self._history:
+        if board or self._last_in_this_game:
             return self._begin_game(request.rules, board, self._declared.new_game(request.rules))
         return Readiness.READY
 
     def _begin_game(self, rules: Rules, board: Board | None, line: str) -> Readiness:
         if self._searched and self._settings.gameover:
             self._end_game("", None)
-        needs_sync = not self._last_sync and (self._readiness is Readiness.LOAD or not self._host.verbatim)
+        needs_sync = not self._last_sync and (self._set_up is SetUp.LOADING or not self._host().verbatim)
         if line and self._commands.sync_before_new_game and needs_sync:
             return Readiness.LOAD
         if board:
             self._board, self._rules = board, rules
-        self._history = None
-        self.forget_position()
+        is_kept = self._host().verbatim and self._placing in (Placing.SURE, Placing.KEPT)
+        self._placing = Placing.KEPT if is_kept else Placing.NONE
         if line:
             self._lines.append(line)
             if self._commands.sync_new_game:
-                self._must_wait(Readiness.WAIT)
+                self._set_up = max(self._set_up, SetUp.SHORT)
         return Readiness.READY
 
     def _end_game(self, result: str, line: str | None) -> None:
@@ -186,18 +226,18 @@ class Preparer:
             self._lines.append(line or fill(self._commands.game_over, result=result))
 
     def _set_position(self, history: History, values: Mapping[str, Value], fresh: bool) -> Readiness:
-        rules, last = history.tip.rules, self._history
+        rules, last = history.tip.rules, self._last_in_this_game
         board = self._choose(rules, values)
         has_jumped = self._settings.new_game_on_jump and last and not history.extends(last)
         if board or has_jumped or (fresh and last):
-            line = self._declared.new_game(rules) if has_jumped or not self._host.verbatim else ""
+            line = self._declared.new_game(rules) if has_jumped or not self._host().verbatim else ""
             if fresh and last and not (line or self._settings.stateless):
                 raise NeedsRestart
             if (readiness := self._begin_game(rules, board, line)) is not Readiness.READY:
                 return readiness
-        if history is self.position:
+        if self._has(history):
             return Readiness.READY
-        if self._readiness is not Readiness.READY and not (self._host.verbatim and self._settings.barrier):
+        if self._readiness is not Readiness.READY and not (self._host().verbatim and self._settings.barrier):
             return self._readiness
         self._lines += self._writer.position(history)
         self.told(history)

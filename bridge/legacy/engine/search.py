@@ -5,26 +5,28 @@ Invariants:
 - Each `go` gets exactly one `Answer`. Any other move is the caller's to drop or to pass on.
 - After an answer, an `isready` goes out as a barrier. Whatever comes before its `readyok` is about the
   search that has ended.
-- USI engines reload at `isready`, so they get that barrier only once they have repeated a move. Until
+- USI engines reload at `isready`, so they get that barrier only once they are known to repeat moves. Until
   then, an answer that may be such a repeat is held for a moment, to see whether the search goes on.
 """
 
 from collections.abc import Callable
 from enum import Enum, auto
+from math import inf
 
 from msgspec import Struct
 
-from bridge.core.engine_side import Answer, Experience
+from bridge.core.beliefs import Beliefs, Fault
+from bridge.core.engine_side import Answer
 from bridge.errors import Illegal
 from bridge.games.base import Position
 from bridge.legacy.engine.sync import Purpose, Synchronizer
 from bridge.log import Log
-from bridge.settings.schema import Settings
 from bridge.timers import Timers
 
 _STOP_HOLD = 5  # Ethereal loses a `stop` that arrives together with `go`
 _FIRST_REPEAT, _LONGEST_REPEAT = 100, 2000  # of a `stop` that may have been lost all the same
 _HOLD = 100
+_WITH_ITS_GO = 100  # a `stop` this soon may be read together with the `go`
 
 
 class GoPhase(Enum):
@@ -35,7 +37,6 @@ class GoPhase(Enum):
     THINKING = auto()
     MAYBE_REPEATED = auto()  # it has answered at once, with what may be the last search's move again
     STOPPING = auto()
-    DISOBEYING = auto()  # it has reported since its `stop`
 
 
 GO_TRANSITIONS = {
@@ -43,13 +44,7 @@ GO_TRANSITIONS = {
     GoPhase.ASKED: {GoPhase.THINKING, GoPhase.MAYBE_REPEATED, GoPhase.STOPPING, GoPhase.ANSWERED},
     GoPhase.THINKING: {GoPhase.STOPPING, GoPhase.ANSWERED},
     GoPhase.MAYBE_REPEATED: {GoPhase.THINKING, GoPhase.ANSWERED},
-    GoPhase.STOPPING: {GoPhase.DISOBEYING, GoPhase.ANSWERED},
-    GoPhase.DISOBEYING: {GoPhase.ANSWERED},
-}
-_AFTER_A_REPORT = {
-    GoPhase.ASKED: GoPhase.THINKING,
-    GoPhase.MAYBE_REPEATED: GoPhase.THINKING,
-    GoPhase.STOPPING: GoPhase.DISOBEYING,
+    GoPhase.STOPPING: {GoPhase.ANSWERED},
 }
 
 
@@ -57,12 +52,14 @@ class SentGo(Struct):
     """What we need to remember of a `go`."""
 
     root: Position
-    risks: frozenset[str]  # what it holds beyond the safe subset
+    extras: frozenset[str]  # what it holds beyond the safe subset
+    has_clock: bool
     is_infinite: bool
     sent_at: float
     follows_options: bool  # the engine may have to apply them before it reads this
     error: str | None = None  # that the engine has reported, if it has done nothing since
     was_probed: bool = False
+    has_begun: bool = False  # the engine has reported on it, or answered it
 
 
 class GoTracker:
@@ -73,14 +70,13 @@ class GoTracker:
     def __init__(
         self,
         stop: str,
-        settings: Settings,
         sync: Synchronizer,
-        experience: Experience,
+        beliefs: Beliefs,
         on_answer: Callable[[Answer], None],
         timers: Timers,
         log: Log,
     ) -> None:
-        self._stop, self._settings, self._sync, self._experience = stop, settings, sync, experience
+        self._stop, self._sync, self._beliefs = stop, sync, beliefs
         self._on_answer, self._timers, self._log = on_answer, timers, log
         self.phase = GoPhase.ANSWERED
         self._answer = Answer("")  # the last, or the one that is held
@@ -94,7 +90,7 @@ class GoTracker:
 
     @property
     def has_barrier(self) -> bool:
-        return (self._settings.barrier or self._experience.repeats_answers) and self._sync.can_count
+        return self._beliefs.settings.barrier and self._sync.can_count
 
     def barrier(self) -> list[str]:
         """The barrier, if none has followed the last answer yet. The caller sends it."""
@@ -105,16 +101,24 @@ class GoTracker:
 
     def sent(self, go: SentGo) -> None:
         self.go = go
+        self._beliefs.tried(*go.extras)
         self._enter(GoPhase.ASKED)
 
     def reported(self) -> None:
         self.go.error = None
-        if phase := _AFTER_A_REPORT.get(self.phase):
-            if self.phase is GoPhase.MAYBE_REPEATED:
-                self.drop(self._answer)
-            self._enter(phase)
+        if self.phase is GoPhase.MAYBE_REPEATED:
+            self.drop(self._answer)
+        if self.phase in (GoPhase.ASKED, GoPhase.MAYBE_REPEATED):
+            self._enter(GoPhase.THINKING)
+        if not self.go.has_begun:
             self._gives_info, self.go.follows_options = True, False
-            self._experience.taken_up.add(self.go.risks)
+            self._begun()
+
+    def _begun(self) -> None:
+        self.go.has_begun = True
+        self._beliefs.worked(self.go.extras)
+        if self.phase is not GoPhase.STOPPING:
+            self._sync.has_unread_stop = False
 
     def answered(self, answer: Answer) -> None:
         if self.phase is GoPhase.MAYBE_REPEATED:
@@ -145,7 +149,7 @@ class GoTracker:
 
     def drop(self, answer: Answer) -> None:
         self._timers.cancel(self._on_held)
-        self._experience.repeats_answers = True
+        self._beliefs.saw(Fault.REPEATS_MOVES)
         self._log.skipped("engine", answer.line or "")
 
     def _on_held(self) -> None:
@@ -155,8 +159,9 @@ class GoTracker:
         self._answer, self._answered_in = answer, self.phase
         if self.phase not in (GoPhase.ASKED, GoPhase.THINKING):
             self.cancel_timers()
+        if not self.go.has_begun:
+            self._begun()
         self._enter(GoPhase.ANSWERED)
-        self._experience.taken_up.add(self.go.risks)
         if self.go.was_probed:
             self._sync.forget_probes()
         self._on_answer(answer)
@@ -167,17 +172,27 @@ class GoTracker:
         elif self._stop:
             earliest = self.go.sent_at + _STOP_HOLD if self.phase is GoPhase.ASKED else 0
             self._enter(GoPhase.STOPPING)
-            self._repeat_ms = max(_FIRST_REPEAT, 2 * self._settings.stop_ms)
+            self._repeat_ms = (
+                max(_FIRST_REPEAT, 2 * self._beliefs.settings.stop_ms) if self._may_lose_stop else inf
+            )
             if self._timers.now < earliest:
                 self._timers.at(earliest, self._on_stop_due)
             else:
                 self._on_stop_due()
 
+    @property
+    def _may_lose_stop(self) -> bool:
+        """Only then is `stop` repeated. An engine that is merely slow would read the others when idle."""
+        settings, go = self._beliefs.settings, self.go
+        is_at_once = self._timers.now - go.sent_at < _WITH_ITS_GO
+        return settings.idle_stop and settings.hears_stop != "never" and (go.is_infinite or is_at_once)
+
     def _on_stop_due(self) -> None:
-        self._sync.send_stop(self._stop)
-        if self._settings.hears_stop != "never":
-            self._timers.after(self._repeat_ms, self._on_stop_due)
-            self._repeat_ms = min(2 * self._repeat_ms, _LONGEST_REPEAT)
+        settings = self._beliefs.settings
+        is_of_use = settings.idle_stop or settings.hears_stop != "never"
+        self._sync.send_stop(self._stop if is_of_use else "")
+        self._timers.at(self._timers.now + self._repeat_ms, self._on_stop_due)
+        self._repeat_ms = min(2 * self._repeat_ms, _LONGEST_REPEAT)
 
     def cancel_timers(self) -> None:
         self._timers.cancel(self._on_stop_due, self._on_held)

@@ -12,30 +12,30 @@ Invariants:
 """
 
 from collections.abc import Mapping
-from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
+from bridge.core.beliefs import Fault
 from bridge.core.engine_side import (
     Answer,
     Attempt,
     EngineSide,
-    Experience,
     Failure,
     Opened,
     Plan,
     Readiness,
     Ready,
+    Run,
 )
 from bridge.core.events import Note
 from bridge.core.fallback import any_move
 from bridge.core.requests import Forward, PonderHit, Queued, Quit, Search, SetPosition, UnknownCommand
-from bridge.errors import ConfigError, Refusal
+from bridge.errors import ConfigError
 from bridge.games.base import Position
 from bridge.games.unchecked import AS_IT_STANDS
 from bridge.legacy.engine.asking import SearchWriter, within_engines_rules
 from bridge.legacy.engine.handshake import Handshake
-from bridge.legacy.engine.limits import SAFE_SUBSET, LimitChooser
+from bridge.legacy.engine.limits import LimitChooser
 from bridge.legacy.engine.preparation import Preparer
 from bridge.legacy.engine.search import GoPhase, GoTracker, SentGo
 from bridge.legacy.engine.sync import Knows, Synchronizer
@@ -50,7 +50,6 @@ from bridge.link import EngineLink
 from bridge.model import NO_LIMITS
 from bridge.options import Value
 from bridge.settings.adapter import Adapter
-from bridge.timers import Timers
 
 
 class LegacyEngine(EngineSide):
@@ -63,16 +62,14 @@ class LegacyEngine(EngineSide):
     _writer: SearchWriter
     _tracker: GoTracker | None = None
 
-    def __init__(
-        self, adapter: Adapter, link: EngineLink, timers: Timers, experience: Experience, table: Table
-    ) -> None:
-        super().__init__(adapter.settings, link, timers, experience)
+    def __init__(self, adapter: Adapter, link: EngineLink, run: Run, table: Table) -> None:
+        super().__init__(link, run)
         self._table, self._commands, self._source = table, table.commands, adapter.source
         link.send(table.commands.hello)  # first, so that the engine works while we build the parser
         self._grammar = grammar_of(table, "engine")
-        self._handshake = Handshake(adapter, experience, link.send)
-        self._sync = Synchronizer(table.commands, link, timers, self._awaits_an_answer, self._lacks_sync)
-        self._unknown = UnknownCommands(self.settings, self._sync, timers, self.events.append)
+        self._sync = Synchronizer(table.commands, link, self.timers, self._awaits_an_answer, self._lacks_sync)
+        self._handshake = Handshake(adapter, self.beliefs.trials, self._send_for_trial)
+        self._unknown = UnknownCommands(self.beliefs, self._sync, self.timers, self.events.append)
         self._previous_line = ""
 
     @property
@@ -82,6 +79,10 @@ class LegacyEngine(EngineSide):
 
     def _awaits_an_answer(self) -> bool:
         return not self._tracker or self._go is not None
+
+    def _send_for_trial(self, *lines: str) -> None:
+        self.link.send(*lines)
+        self._sync.replay.add(lines)
 
     # Reading.
 
@@ -99,8 +100,20 @@ class LegacyEngine(EngineSide):
                 self._handle(tracker, self._grammar.parse(line), line)
             self._previous_line = line
 
+    def parting_words(self, lines: list[str]) -> list[Note]:
+        """The host has had its answers, and its `bye`."""
+        notes = []
+        for line in (line.rstrip("\r") for line in lines):
+            message = self._grammar.parse(line)
+            is_an_answer = message and message.kind in ("pong", "sync_done", "best")
+            if not is_an_answer and (not line or clean(line) != self._table.replies.bye):
+                notes.append(_note_of(message, line))
+        return notes
+
     def _greeting(self, line: str) -> None:
         message, handshake = self._grammar.parse(line), self._handshake
+        if message and message.kind not in ("info", "error"):
+            self._sync.spoke_the_dialect()
         if handshake.is_on_trial:
             pass
         elif message and message.kind not in ("info", "error", "registration", "copyprotection"):
@@ -113,26 +126,28 @@ class LegacyEngine(EngineSide):
     def _opened(self) -> None:
         declared, sync, log = self._handshake.declared, self._sync, self.link.log
         try:
-            self.settings, description = self._handshake.conclude()
+            settings, description = self._handshake.conclude()
         except ConfigError as error:
             self.events.append(Failure(f"does not fit {self._source}: {error}", is_misconfigured=True))
             return
-        settings, self._table = self.settings, declared.table
+        is_first = not self.beliefs.is_identified
+        self.beliefs.identified(settings, declared.stated)
+        self._table = declared.table
         self._writer = SearchWriter(declared, settings)
         self._reader = InfoReader(self._table, settings, self._grammar)
-        self._preparer = Preparer(declared, settings, self._writer)
-        self._chooser = LimitChooser(self._table, settings, self._reader.reported, self._preparer.options)
+        self._preparer = Preparer(declared, settings, self._writer, lambda: self.run.host)
+        self._chooser = self._new_chooser()
         self._tracker = GoTracker(
-            self._commands.stop, settings, sync, self.experience, self.events.append, self.timers, log
+            self._commands.stop, sync, self.beliefs, self.events.append, self.timers, log
         )
-        self._unknown = UnknownCommands(settings, sync, self.timers, self.events.append)
         sync.greeted()
         self.link.stdout.clear()
-        for level, remark in declared.remarks:
-            if remark not in self.experience.remarks:
-                self.experience.remarks.add(remark)
-                getattr(log, level)(remark)
+        for level, remark in declared.remarks if is_first else ():
+            getattr(log, level)(remark)
         self.events.append(Opened(description))
+
+    def _new_chooser(self) -> LimitChooser:
+        return LimitChooser(self._table, self.run, self._reader.reported, self._preparer.options)
 
     def _handle(self, tracker: GoTracker, message: Message | None, line: str) -> None:
         if not message:
@@ -158,14 +173,12 @@ class LegacyEngine(EngineSide):
             if go := self._go:
                 go.error = text
             if self._tracker:
-                self._preparer.forget_position()  # it may have been refused
+                self._preparer.doubt_position()  # it may have been refused
         elif kind == "copyprotection" and text.lower() == "error":
             self.events.append(Failure("failed its copy protection check"))
         elif kind == "registration" and text.lower() == "error":
             self._send(self._commands.register)
-        is_in_greeting = not self._tracker and bool(self._handshake.greeting)
-        text = text if kind in (None, "info", "error") else ""
-        self.events.append(Note(text, kind == "error", line, is_in_greeting))
+        self.events.append(_note_of(message, line, not self._tracker and bool(self._handshake.greeting)))
 
     def _reported(self, tracker: GoTracker, progress: LegacyProgress) -> None:
         if tracker.phase is GoPhase.ANSWERED or self._sync.is_behind:
@@ -190,12 +203,16 @@ class LegacyEngine(EngineSide):
     def _is_for_unknown_command(self, tracker: GoTracker, answer: Answer) -> bool:
         unknown = self._unknown
         if not unknown.are_at_work:
-            return unknown.phase is UnknownPhase.NO_MOVE and answer.move == ""
+            return unknown.owes_a_move or (unknown.phase is UnknownPhase.NO_MOVE and answer.move == "")
         return not tracker.is_repeated(answer, answer.line == self._previous_line and not unknown.gos)
 
     def _synchronized(self, kind: str) -> None:
         if self._sync.heard(kind):
             self._ready()
+        if self._sync.has_answered_all:
+            self._unknown.answered_all()
+            if not (self._tracker and self._tracker.phase is GoPhase.STOPPING):
+                self._sync.has_unread_stop = False
         if self._unknown.phase is UnknownPhase.NO_MOVE and not self._sync.is_behind:
             self._unknown.step(UnknownStep.READY)
 
@@ -216,8 +233,6 @@ class LegacyEngine(EngineSide):
                 return Readiness.READY  # TEI engines die on a finished game, and `go` brings any other anyway
             case Search() if unknown.gos:
                 return Readiness.RUN
-            case Search() if request.history is AS_IT_STANDS and self._has_lost_its_position:
-                raise Refusal("the engine was restarted, and cannot be told its position again")
             case Quit():
                 self.stop()
                 self._send(self._commands.quit)
@@ -236,18 +251,15 @@ class LegacyEngine(EngineSide):
             return self.prepare(request, options)
         return readiness
 
-    @property
-    def _has_lost_its_position(self) -> bool:
-        return self.experience.processes > 1 and not self._preparer.has_had_a_game
-
     def _tell(self, request: Queued, lines: list[str]) -> None:
         assert self._tracker
         if isinstance(request, UnknownCommand):
             self._sync.send(*self._tracker.barrier(), *lines, request.line)
             self._unknown.sent(request.line, request.is_go)
         elif isinstance(request, Forward):
-            self._sync.send(*lines, request.line)
-            if first_word(request.line) == self._commands.stop:
+            is_stop = first_word(request.line) == self._commands.stop
+            self._send(*lines, "" if is_stop and not self.settings.idle_stop else request.line)
+            if is_stop:
                 self._unknown.stopped()
             if self._tracker.has_barrier:
                 self._unknown.step(UnknownStep.FORWARD)
@@ -268,7 +280,9 @@ class LegacyEngine(EngineSide):
 
     def close(self, grace_ms: float, busy_ms: float = 0) -> None:
         if grace_ms and self.link.status is None:
-            self._send(self._commands.stop if self._go else "", self._commands.quit)
+            self._send(
+                self._commands.stop if self._go and self.settings.idle_stop else "", self._commands.quit
+            )
         self._sync.cancel_timers()
         self._unknown.cancel_timers()
         if self._tracker:
@@ -278,7 +292,7 @@ class LegacyEngine(EngineSide):
     # Searching.
 
     def go(self, attempt: Attempt) -> Plan:
-        search, now, tracker, chooser = attempt.search, self.timers.now, self._tracker, self._chooser
+        search, now, tracker, chooser = attempt.search, self.timers.now, self._tracker, self._current_chooser
         assert tracker
         if search.history is not AS_IT_STANDS and self._writer.has_ended:
             self.events.append(Answer(None, fallback="under the engine's rules the game is over"))
@@ -288,15 +302,14 @@ class LegacyEngine(EngineSide):
         if not (asked := within_engines_rules(search)):
             self.events.append(Answer(any_move(attempt.search).move))  # the engine lacks the only way out
             return Plan()
-        risks = chooser.risks_in(search) if asked.line else None
-        if risks is not None and (plan := chooser.as_it_came(attempt, risks, now)):
-            lines = self._writer.go(None, asked, self._table.go)
-        else:
-            fields, plan = chooser.choose(attempt, now)
-            lines, risks = self._writer.go(fields, asked, chooser.words), chooser.risks_of(fields)
-        self._sync.send(*tracker.barrier(), *lines)
-        follows_options = self._preparer.has_unawaited_options
-        tracker.sent(SentGo(search.history.tip, risks, search.infinite, now, follows_options))
+        go = (asked.line and chooser.as_it_came(attempt, now)) or chooser.choose(attempt, now)
+        self._sync.send(*tracker.barrier(), *self._writer.go(go.fields, asked, chooser.words, go.as_it_came))
+        plan, follows_options = go.plan, self._preparer.has_unawaited_options
+        tip, has_clock = search.history.tip, plan.is_on_its_clock
+        tracker.sent(
+            SentGo(tip, chooser.extras_of(go, search), has_clock, search.infinite, now, follows_options)
+        )
+        self._unknown.owes_a_move = False
         self._preparer.searched(attempt.search)
         if self._unknown.phase is UnknownPhase.COMMAND:
             self._unknown.step(UnknownStep.READY)
@@ -306,13 +319,17 @@ class LegacyEngine(EngineSide):
     def ponderhit(self, attempt: Attempt, hit: PonderHit) -> Plan | None:
         if not (go := self._go):
             return None
-        fields, plan = self._chooser.choose(attempt, self.timers.now)
-        late_fields = (
-            write_fields(fields, self._chooser.words) if hit.clock or hit.limits != NO_LIMITS else []
-        )
+        chosen, has_fields = self._current_chooser.choose(attempt, self.timers.now), hit.limits != NO_LIMITS
+        late_fields = write_fields(chosen.fields, self._chooser.words) if hit.clock or has_fields else []
         self._sync.send(hit.line or " ".join([self._commands.ponderhit, *late_fields]))
         go.is_infinite = attempt.search.infinite
-        return plan
+        return chosen.plan
+
+    @property
+    def _current_chooser(self) -> LimitChooser:
+        if self._chooser.settings is not self.beliefs.settings:
+            self._chooser = self._new_chooser()
+        return self._chooser
 
     def interject(self, line: str) -> None:
         self._sync.send(line)
@@ -372,30 +389,42 @@ class LegacyEngine(EngineSide):
         return self._unknown.are_at_work
 
     @property
-    def unknown_go(self) -> str | None:
-        return next(iter(self._unknown.gos), None)
-
-    def _is_untried(self, go: SentGo) -> bool:
-        """Whether nothing shows that the engine can take a `go` of this kind."""
-        return bool(go.risks) and go.risks not in self.experience.taken_up
+    def unknown_command(self) -> str | None:
+        return self._unknown.unfinished
 
     def may_have_ignored_go(self) -> bool:
         if not ((go := self._go) and self._sync.has_answered_all):
             return False
         has_answered_a_probe = go.was_probed or self._sync.knows_sync is not Knows.YES
-        return has_answered_a_probe and (bool(go.error) or self._is_untried(go))
+        is_untried = not self.beliefs.has_worked(go.extras - {"clock"})  # a clock has its own deadline
+        return has_answered_a_probe and (bool(go.error) or is_untried)
 
-    def take_precautions(self, would_not_stop: bool) -> dict[str, Any]:
-        experience, go = self.experience, self._go
-        if not (go and self._tracker):
-            return {}
-        if would_not_stop:
-            experience.ignored_stops += 1
-            # An engine that hangs ignores `stop` too, but it does not go on reporting as Taktician does.
-            is_deaf = experience.ignored_stops > 1 or self._tracker.phase is GoPhase.DISOBEYING
-            if is_deaf and not experience.has_stopped:
-                experience.precautions["hears_stop"] = "never"
-        elif self._is_untried(go) and not self._sync.is_behind:
-            experience.precautions |= SAFE_SUBSET  # tiltak dies on `depth`, and Taktician lets it pass
-        now, then = asdict(self.settings), asdict(self._handshake.declared.settings())
-        return {name: value for name, value in then.items() if value != now[name]}
+    # When it has failed.
+
+    def replay(self) -> list[str]:
+        return self._sync.replay.lines()
+
+    def learn_from_death(self, will_retry: bool) -> None:
+        go, is_stopping = self._go, bool(self._tracker and self._tracker.phase is GoPhase.STOPPING)
+        if self._sync.has_unread_stop:
+            # If it dies again though it is spared the idle ones, it can take no `stop` at all.
+            was_idle = not is_stopping and self.settings.idle_stop
+            self.beliefs.saw(Fault.DIES_ON_IDLE_STOP if was_idle else Fault.DIES_ON_STOP, will_retry)
+        elif go and not (go.has_begun or self._sync.is_behind):
+            self.beliefs.failed_on_go(go.extras, will_retry)  # tiltak dies on `depth`
+
+    def learn_from_silence(self, will_retry: bool) -> None:
+        if (go := self._go) and not go.has_begun:
+            self.beliefs.failed_on_go(go.extras, will_retry)  # Taktician lets `depth` pass
+
+    def learn_from_deafness(self) -> None:
+        if go := self._go:
+            self.beliefs.saw(Fault.IGNORES_STOP_ON_THE_CLOCK if go.has_clock else Fault.IGNORES_STOP)
+
+
+def _note_of(message: Message | None, line: str, is_in_greeting: bool = False) -> Note:
+    """A line that is no part of a search. Only some kinds have text for a host of another protocol."""
+    if not message:
+        return Note(clean(line), False, line, is_in_greeting)
+    text = message.fields.get("text", "") if message.kind in ("info", "error") else ""
+    return Note(text, message.kind == "error", line, is_in_greeting)

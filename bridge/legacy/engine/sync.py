@@ -7,14 +7,17 @@ is counted, and the first `ready` after its `pong` means that the engine is read
 from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
+from math import inf
 
 from bridge.core.signs import Signs
+from bridge.legacy.engine.replay import Recap
 from bridge.legacy.lines.table import Commands
 from bridge.link import EngineLink
 from bridge.timers import Timers
 
 _PING, _PING_AFTER_STOP = 100, 5  # brings out the answer of an engine that does not flush
 _UNFLUSHED_LAG = 150  # how late its answer to `stop` may then show
+_MOST_COMPLAINTS, _PROMPTLY = 10, 500  # pings in a row that bring only text, and how soon such text comes
 _FIRST_SYNC_WAIT = 250  # in idle silence, from an engine that may not know `isready`
 
 
@@ -62,11 +65,16 @@ class Synchronizer:
         self.flushes = not commands.ping
         self._unanswered_pings = 0  # never forgotten, as a probe may be
         self._last_line = ""
+        self.has_unread_stop = False  # it has been sent one, and has not been seen to survive that
+        self.replay = Recap(commands)
+        self._complaints: int | None = 0  # None once it has said a word of its dialect
+        self._pinged_at = inf
         self.expect_an_answer()
 
     def send(self, *lines: str) -> None:
         self.link.send(*lines)
         self._last_line = lines[-1]
+        self.replay.add(lines)
         if self._commands.ping:
             self._unanswered_pings += lines.count(self._commands.ping)
 
@@ -114,8 +122,9 @@ class Synchronizer:
         self._on_no_sync()
 
     def send_stop(self, line: str) -> None:
-        if not self.link.pipe.backlog:
+        if line and not self.link.pipe.backlog:
             self.send(line)
+            self.has_unread_stop = True
         self.expect_an_answer(_PING_AFTER_STOP)
 
     def barrier(self, purpose: Purpose = Purpose.BARRIER) -> str:
@@ -127,11 +136,30 @@ class Synchronizer:
         """Send a line that changes nothing, and that a living engine answers."""
         if self.link.pipe.backlog or not (self._commands.ping or self.knows_sync is Knows.YES):
             return
+        if self._only_complains():
+            return
         if self._commands.ping and self._knows_ping is Knows.NO:
             self.send(self._commands.sync or self._question)
         else:
             self._unanswered.append(Purpose.PROBE)
             self.send(self._question)
+
+    def _only_complains(self) -> bool:
+        """An engine of another dialect complains of each `ping`, which must not pass for life."""
+        if self._complaints is None:
+            return False
+        delay = self.link.heard_at - self._pinged_at
+        if delay > _PROMPTLY:
+            self._complaints = 0  # it prints unasked, as one does that is loading
+        elif self._complaints >= _MOST_COMPLAINTS:
+            return True
+        elif delay >= 0:
+            self._complaints += 1
+        self._pinged_at = self._timers.now
+        return False
+
+    def spoke_the_dialect(self) -> None:
+        self._complaints = None
 
     def greeted(self) -> None:
         """The handshake is over. If it needed no probe to bring it out, the engine flushes."""

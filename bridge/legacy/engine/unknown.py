@@ -1,17 +1,21 @@
-"""Following an engine through commands that we cannot read, such as `d`, `bench` and `go perft 2`."""
+"""Following an engine through commands that we cannot read, such as `d`, `bench` and `go perft 2`.
+
+Such a command is over when the engine has answered `isready` and is idle, whatever it has printed.
+"""
 
 from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
 
+from bridge.core.beliefs import Beliefs
 from bridge.core.engine_side import EngineEvent, Failure, Ready
 from bridge.core.requests import Queued, Search, SetPosition, UnknownCommand
 from bridge.core.signs import Signs
 from bridge.legacy.engine.sync import Synchronizer
-from bridge.settings.schema import Settings
 from bridge.timers import Timers
 
-_LOOK = 250  # a busy machine can starve a process for less than this
+_INTERVAL = 250  # a busy machine can starve a process for less than this
+_UNSEEN_SILENCE = 5000  # after which a search is over, where CPU time shows nothing
 
 
 class UnknownPhase(Enum):
@@ -21,8 +25,7 @@ class UnknownPhase(Enum):
     NO_MOVE = auto()  # it has had an idle `stop`, which a UCCI engine answers with `nobestmove`
     COMMAND = auto()  # anything, until it answers `isready`
     GO = auto()  # the same, but it has had a `go`, and has not yet shown whether that is a search
-    SEARCH = auto()  # anything, until its move: it answers `isready` while it searches
-    UNCLEAR = auto()  # the same, or until it is idle: its text may be for another command, or end a search
+    SEARCH = auto()  # anything, until its move or until it is idle: it answers `isready` while it searches
 
 
 class UnknownStep(Enum):
@@ -32,7 +35,8 @@ class UnknownStep(Enum):
     COMMAND = auto()
     GO = auto()
     INFO = auto()
-    MOVE = auto()
+    MOVE = auto()  # of the last `go`
+    EARLIER_MOVE = auto()  # of one of several
     TEXT = auto()  # a line that is no part of the protocol, as `go perft` prints
     IDLE = auto()  # it has been silent for a while, and used no CPU time
     READY = auto()
@@ -43,28 +47,28 @@ _P, _S = UnknownPhase, UnknownStep
 UNKNOWN_TRANSITIONS = {
     _P.NONE: {_S.FORWARD: _P.NO_MOVE, _S.COMMAND: _P.COMMAND, _S.GO: _P.GO},
     _P.NO_MOVE: {_S.COMMAND: _P.COMMAND, _S.GO: _P.GO, _S.READY: _P.NONE},
-    _P.COMMAND: {_S.GO: _P.UNCLEAR, _S.READY: _P.NONE},
+    _P.COMMAND: {_S.GO: _P.SEARCH, _S.READY: _P.NONE},
     _P.GO: {
         **dict.fromkeys((_S.MOVE, _S.TEXT, _S.IDLE), _P.COMMAND),
-        **dict.fromkeys((_S.COMMAND, _S.GO), _P.UNCLEAR),
-        _S.INFO: _P.SEARCH,
+        **dict.fromkeys((_S.COMMAND, _S.GO, _S.INFO, _S.EARLIER_MOVE), _P.SEARCH),
     },
-    _P.SEARCH: {_S.MOVE: _P.COMMAND, _S.TEXT: _P.UNCLEAR},
-    _P.UNCLEAR: {_S.INFO: _P.SEARCH, _S.MOVE: _P.COMMAND, _S.IDLE: _P.COMMAND},
+    _P.SEARCH: {_S.MOVE: _P.COMMAND, _S.IDLE: _P.COMMAND},
 }
 
 
 class UnknownCommands:
     """Knows whether the engine's lines may belong to such a command, so that they answer no search."""
 
-    _signs: Signs  # since the last `go`
+    _signs: Signs  # since the last command
 
     def __init__(
-        self, settings: Settings, sync: Synchronizer, timers: Timers, report: Callable[[EngineEvent], None]
+        self, beliefs: Beliefs, sync: Synchronizer, timers: Timers, report: Callable[[EngineEvent], None]
     ) -> None:
         self.phase = UnknownPhase.NONE
         self.gos: list[str] = []  # that may still bring a move
-        self._settings, self._sync, self._timers, self._report = settings, sync, timers, report
+        self.unfinished: str | None = None  # the last command, until the engine is seen to have finished it
+        self.owes_a_move = False  # a `go` has gone idle with none, as one does that waits for `stop`
+        self._beliefs, self._sync, self._timers, self._report = beliefs, sync, timers, report
         self._has_commands = False  # other than `go`, since it last answered `isready`
         self._last_move: str | None = None
         self._stopped_at = inf  # since the last `go`
@@ -75,18 +79,39 @@ class UnknownCommands:
 
     def must_end_before(self, request: Queued) -> bool:
         """Whether `isready` is needed now, so that no move of a `bench` is taken for a later one."""
-        if not self._settings.barrier:  # any later, and `isready` would make the engine lose its position
+        if (
+            not self._beliefs.settings.barrier
+        ):  # any later, and `isready` would make the engine lose its position
             return self._has_commands and isinstance(request, SetPosition)
         if isinstance(request, Search):
             return self.are_at_work
         return self._has_commands and isinstance(request, UnknownCommand) and request.is_go
 
+    @property
+    def _may_ask(self) -> bool:
+        """Whether the engine can be asked `isready` without harm."""
+        return self._beliefs.settings.barrier and self._sync.can_count
+
     def sent(self, line: str, is_go: bool) -> None:
+        now = self._timers.now
+        self.unfinished, self._signs = line, Signs(self._sync.link, now)
+        self.step(UnknownStep.GO if is_go else UnknownStep.COMMAND)
         if is_go:
             self.gos.append(line)
-            self._stopped_at, self._signs = inf, Signs(self._sync.link, self._timers.now)
-            self._on_look()
-        self.step(UnknownStep.GO if is_go else UnknownStep.COMMAND)
+            self._stopped_at = inf
+            self._on_check()
+        else:
+            self._ask()
+            self._timers.sooner(now + _INTERVAL, self._on_check)
+
+    def _ask(self) -> None:
+        if self._may_ask:
+            self._sync.probe()
+
+    def answered_all(self) -> None:
+        """The engine has answered every `isready` that it was sent."""
+        if not self.gos:
+            self.unfinished = None
 
     def stopped(self) -> None:
         self._stopped_at = min(self._stopped_at, self._timers.now)
@@ -98,7 +123,7 @@ class UnknownCommands:
             self.step(UnknownStep.TEXT)
         elif len(self.gos) > 1:
             del self.gos[0]
-            self.phase = UnknownPhase.UNCLEAR  # the move may be a later one's, if the first had none
+            self.step(UnknownStep.EARLIER_MOVE)
         else:
             self.step(UnknownStep.MOVE)
 
@@ -108,18 +133,30 @@ class UnknownCommands:
         self.phase = UNKNOWN_TRANSITIONS[self.phase].get(step, self.phase)
         if self.phase is UnknownPhase.COMMAND and self.gos:
             self.gos.clear()
+            self.owes_a_move = step is UnknownStep.IDLE
+            if step is UnknownStep.MOVE and not self._has_commands:
+                self.unfinished = None
+            else:
+                self._ask()
             if not self._sync.is_waiting:
                 self._report(Ready())  # a search may be waiting for this
 
-    def _on_look(self) -> None:
-        """A `go` may have ended with no move. While it works it is left alone, unless it ignores `stop`."""
-        now = self._timers.now
-        if self.gos and self._signs.is_idle(now) and now - self._sync.link.heard_at >= _LOOK:
+    def _on_check(self) -> None:
+        """While the engine works it is left alone, unless it ignores `stop`."""
+        now, ready_ms = self._timers.now, self._beliefs.settings.ready_ms
+        if not (self.gos or self.unfinished):
+            return
+        self._timers.after(_INTERVAL, self._on_check)
+        silence = now - self._signs.last_at if self._signs.is_idle(now) else 0
+        is_unseen = self.phase is UnknownPhase.SEARCH and self._beliefs.sign_of_life != "cpu"
+        if self.gos and silence >= (_UNSEEN_SILENCE if is_unseen else _INTERVAL):
             self.step(UnknownStep.IDLE)
-        if self.gos:
-            self._timers.after(_LOOK, self._on_look)
-            if now - self._stopped_at >= self._settings.ready_ms:
-                self._report(Failure("did not stop"))
+        elif self.gos and now - self._stopped_at >= ready_ms:
+            self._report(Failure("did not stop"))
+        elif silence >= _INTERVAL and not (self.gos or self._may_ask):
+            self.unfinished = None  # idleness is all that we can know
+        elif silence >= ready_ms:
+            self._report(Failure("showed no sign of life"))
 
     def cancel_timers(self) -> None:
-        self._timers.cancel(self._on_look)
+        self._timers.cancel(self._on_check)

@@ -38,7 +38,7 @@ class SearchMaker:
             self._check_facts(command.fields.get("fields", ""), tip)
         search = Search(history, command.received, ponder="ponder" in fields, remarks=go.remarks)
         if "infinite" not in fields:
-            search.clock, search.limits = self._clock_and_limits(fields, tip)
+            search.clock, search.limits = self._clock_and_limits(fields, history)
             # A host that gave some time field is waiting for a move, and may never send `stop`.
             has_no_end = not search.clock and search.limits is NO_LIMITS
             if has_no_end and (fields.keys() - {"ponder"} or self._table.go.bare == "think"):
@@ -47,13 +47,13 @@ class SearchMaker:
             search.line = command.line
         return search
 
-    def ponderhit(self, command: Command, unit: str, tip: Position) -> PonderHit:
+    def ponderhit(self, command: Command, unit: str, history: History) -> PonderHit:
         """YaneuraOu's hosts may give the clocks only now."""
-        clock, limits = self._clock_and_limits(self.read(command, unit).numbers, tip)
+        clock, limits = self._clock_and_limits(self.read(command, unit).numbers, history)
         return PonderHit(command.received, clock, limits, command.line)
 
-    def _clock_and_limits(self, fields: Fields, tip: Position) -> tuple[Times | None, Limits]:
-        clock = times_of(fields, self._table.go, tip)
+    def _clock_and_limits(self, fields: Fields, history: History) -> tuple[Times | None, Limits]:
+        clock = times_of(fields, self._table.go, history.tip, history.is_turn_known)
         limits = {name: fields[name] for name in _LIMITS if name in fields}
         has_a_limit = bool(limits) and any(value > 0 for value in limits.values())
         # Some hosts always write every field, with 0 for a clock or a limit that they do not set.

@@ -14,7 +14,7 @@ from math import inf
 
 from bridge.core.core import Core
 from bridge.core.events import Closed, Configured, Done, Event, InfoLine, Note, Refused
-from bridge.core.host_side import IN_SEARCH, MAX_QUEUED, HostPhase, HostSide
+from bridge.core.host_side import IN_SEARCH, MAX_BACKLOG, MAX_QUEUED, HostPhase, HostSide
 from bridge.core.requests import (
     Forward,
     GameOver,
@@ -37,7 +37,7 @@ from bridge.games.legacy import Spelling
 from bridge.legacy.host.answers import AnswerWriter
 from bridge.legacy.host.choice import GameChoice
 from bridge.legacy.host.commands import END, UNKNOWN, Command, CommandReader
-from bridge.legacy.host.game import HostGame
+from bridge.legacy.host.game import GamePhase, HostGame
 from bridge.legacy.host.menu import Menu
 from bridge.legacy.host.passing import Passes, what_passes
 from bridge.legacy.host.searches import SearchMaker, read_roots, unbanned
@@ -168,7 +168,7 @@ class LegacyHost(HostSide[Command]):
                 self._release_answer()
             case "ponderhit" if (search := self.core.search) and search.ponder:
                 unit = self._menu.features.time_unit
-                self.core.submit(self._searches.ponderhit(command, unit, search.history.tip))
+                self.core.submit(self._searches.ponderhit(command, unit, search.history))
             case "stop" | "ponderhit":
                 if line and self.phase is HostPhase.IDLE:
                     self._submit(Forward(line))
@@ -196,24 +196,25 @@ class LegacyHost(HostSide[Command]):
                 raise Invalid(command.fault)
 
     def _submit(self, request: Queued) -> None:
-        if len(self.core.agenda.queue) >= MAX_QUEUED:
+        if self.core.waiting_requests >= MAX_QUEUED:
             raise Invalid(f"over {MAX_QUEUED} commands are waiting for the engine")
         self.core.submit(request)
 
     def _pass_on(self, command: Command) -> None:
         """A command that we cannot follow. What it says of the position is the engine's own affair."""
         assert command.line
-        is_go = command.kind in ("go", "problem")
+        is_go, game = command.kind in ("go", "problem"), self._game
         try:
-            history = self._game.history() if self._game.is_given else None
+            history = game.history() if game.is_given or game.phase is GamePhase.UNFOLLOWED else None
         except Refusal:
             if is_go:
                 raise
             history = None  # the position was refused, and the next `go` is to hear of that
         else:
-            if command.kind == UNKNOWN and first_word(command.line) not in self._table.commands.queries:
-                self._game.lose_track()
-        self._submit(UnknownCommand(command.line, history, is_go))
+            queries = (*self._table.commands.queries, *self.core.settings.queries)
+            if command.kind == UNKNOWN and first_word(command.line) not in queries:
+                game.lose_track()
+        self._submit(UnknownCommand(command.line, history, is_go, is_go or command.kind == UNKNOWN))
 
     # The opening and the set-up.
 
@@ -387,6 +388,12 @@ class LegacyHost(HostSide[Command]):
             case Closed():
                 self._say("" if event.has_quit else self._replies.bye)
                 self._end(0)
+
+    def pass_on_parting_words(self, notes: list[Note]) -> None:
+        if self.link.pipe.backlog < MAX_BACKLOG:
+            for note in notes:
+                self._say_note(note)
+            self._flush()
 
     def _say_note(self, note: Note) -> None:
         if note.line is not None and self._passes >= Passes.REPLIES:

@@ -79,9 +79,12 @@ def seats(first_moves: bool, words: GoWords) -> tuple[tuple[str, str], tuple[str
     return (_FIRST, _SECOND) if first_moves or words.by_mover else (_SECOND, _FIRST)
 
 
-def times_of(fields: Fields, words: GoWords, position: Position) -> Times | None:
+def times_of(fields: Fields, words: GoWords, position: Position, is_turn_known: bool = True) -> Times | None:
     """Without the mover's time there is no clock."""
     own, opp = seats(position.first, words)
+    may_be_swapped = not (is_turn_known or words.by_mover)
+    if may_be_swapped and own[0] not in fields:
+        own, opp = opp, own
     if own[0] not in fields and fields.get("byoyomi", 0) <= 0:
         return None
     given = {name: max(value, 0) for name, value in fields.items()}.get
@@ -95,6 +98,7 @@ def times_of(fields: Fields, words: GoWords, position: Position) -> Times | None
         togo if togo > 0 else None,
         words.inc_in_advance,
         lacks_inc=words.needs_inc and own[1] not in fields and opp[1] not in fields,
+        may_be_swapped=may_be_swapped,
     )
 
 
@@ -105,7 +109,7 @@ def clamp(ms: float, least: int = 1) -> int:
 def fields_of(times: Times, words: GoWords, position: Position, first_moves: bool) -> Fields:
     """The clock in a dialect that has the words for it."""
     own_inc, opp_inc = times.own_inc, times.own_inc if times.opp is None else times.opp_inc
-    needs_inc = words.needs_inc and not (times.togo or times.lacks_inc)
+    needs_inc = words.whole_clocks or (words.needs_inc and not (times.togo or times.lacks_inc))
     sides = ((times.own, own_inc), (times.own if times.opp is None else times.opp, opp_inc))
     advance = 0 if times.byoyomi else times.inc_in_advance - words.inc_in_advance
     fields = {}

@@ -40,6 +40,9 @@ def mate_from_plies(plies: int, words: InfoWords) -> int:
     return (plies + 1) // 2 if plies > 0 else -((1 - plies) // 2)
 
 
+_NO_SCORE = Evaluation(cp=0)
+
+
 class InfoReader:
     """Makes a `Report` of an `info` message, by the dialect's words and the engine's profile."""
 
@@ -100,6 +103,10 @@ class InfoReader:
                 setattr(report, name, number(values[name]))
         report.currmove = values.get("currmove")
         report.score = self.read_score(values, root)
+        if (
+            report.nodes == 0 and report.score == _NO_SCORE
+        ):  # it has answered from its table, and judged nothing
+            report.score = None
         if self._doubts_mate_unit and report.score and report.score.mate:
             report.mate_number = abs(number(values.get("mate")) or 0)
         return report

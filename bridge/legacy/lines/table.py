@@ -143,6 +143,10 @@ class GoWords(Section):
     inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
         False
     )
+    whole_clocks: Annotated[
+        bool,
+        doc("Whether every clock that is sent has both times and both increments, with 0 for a missing one."),
+    ] = False
     needs_inc: Annotated[
         bool, doc("Whether a clock without `togo` must give its increment, even if that is 0.")
     ] = False

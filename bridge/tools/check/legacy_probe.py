@@ -11,7 +11,7 @@ from typing import Any
 import trio
 from msgspec import Struct
 
-from bridge.core.engine_side import Experience, Readiness
+from bridge.core.engine_side import Readiness
 from bridge.core.requests import NewGame, Queued, Search, SetOption, Sync
 from bridge.errors import ConfigError, Illegal, quoted
 from bridge.games import known_rules, unusualness
@@ -59,7 +59,7 @@ class LegacyProbe(Probe):
         self.table = adapter.engine_table
         self.commands = self.table.commands
         self.grammar = grammar_of(self.table, "engine")
-        self.handshake = Handshake(adapter, Experience(), self.send)
+        self.handshake = Handshake(adapter, {}, self.send)
         self.greeting: list[str] = []
         self.has_fractions = False  # in its scores
         self._history: History | None = None

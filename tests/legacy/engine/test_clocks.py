@@ -110,8 +110,8 @@ def test_time_that_cannot_be_saved_is_all_for_this_move(dialect, line, own):
     ("dialect", "line"),
     [
         ("uci", "go wtime 5000 btime 5000"),
-        ("tei", "go wtime 5000 btime 5000"),
-        ("tinue", "go time1 5000 time2 5000"),
+        ("tei", "go wtime 5000 btime 5000 winc 0 binc 0"),
+        ("tinue", "go time1 5000 time2 5000 inc1 0 inc2 0"),
         ("usi", "go btime 5000 wtime 5000"),
         ("ucci", "go time 5000 increment 0 opptime 5000 oppincrement 0"),
     ],

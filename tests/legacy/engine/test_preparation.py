@@ -134,6 +134,6 @@ def test_an_engine_that_hangs_on_it_is_replaced_and_the_game_goes_on():
     rig.processes[0].answered = len(rig.processes[0].lines)
     rig.attentive = True
     rig.wait(2)
-    assert rig.replies() == ["readyok"] and len(rig.processes) == 2
+    assert rig.answers() == ["readyok"] and len(rig.processes) == 2
     rig.host(GO)
     assert rig.sent()[-2:] == [NEXT, GO]

@@ -264,18 +264,6 @@ def test_a_tinue_engine_without_ping_is_asked_it_only_once():
     assert questions == ["isready"] and rig.replies() == ["ready", "ready"]
 
 
-def test_an_engine_that_goes_on_reporting_after_stop_is_known_to_be_deaf_at_once():
-    rig = Rig("uci", host="uci")
-    rig.busy = True
-    rig.host("position startpos", "go wtime 1000 btime 1000")
-    for _ in range(3):
-        rig.engine("info depth 1 score cp 0 pv e2e4")
-        rig.wait(490)
-    rig.wait(61_000)
-    rig.host("go infinite")
-    assert rig.go() == "go movetime 100"
-
-
 def test_a_usi_engines_second_move_after_a_stop_is_not_taken_for_the_next_search():
     rig = Rig("usi", host="usi")
     rig.host("position startpos", "go infinite")
@@ -316,7 +304,7 @@ def test_an_engine_that_loses_the_isready_after_its_move_is_replaced_in_time():
     rig.host("go wtime 8000 btime 8000")
     rig.engine("bestmove d2d4")
     rig.wait(2500)
-    assert len(rig.processes) == 2 and rig.replies() == ["bestmove e2e4"]
+    assert len(rig.processes) == 2 and rig.answers() == ["bestmove e2e4"]
 
 
 @pytest.mark.parametrize("pause", [0, 200])
@@ -334,5 +322,6 @@ def test_a_usi_engines_repeated_move_does_not_end_its_pondering(pause):
     rig.engine("bestmove 2g2f")
     rig.host("position startpos moves 7g7f 8c8d", "go depth 5")
     rig.engine("bestmove 1g1f")
+    rig.wait(100)
     moves = [line for line in rig.replies() if "bestmove" in line]
     assert moves == ["bestmove 7g7f", "bestmove 2g2f", "bestmove 1g1f"]

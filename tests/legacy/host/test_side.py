@@ -335,9 +335,9 @@ def test_after_stop_commands_wait_and_the_next_search_ends_the_wait():
     rig.busy = True
     rig.host("go infinite", "stop", "position startpos moves e2e4", "isready", "go depth 1")
     rig.wait(1999)
-    assert rig.replies() == []
+    assert rig.answers() == []
     rig.wait(10)
-    mark, move, ready = rig.replies()
+    mark, move, ready = rig.answers()
     assert mark.startswith("info string sei-bridge fallback") and (move[:8], ready) == ("bestmove", "readyok")
     assert rig.sent()[-2:] == ["position startpos moves e2e4", "go depth 1"]
 
