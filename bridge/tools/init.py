@@ -7,8 +7,8 @@ import textwrap
 from contextlib import closing
 from typing import Any
 
+from bridge.cli.flags import log_of
 from bridge.errors import ConfigError, printable
-from bridge.flags import log_of
 from bridge.options import Option
 from bridge.settings.adapter import Adapter
 from bridge.settings.keys import description_of

@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from bridge.cli.flags import SELF, adapter_of, flags_of
 from bridge.errors import BridgeError
-from bridge.flags import SELF, adapter_of, flags_of
 from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import write_program

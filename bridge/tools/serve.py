@@ -6,8 +6,8 @@ from contextlib import closing
 from functools import partial
 
 from bridge.api.asynchronous import open_adapter
+from bridge.cli.flags import adapter_of, log_of
 from bridge.errors import ConfigError, printable, quoted
-from bridge.flags import adapter_of, log_of
 from bridge.games import game_named, known_rules
 from bridge.legacy.lines.table import load_table
 from bridge.log import Log

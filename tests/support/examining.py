@@ -9,10 +9,10 @@ import pytest
 import trio
 from trio.testing import MockClock
 
+from bridge.cli.usage import build_parser
 from bridge.errors import BridgeError
 from bridge.tools import check, init
 from bridge.tools.check import probe, stopwatch
-from bridge.usage import build_parser
 from tests.fakes.examinee import Examinee, Traits
 from tests.support import program
 from tests.support.hosts import call

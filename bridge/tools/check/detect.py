@@ -6,8 +6,8 @@ from contextlib import closing
 
 import trio
 
+from bridge.cli.flags import adapter_of, flags_of, log_of
 from bridge.errors import FLUSH_HINT, EngineError, quoted
-from bridge.flags import adapter_of, flags_of, log_of
 from bridge.legacy.lines.table import SEI
 from bridge.log import Log
 from bridge.settings.adapter import Adapter

@@ -13,6 +13,6 @@ def main(argv: "Sequence[str] | None" = None) -> "NoReturn":
         exit_on_signals()
     except KeyboardInterrupt:
         raise SystemExit(130) from None
-    from bridge.dispatch import run_command
+    from bridge.cli.dispatch import run_command
 
     run_command(argv)

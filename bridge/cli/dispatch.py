@@ -52,7 +52,7 @@ def _prepare_streams() -> None:
 
 
 def _parse(words: list[str]) -> "Namespace":
-    from bridge.usage import build_parser
+    from bridge.cli.usage import build_parser
 
     split = words.index("--") if "--" in words else len(words)
     args = build_parser(with_games=words[:1] == ["play"]).parse_args(words[:split] or ["--help"])
@@ -66,7 +66,7 @@ def _dispatch(args: "Namespace") -> int:
     """Each command's module is imported only when it runs."""
     if args.name == "run":
         gc.disable()  # until start-up is over, which leaves no garbage worth the search
-    from bridge.flags import adapter_named
+    from bridge.cli.flags import adapter_named
 
     if hasattr(args, "adapter"):
         args.adapter = adapter_named(args.adapter)
@@ -81,7 +81,7 @@ def _dispatch(args: "Namespace") -> int:
 
 
 def _run(args: "Namespace") -> NoReturn:
-    from bridge.flags import adapter_of, log_of
+    from bridge.cli.flags import adapter_of, log_of
     from bridge.shell.spawn import spawn
 
     extra: list[str] = []  # what the caller of a launcher has given it
