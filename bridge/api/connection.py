@@ -11,10 +11,10 @@ import trio
 from bridge.api.arguments import check_names, check_string, check_type
 from bridge.api.host import ApiHost, Call, Subject
 from bridge.api.waiting import check_process
-from bridge.cli.flags import log_of
 from bridge.errors import ConfigError, quoted
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
+from bridge.shell.logs import log_of
 from bridge.shell.relay import Relay, open_relay
 
 Word = str | os.PathLike[str]

@@ -81,7 +81,8 @@ def _dispatch(args: "Namespace") -> int:
 
 
 def _run(args: "Namespace") -> NoReturn:
-    from bridge.cli.flags import adapter_of, log_of
+    from bridge.cli.flags import adapter_of
+    from bridge.shell.logs import log_of
     from bridge.shell.spawn import spawn
 
     extra: list[str] = []  # what the caller of a launcher has given it

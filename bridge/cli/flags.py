@@ -1,4 +1,4 @@
-"""From the command line's flags to an adapter and a log."""
+"""From the command line's flags to an adapter."""
 
 import argparse
 import sys
@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bridge.errors import ConfigError, quoted
-from bridge.log import Log
 from bridge.settings.adapter import Adapter
 from bridge.settings.files import merge, read_value
 from bridge.settings.keys import are_settings
-from bridge.settings.schema import Settings
 
 SELF = [sys.executable, "-P", "-m", "bridge"]  # -P: a folder named `bridge` must not stand in for us
 
@@ -49,7 +47,3 @@ def flags_of(args: argparse.Namespace) -> dict[str, Any]:
 
 def adapter_of(args: argparse.Namespace, **flags: Any) -> Adapter:
     return Adapter(Path(args.adapter) if args.adapter else None, flags_of(args) | flags)
-
-
-def log_of(settings: Settings) -> Log:
-    return Log(settings.log_level, settings.log_file, settings.transcript, settings.verbose)

@@ -6,27 +6,25 @@ the legacy spelling (PTN and TPS, UCI and FEN, USI and SFEN); SEI's is PMN and F
 
 from __future__ import annotations
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, wraps
-from operator import methodcaller
+from functools import cached_property, wraps
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, ValidationError, convert
 
 from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable, quoted
 from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.legacy import Record as Record
-from bridge.games.notation import Feen, parse_feen
+from bridge.games.notation import Feen
+from bridge.games.pickling import GamePickling, PositionPickling, RulesPickling
+from bridge.games.pickling import Recipe as Recipe
 from bridge.options import Value
 
 if TYPE_CHECKING:
     from random import Random
-
-Recipe = tuple[Callable[..., Any], tuple[Any, ...]]  # what `__reduce__` gives to pickle
 
 NULL_MOVE = "0000"  # as UCI writes it
 
@@ -77,7 +75,7 @@ def _for_users(play: Callable[..., Position]) -> Callable[..., Position]:
     return wrapper
 
 
-class Position(ABC):
+class Position(PositionPickling, ABC):
     """One moment of a game, with the way back to its start.
 
     A user needs `play`, `play_pmn`, `legal`, `ending`, `in_check`, `may_claim_win`, `text`, `feen`, `cells`,
@@ -212,57 +210,8 @@ class Position(ABC):
         if play := vars(cls).get("play"):
             cls.play_move, cls.play = play, _for_users(play)  # type: ignore[method-assign]
 
-    def __reduce__(self) -> Recipe:
-        """Pickled as what any game can read back: a move from its parent, so that they share their past."""
-        rules = self.rules
-        if self.parent:
-            return _after, (self.move, *_ancestors(self))
-        if self is rules.start:
-            return getattr, (rules, "start")
-        if not rules.is_checked or self._is_all_in_its_text():
-            return methodcaller("read_text", self.text()), (rules,)
-        return methodcaller("position_of", parse_feen(self.feen()), self.halfmove, self.ply), (rules,)
 
-    def _is_all_in_its_text(self) -> bool:
-        """A FEN has no captured pieces, for one."""
-        try:
-            read = self.rules.read_text(self.text())
-        except Illegal:
-            return False
-        return (read.feen(), read.halfmove, read.ply) == (self.feen(), self.halfmove, self.ply)
-
-    def __copy__(self) -> Self:
-        """A new object with the same fields, since a game may make its next position from one."""
-        other = object.__new__(type(self))
-        state: Any = object.__getstate__(self)
-        for fields in state:  # those in a `__dict__`, and those in slots
-            for name, value in (fields or {}).items():
-                object.__setattr__(other, name, value)
-        return other
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # it never changes
-
-
-def _ancestors(position: Position) -> list[Position]:
-    """Those 1, 2, 4... moves back, as far as that number divides the ply. The earliest comes first.
-
-    pickle recurses into each position that it has not met. With only the parent to go by, it would go as
-    deep as the game is long. These let it leap, so the depth grows with the logarithm.
-    """
-    ancestors, ancestor, distance = [], position, 0
-    while ancestor.parent and distance < max(position.ply & -position.ply, 1):
-        ancestor, distance = ancestor.parent, distance + 1
-        if distance.bit_count() == 1:
-            ancestors.append(ancestor)
-    return ancestors[::-1]
-
-
-def _after(move: str, *ancestors: Position) -> Position:
-    return ancestors[-1].play_move(move)
-
-
-class Rules(ABC):
+class Rules(RulesPickling, ABC):
     """One way to play a game: a rules identifier, in one pairing and with every parameter settled."""
 
     id: str
@@ -351,19 +300,6 @@ class Rules(ABC):
     def __repr__(self) -> str:
         return f"<Rules {self.id} {self.pairing}>"
 
-    def __reduce__(self) -> Recipe:
-        """The start's FEEN shows the pairing, and the parameters that the identifier leaves open."""
-        arguments = self.game, self.id, self.start.feen()
-        if _rules_with_start(*arguments) is not self:
-            raise Invalid(f"{self!r} cannot be pickled: its identifier and start lead to another object")
-        return _rules_with_start, arguments
-
-    def __copy__(self) -> Self:
-        return self  # the same rules are the same object
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
     def shared(self, position: Position) -> Position:
         """Give the start position as the one object `start`, so that `is` tells it. A repaired one stays."""
         start = self.start
@@ -371,13 +307,7 @@ class Rules(ABC):
         return start if same and position.feen() == start.feen() else position
 
 
-@lru_cache(maxsize=256)
-def _rules_with_start(game: Game, identifier: str, feen: str) -> Rules | None:
-    named = game.rules(identifier)
-    return named and named.read_feen(parse_feen(feen)).rules
-
-
-class Game(ABC):
+class Game(GamePickling, ABC):
     """A plug-in: the rules identifiers of one game, and the customs of those who play it."""
 
     name: str
@@ -470,10 +400,3 @@ class Game(ABC):
         heading = f"# {game.names[0]} - {game.names[1]}: {self.result(game.ending)} ({game.ending.reason})"
         moves = " ".join(after.move for after in game.positions[1:])
         return f"{printable(heading)}\nposition startpos moves {moves}\n\n"
-
-    def __reduce__(self) -> str:
-        """Pickled by its name in its class's module, since a plug-in need not be installed."""
-        for name, value in vars(sys.modules[type(self).__module__]).items():
-            if value is self:
-                return name
-        raise Invalid(f"the game {self.name!r} cannot be pickled: its module has no name for it")

@@ -7,11 +7,11 @@ import textwrap
 from contextlib import closing
 from typing import Any
 
-from bridge.cli.flags import log_of
 from bridge.errors import ConfigError, printable
 from bridge.options import Option
 from bridge.settings.adapter import Adapter
 from bridge.settings.keys import description_of
+from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
 from bridge.tools.check.detect import adapter_detected
 from bridge.tools.check.measure import Measured, Survey

@@ -11,12 +11,13 @@ from msgspec import Struct
 
 from bridge import AsyncEngine, Clock, Ending, Limit, Referee, Result, Rules
 from bridge.api.asynchronous import open_adapter
-from bridge.cli.flags import SELF, flags_of, log_of
+from bridge.cli.flags import SELF, flags_of
 from bridge.cli.usage import game_choices
 from bridge.errors import BridgeError, ConfigError, quoted
 from bridge.games import all_games, choose_rules, summary
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import append_text
+from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
 from bridge.shell.spawn import split_command
 from bridge.tools.screen import Screen

@@ -6,13 +6,14 @@ from contextlib import closing
 from functools import partial
 
 from bridge.api.asynchronous import open_adapter
-from bridge.cli.flags import adapter_of, log_of
+from bridge.cli.flags import adapter_of
 from bridge.errors import ConfigError, printable, quoted
 from bridge.games import game_named, known_rules
 from bridge.legacy.lines.table import load_table
 from bridge.log import Log
 from bridge.model import Description
 from bridge.settings.adapter import Adapter
+from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
 

@@ -10,8 +10,8 @@ from functools import partial
 
 import msgspec
 
-from bridge.cli.flags import log_of
 from bridge.errors import printable
+from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
 from bridge.tools.check.catalogue import checks_for
 from bridge.tools.check.detect import adapter_detected

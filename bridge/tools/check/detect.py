@@ -6,11 +6,12 @@ from contextlib import closing
 
 import trio
 
-from bridge.cli.flags import adapter_of, flags_of, log_of
+from bridge.cli.flags import adapter_of, flags_of
 from bridge.errors import FLUSH_HINT, EngineError, quoted
 from bridge.legacy.lines.table import SEI
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
+from bridge.shell.logs import log_of
 from bridge.tools.check.lab import open_lab
 from bridge.tools.check.probe import Probe
 from bridge.tools.check.verdicts import Check, Findings, Outcome
