@@ -63,7 +63,8 @@ class _Nowhere:
 class Connection:
     """Calls the host in trio's thread, at the right time and with what must follow."""
 
-    def __init__(self, relay: Relay, for_other_threads: bool) -> None:
+    def __init__(self, relay: Relay, adapter: Adapter, for_other_threads: bool) -> None:
+        self.adapter = adapter
         self._relay, self._for_other_threads = relay, for_other_threads
         self._pid = os.getpid()
         self._token = trio.lowlevel.current_trio_token()
@@ -105,7 +106,7 @@ async def connect(adapter: Adapter, log: Log, for_other_threads: bool = False) -
     """The block begins after the handshake. An exception in it comes out as itself, not in a group."""
     try:
         async with open_relay(adapter.with_settings(host=None), _Nowhere(), log) as relay:
-            connection = Connection(relay, for_other_threads)
+            connection = Connection(relay, adapter, for_other_threads)
             try:
                 await connection.host.opened.wait()
                 yield connection

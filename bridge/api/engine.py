@@ -1,5 +1,6 @@
 """What the blocking and the async engine share: all but the waiting."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NoReturn
@@ -11,14 +12,16 @@ from bridge.api.arguments import check_names, check_position, check_type, moves_
 from bridge.api.connection import Connection, OptionValue
 from bridge.api.values import Clock, Limit, check_count
 from bridge.api.waiting import ONE_PROCESS
-from bridge.core.requests import Search
+from bridge.core.requests import Search, SetOption
 from bridge.errors import ROOTS_HINT, ConfigError, Illegal, Invalid, Unsupported, nearest
 from bridge.games import known_rules, summary
 from bridge.games.base import UNCHECKED, Position, Rules, play_given
 from bridge.games.history import History
-from bridge.legacy.lines.table import VARIANT
+from bridge.legacy.lines.table import VARIANT, fill
 from bridge.model import NO_LIMITS
-from bridge.options import Change, Option, checked, named
+from bridge.options import Option, checked, find, fold, named, nearest_option
+from bridge.settings.files import is_a_key
+from bridge.settings.schema import Settings
 
 
 class BaseEngine:
@@ -90,20 +93,49 @@ class BaseEngine:
         hint = f"; {nearest(rules.variant, self._variants)}" if self._variants else ""
         raise Unsupported(f"{self.name} does not list the variant {rules.variant!r}{hint}")
 
-    def _changes(self, values: Mapping[str, OptionValue | None]) -> list[Change]:
+    def _changes(self, values: Mapping[str, OptionValue | None]) -> list[SetOption]:
         check_names("options", values)
-        options, changes = self._options, list[Change]()
+        options, changes = self._options, list[SetOption]()
         for name, value in values.items():
+            if value is not None and not find(options, name) and (change := self._unlisted(name, value)):
+                changes.append(change)
+                continue
             key = named(options, name, "options")
             if options[key].parameter:
                 raise ConfigError(f"options.{name}: it is set from the rules of each position")
             if value is not None:
-                changes += checked(options, {name: value}, "options").items()
+                changes.append(SetOption(key, checked(options, {name: value}, "options")[key]))
             elif options[key].type == "button":
-                changes.append((key, None))
+                changes.append(SetOption(key, None))
             else:
                 raise ConfigError(f"options.{name}: expected a value, since it is no button")
         return changes
+
+    def _unlisted(self, name: str, value: OptionValue) -> SetOption | None:
+        """Lc0 obeys options that it does not list. None where such a one may not be passed on."""
+        adapter, table = self._connection.adapter, self._connection.adapter.engine_table
+        if not table or table.strict or not table.commands.set_option or adapter.is_guarded:
+            return None
+        # These are missing from its options only because the bridge or the adapter keeps them out of sight.
+        kept = [
+            *table.options.hidden,
+            *table.options.fixed,
+            *table.options.milliseconds,
+            *adapter.settings.rename,
+        ]
+        as_text = Option("string", None)
+        if (
+            fold(name) in map(fold, kept)
+            or is_a_key(name, Settings)
+            or not fold(name)
+            or as_text.problem(name)
+        ):
+            return None
+        text = str(checked({name: as_text}, {name: value}, "options")[name])
+        hint = nearest_option(name, self._options)
+        warnings.warn(f"{self.name} does not list the option {name!r}, but is sent it; {hint}", stacklevel=4)
+        line = fill(table.commands.set_option, name=name, value=text or table.options.empty)
+        return SetOption(f"unlisted {name.lower()}", text, line)
 
     def _search(
         self,

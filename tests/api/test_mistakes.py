@@ -37,7 +37,9 @@ async def test_mistakes_are_named_and_leave_the_engine_usable(form):
             (bridge.Invalid, "elo", lambda: engine.play(START, QUICK, elo=1)),
             (bridge.Invalid, "a dict, not list", lambda: engine.configure([("Hash", 1)])),
             (bridge.Invalid, "each name, not int", lambda: engine.configure({1: 1})),
-            (bridge.ConfigError, "'Threads'", lambda: engine.configure({"Thread": 2})),
+            (bridge.ConfigError, "'Threads'", lambda: engine.configure({"Thread": None})),
+            (bridge.ConfigError, "one line", lambda: engine.configure({"Unlisted": "x\nquit"})),
+            (bridge.ConfigError, "no option", lambda: engine.configure({"x\nquit": 1})),
             (bridge.ConfigError, "expected 1 to", lambda: engine.configure({"Threads": 0})),
         ]:
             with pytest.raises(error, match=words):
@@ -52,7 +54,7 @@ async def test_mistakes_are_named_and_leave_the_engine_usable(form):
     ("error", "words", "arguments", "keywords"),
     [
         (bridge.ConfigError, "protocol", ["stockfish"], {}),
-        (bridge.ConfigError, "no option", [TINY, "uci"], {"options": {"a": 1}}),
+        (bridge.ConfigError, "no option", [TINY, "uci"], {"options": {"a": None}}),
         (bridge.ConfigError, "cannot write", [TINY, "uci"], {"settings": {"transcript": "/no/such/file"}}),
         (bridge.EngineError, "/no/such", ["/no/such", "uci"], {}),
         (bridge.Invalid, "command: .* not NoneType", [None, "uci"], {}),
