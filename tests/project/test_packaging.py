@@ -1,16 +1,20 @@
 """The installed product, away from the checkout, and the docs that describe it."""
 
+import os
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 from functools import partial
 
 import pytest
 
+from bridge.games import rules_named
 from tests.support import ROOT, TAK5, TTI_ENGINE, program
-from tests.support.hosts import SeiHost, play_game, random_mover
+from tests.support.fairy import fairy_wasm
+from tests.support.hosts import LegacyHost, SeiHost, play_game, random_mover
 
 
 def run(*command, cwd=None):
@@ -45,14 +49,57 @@ def test_an_installation_works_in_an_empty_environment_from_any_folder(source, t
         assert play_game(TAK5, partial(host.move, limits={"depth": 2}), random_mover(0)).ending
     if source == "wheel":
         check_the_python_examples(venv, tmp_path / "user")
-        check_the_plug_in_example(venv, tmp_path / "author")
+        check_the_examples_in_docs(venv, tmp_path / "author")
+        check_the_example_adapters(venv, tmp_path / "adapters")
 
 
-def check_the_plug_in_example(venv, folder):
-    """The commands of the page on games, as they stand, for an SEI host that says `hello`."""
+def check_the_example_adapters(venv, folder):
+    """Each installed file of `configs/examples` gives a move. The one that needs npm's package comes last."""
+    (examples,) = venv.glob("lib/*/site-packages/bridge/configs/examples")
+    names = sorted((path.name for path in examples.glob("*.toml")), key=lambda name: "fairy" in name)
+    assert set(names) == {path.name for path in (ROOT / "configs/examples").glob("*.toml")}
+    folder.mkdir()
+    stockfish = program("stockfish")
+    scripts = {
+        "stockfish": f"exec {stockfish}",
+        "ssh": f"exec {stockfish}",  # tests/real/test_remote.py has a real connection
+        "engine": "while read word rest; do case $word in uai|ugi) echo ${word}ok;; isready) echo readyok;;"
+        " go) echo bestmove a1;; quit) exit;; esac; done",
+    }
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    environment = os.environ | {"PATH": os.pathsep.join([str(folder), str(venv / "bin"), os.environ["PATH"]])}
+    for name in names:
+        settings = tomllib.loads((examples / name).read_text())
+        command = [venv / "bin/sei-bridge", "run", examples / name]
+        if "extends" in settings:  # a table
+            command[2:] = ["--engine", examples / name, "./engine"]
+        if "fairy" in name:
+            fairy_wasm()
+            environment["NODE_PATH"] = os.pathsep.join(
+                [str(ROOT / "node_modules"), os.getenv("NODE_PATH", "")]
+            )
+        if settings.get("host") == "sei" or name.endswith("as-sei.toml"):
+            with SeiHost(command, env=environment, cwd=folder) as host:
+                start = rules_named(next(iter(host.hello["rules"]))).start
+                assert host.move([start], limits={"depth": 2}).parent is start, name
+            continue
+        dialect = settings.get("host", "uci")
+        with LegacyHost(command, dialect, env=environment, cwd=folder) as gui:
+            gui.send("position 5" if dialect == "tinue" else "position startpos", "go movetime 200")
+            said = gui.until("move", "bestmove")
+            assert re.match(r"\w+ [a-h][1-8]", said[-1]) and "fallback" not in " ".join(said), (name, said)
+
+
+def check_the_examples_in_docs(venv, folder):
+    """The two engines play, and the commands of the page on games work as they stand."""
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     (folder / "my-engine").write_text(f"#!{sys.executable}{TTI_ENGINE}")
     (folder / "my-engine").chmod(0o755)
+    for script, flags in (("tinue_engine.py", []), ("minimal_engine.py", ["--set=send_roots=true"])):
+        engine = [venv / "bin/python", f"docs/examples/{script}"]
+        run(venv / "bin/sei-bridge", "play", "--size=3", *flags, "--", *engine, cwd=folder)
     (block,) = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/games.md").read_text(), re.M | re.S)
     install, start = map(str.split, block.splitlines())
     run(venv / "bin" / install[0], *install[1:], cwd=folder)
@@ -97,6 +144,6 @@ def test_the_generated_pages_are_current():
 
 
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    pages = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").rglob("*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"]\(([^)#:]+)[)#]", page.read_text())]
     assert len(links) > 20 and not [(page, link) for page, link in links if not (page.parent / link).exists()]

@@ -45,6 +45,9 @@ def missing(what):
 
 
 def data(name):
+    """The recordings are not part of the project, so even under `CI` a clone may be without them."""
+    if not DATA.is_dir():
+        pytest.skip("it needs the recorded games and transcripts, which are kept outside the repository")
     path = DATA / name
     if not path.exists():
         missing(path)
