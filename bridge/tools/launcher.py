@@ -6,15 +6,20 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bridge.cli.flags import SELF, adapter_of, flags_of
+from bridge.cli.flags import SELF, NamedEngine, engine_of
 from bridge.errors import BridgeError
 from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import write_program
+from bridge.shell.logs import log_of
+from bridge.shell.relay import run_tool
+from bridge.tools.check.detect import protocols_of
 
 # With `-m bridge`, Python would first spend some milliseconds in which Ctrl-C shows a traceback.
 _IMPORT = """try:
@@ -32,17 +37,22 @@ main({{words!a}} + sys.argv[1:])
 
 
 def main(args: argparse.Namespace) -> int:
-    adapter = adapter_of(args)
+    engine = engine_of(args)
+    adapter = engine.provisional_adapter()
     program = adapter.find_program()
-    words = _words(args, adapter, program)
-    # The engine's own #! line must mean there what it means here.
-    path = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
     output, write = args.output, _shell
     if sys.platform == "win32":
         if not output.lower().endswith((".exe", ".bat", ".cmd")):
             output += ".exe"  # Windows starts nothing without an ending, and many GUIs only an .exe
         write = _exe if output.lower().endswith(".exe") else _batch
-    _refuse_own_name(output, args, adapter, program)
+    _refuse_own_name(output, engine, adapter, program)
+    if not engine.has_protocol:
+        if status := run_tool(partial(_note_the_only_protocol, engine, adapter)):
+            return status
+        adapter = engine.provisional_adapter()
+    words = _words(args, engine, adapter, program)
+    # The engine's own #! line must mean there what it means here.
+    path = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
     try:
         write_program(output, write(words, path), replace=args.force)
     except FileExistsError:
@@ -53,14 +63,23 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _words(args: argparse.Namespace, adapter: Adapter, program: str) -> list[str]:
+async def _note_the_only_protocol(engine: NamedEngine, adapter: Adapter) -> int:
+    """For an engine that speaks several, the choice is left to `run`, which knows the host's."""
+    with closing(log_of(adapter.settings)) as log:
+        spoken = await protocols_of(engine, log, wants_all=True)
+    if len(spoken) == 1:
+        engine.flags["engine"] = spoken[0]
+    return 0
+
+
+def _words(args: argparse.Namespace, engine: NamedEngine, adapter: Adapter, program: str) -> list[str]:
     """This command line for `run`, meaning the same from any folder. The host's arguments will follow it."""
     # An engine that has no folder of its own starts in the host's, where it would miss the files named here.
     anchored = str if adapter.settings.cwd else _with_absolute_path
-    given = flags_of(args)
-    words = ["run", os.path.abspath(args.adapter)] if args.adapter else ["run"]
+    given = engine.flags
+    words = ["run", os.path.abspath(engine.file)] if engine.file else ["run"]
     for flag in ("engine", "host", "transcript"):
-        if getattr(args, flag):
+        if flag in given:
             words.append(f"--{flag}={adapter.given[flag]}")
     for setting in args.set:
         is_for_the_engine = setting.lstrip().startswith(("options.", "env."))
@@ -102,15 +121,15 @@ def _absolute(path: str) -> str:
     return os.path.join(os.getcwd(), path.removeprefix("./"))
 
 
-def _refuse_own_name(output: str, args: argparse.Namespace, adapter: Adapter, program: str) -> None:
+def _refuse_own_name(output: str, engine: NamedEngine, adapter: Adapter, program: str) -> None:
     """The launcher must neither replace a part of the engine, nor be found in its place."""
     parts = [program, *(os.path.join(adapter.settings.cwd or "", word) for word in adapter.command[1:])]
-    if args.adapter:
-        parts.append(args.adapter)
+    if engine.file:
+        parts.append(str(engine.file))
     replaces = _canonical(output) in map(_canonical, parts)
     name = os.path.normcase(os.path.basename(output))
     names = (name, os.path.splitext(name)[0]) if sys.platform == "win32" else (name,)
-    shadows = not args.command and os.path.normcase(adapter.command[0]) in names
+    shadows = "command" not in engine.flags and os.path.normcase(adapter.command[0]) in names
     if replaces or shadows:
         raise BridgeError(f"{output} is the name of the engine or of one of its files; choose another")
 

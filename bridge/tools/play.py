@@ -3,26 +3,26 @@
 import argparse
 import random
 import re
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, closing
 
 import trio
 from msgspec import Struct
 
-from bridge import AsyncEngine, Clock, Ending, Limit, Referee, Result, Rules
+from bridge import AsyncEngine, Clock, Ending, Limit, Referee, Rules, Score, rules_of
 from bridge.api.asynchronous import open_adapter
-from bridge.cli.flags import SELF, flags_of
-from bridge.cli.usage import game_choices
+from bridge.cli.flags import NamedEngine, built_in, check_engine_flag, engine_named, flags_of
+from bridge.cli.usage import BUILT_IN, game_choices
 from bridge.errors import BridgeError, ConfigError, quoted
 from bridge.games import all_games, choose_rules, summary
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import append_text
 from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
-from bridge.shell.spawn import split_command
-from bridge.tools.screen import Screen
+from bridge.tools.check.detect import adapter_detected
+from bridge.tools.screen import SEAT_STYLES, Screen
+from bridge.tools.terminal import BAD, DOUBTFUL, FAINT, counted, styled
 
-BUILT_IN = "tak-engine"
 _LONGEST = 86_400
 
 Wanted = dict[str, str]  # the user's choices of a game
@@ -50,17 +50,24 @@ def main(args: argparse.Namespace) -> int:
         raise ConfigError("--games: expected 1 or more")
     control = _control(args)
     wanted = {name: text for name in game_choices() if (text := getattr(args, name)) is not None}
-    adapters = [_adapter(name or BUILT_IN, args, wanted) for name in (args.A, args.B)]
+    _check_choices(wanted)
+    named = _engines(args, wanted)
 
     async def match() -> int:
-        with closing(log_of(adapters[0].settings)) as one, closing(log_of(adapters[1].settings)) as two:
-            async with (
-                open_adapter(adapters[0], one.named("A").warnings_only()) as a,
-                open_adapter(adapters[1], two.named("B").warnings_only()) as b,
-            ):
-                names = [f"{a.name} A", f"{b.name} B"] if a.name == b.name else [a.name, b.name]
-                players = [Player(a, names[0]), Player(b, names[1])]
-                await _play_match(players, _common_rules(players, wanted), control, args)
+        async with AsyncExitStack() as stack:
+
+            async def start(adapter: Adapter, label: str) -> AsyncEngine:
+                log = stack.enter_context(closing(log_of(adapter.settings)))
+                return await stack.enter_async_context(
+                    open_adapter(adapter, log.named(label).warnings_only())
+                )
+
+            adapters = [await adapter_detected(engine) for engine in named]
+            a = await start(adapters[0], "A")
+            b = await start(adapters[1] if adapters[1:] else _opponent(a, adapters[0], args, wanted), "B")
+            names = [f"{a.name} A", f"{b.name} B"] if a.name == b.name else [a.name, b.name]
+            players = [Player(a, names[0]), Player(b, names[1])]
+            await _play_match(players, _common_rules(players, wanted), control, args)
         return 0
 
     return run_tool(match)
@@ -79,21 +86,35 @@ def _control(args: argparse.Namespace) -> Control:
     return Control(float(match[1]), float(match[2] or 0))
 
 
-def _adapter(name: str, args: argparse.Namespace, wanted: Wanted) -> Adapter:
+def _check_choices(wanted: Wanted) -> None:
+    """The built-in engine is started with these, so a mistake would look like its failure."""
+    for name, text in wanted.items():
+        faults = []
+        games = [game for game in all_games() if name in game.choices]
+        for game in games:
+            try:
+                rules_of(game.name, **{name: text})
+            except ConfigError:
+                faults.append(game.choices[name])
+        if len(faults) == len(games) and any(game.own_engine(wanted) for game in games):
+            raise ConfigError(f"--{name} takes {' or '.join(faults)}, not {quoted(text)}")
+
+
+def _engines(args: argparse.Namespace, wanted: Wanted) -> list[NamedEngine]:
+    """One or two."""
     flags = flags_of(args)
-    if name == BUILT_IN:
-        arguments = next(filter(None, (game.own_engine(wanted) for game in all_games())))
-        return Adapter(None, flags | {"engine": "tinue", "command": [*SELF, *arguments]})
-    if spec := re.fullmatch(r"(\w{2,}):(.*)", name):
-        try:
-            return Adapter(None, flags | {"engine": spec[1], "command": split_command(spec[2])})
-        except ValueError as error:
-            raise ConfigError(f"{quoted(name)}: {error}") from None
-    if not name.lower().endswith(".toml"):
-        raise ConfigError(
-            f"{quoted(name)}: expected an adapter file, {BUILT_IN}, or PROTOCOL:COMMAND as in uci:stockfish"
-        )
-    return Adapter(Path(name), flags)
+    check_engine_flag(args, is_named=bool(args.engines or args.command))
+    if args.command:
+        return [NamedEngine(None, flags)]
+    own = built_in(next(filter(None, (game.own_engine(wanted) for game in all_games()))), flags)
+    return [own if word == BUILT_IN else engine_named(word, flags) for word in args.engines or [BUILT_IN]]
+
+
+def _opponent(engine: AsyncEngine, adapter: Adapter, args: argparse.Namespace, wanted: Wanted) -> Adapter:
+    """For an engine that is named alone: the built-in engine of its game, or else a second process of it."""
+    rules = choose_rules(engine.rules, wanted)
+    arguments = rules and rules.game.own_engine(wanted)
+    return built_in(arguments, flags_of(args)).adapter() if arguments else adapter
 
 
 def _common_rules(players: list[Player], wanted: Wanted) -> Rules:
@@ -112,7 +133,7 @@ async def _play_match(
     players: list[Player], rules: Rules, control: Control, args: argparse.Namespace
 ) -> None:
     game = rules.game
-    path = args.save or (args.A and f"games{game.suffix}")
+    path = args.save or (f"games{game.suffix}" if args.engines or args.command else None)
     if path:
         append_text(path, "")  # a game must not be played and then lost
     screen, finished, start = Screen(live=not args.verbose), 0, rules.start
@@ -122,15 +143,17 @@ async def _play_match(
             first, second = players if number % 2 else players[::-1]
             if number % 2:  # each opening is played from both sides
                 start = rules.opening(random.Random())
-            screen.say(f"Game {number} of {args.games}: {title}")
-            for seat, player in zip(game.seats, (first, second), strict=True):
-                screen.say(f"{seat}: {player.name}")
+            screen.say((f"Game {number} of {args.games}: {title}", "bold"))
+            seats = {True: first, False: second}
+            for is_first, player in seats.items():
+                screen.say((game.seats[not is_first], SEAT_STYLES[is_first]), f": {player.name}")
             if start is not rules.start:
                 screen.say(f"From: {start.text()}")
-            screen.say("")
-            screen.say(f"{'':7}{game.notation:9}{'PMN':11}score")
+            screen.say()
+            screen.say((f"{'':7}{game.notation:9}{'PMN':11}score for {game.seats[0]}", FAINT))
             referee = Referee(start)
-            referee.ending = ending = await _play_game(referee, {True: first, False: second}, control, screen)
+            with screen.live_board():
+                referee.ending = ending = await _play_game(referee, seats, control, screen)
             won = 0.5 if ending.first_wins is None else float(ending.first_wins)
             first.points += won
             second.points += 1 - won
@@ -139,18 +162,15 @@ async def _play_match(
                 append_text(path, referee.record(first.name, second.name, number))
             screen.keep(referee.position)
             outcome = "draw" if ending.first_wins is None else f"{game.seats[not ending.first_wins]} wins"
-            screen.say(f"Result: {game.result(ending)}, {outcome} ({ending.reason})")
-            screen.say("")
+            screen.say((f"Result: {game.result(ending)}, {outcome} ({ending.reason})", "bold"))
+            screen.say()
     finally:
         saved = f", saved in {path}" if path and finished else ""
-        screen.say(f"Score after {_count(finished, 'game')}{saved}:")
+        screen.say(f"Score after {counted(finished, 'game')}{saved}:")
         for player in players:
-            repairs = f"{_count(player.fallbacks, 'fallback')}, {_count(player.restarts, 'restart')}"
-            screen.say(f"{player.points:4g}  {player.name} ({repairs})")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+            repairs = f"{counted(player.fallbacks, 'fallback')}, {counted(player.restarts, 'restart')}"
+            style = DOUBTFUL if player.fallbacks or player.restarts else FAINT
+            screen.say(f"{player.name} ", (f"({repairs})", style), head=styled(f"{player.points:4g}  "))
 
 
 async def _play_game(referee: Referee, seats: dict[bool, Player], control: Control, screen: Screen) -> Ending:
@@ -183,14 +203,19 @@ async def _play_game(referee: Referee, seats: dict[bool, Player], control: Contr
             return Ending("resignation", not mover)
         referee.play(move := result.move)
         number = f"{position.number:3}{'.' if mover else '...':4}"
-        screen.say(f"{number}{move.text:8} {move.pmn:10} {_remark(result)}", referee.position)
+        score = _score_for_first(result.score, position.rules.game.seats)
+        head = styled((number, FAINT), (f"{move.text:8} ", SEAT_STYLES[mover]), (f"{move.pmn:10} ", FAINT))
+        screen.say(score, (" (fallback)" if result.fallback else "", BAD), head=head)
+        screen.follow(referee.position)
     return referee.ending
 
 
-def _remark(result: Result) -> str:
-    score, shown = result.score, ""
-    if score and score.mate_plies:
-        shown = f"mate {score.mate_plies}"
-    elif score and score.cp is not None:
-        shown = f"{score.cp / 100:+.2f}"
-    return f"{shown} (fallback)" if result.fallback else shown
+def _score_for_first(score: Score | None, seats: Sequence[str]) -> str:
+    """Always from one side, so that a column of them can be read."""
+    if not score:
+        return ""
+    score = score.seen_by("first")
+    if score.wins is not None:
+        moves = f" in {(abs(score.mate_plies) + 1) // 2}" if score.mate_plies else ""
+        return f"{seats[not score.wins]} wins{moves}"
+    return "" if score.cp is None else f"{score.cp / 100:+.2f}"

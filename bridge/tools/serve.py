@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from bridge.api.asynchronous import open_adapter
-from bridge.cli.flags import adapter_of
+from bridge.cli.flags import engine_of
 from bridge.errors import ConfigError, printable, quoted
 from bridge.games import game_named, known_rules
 from bridge.legacy.lines.table import load_table
@@ -16,6 +16,7 @@ from bridge.settings.adapter import Adapter
 from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
 from bridge.shell.websocket import Server, listen_locally
+from bridge.tools.check.detect import adapter_detected
 
 PTN_NINJA = "https://ptn.ninja"
 _PAGE_DIALECT = "tei"
@@ -33,12 +34,13 @@ def main(args: argparse.Namespace) -> int:
     origins = {PTN_NINJA, *map(_origin, args.allow_origin)}
     if not 0 <= args.port <= 65535 or args.max_connections < 1:
         raise ConfigError("expected a --port from 0 to 65535, and --max-connections of 1 or more")
-    adapter = adapter_of(args)
-    if adapter.settings.free_text is None:
-        adapter = adapter.with_settings(free_text=False)
+    engine = engine_of(args)
     error_prefix = load_table(_PAGE_DIALECT).replies.error.partition("{")[0]
 
     async def serve() -> int:
+        adapter = await adapter_detected(engine, likeliest=_PAGE_DIALECT)
+        if adapter.settings.free_text is None:
+            adapter = adapter.with_settings(free_text=False)
         with closing(log_of(adapter.settings)) as log, closing(Log()) as terminal:
             listeners = await listen_locally(args.port)
             async with open_adapter(adapter, log.warnings_only()) as trial:

@@ -220,11 +220,6 @@ def test_a_mistake_in_a_dialect_is_reported_before_the_engine_starts(how_to, nam
     assert not (how_to / "started").exists()
 
 
-def test_run_without_a_protocol_points_to_init():
-    result = call("run", "--", "stockfish")
-    assert result.returncode == 2 and "sei-bridge init" in result.stderr
-
-
 def test_shipped_profiles_hold_only_profile_settings():
     assert len([read_settings(profile["settings"], Profile, "profiles") for profile in _profiles()]) > 10
 

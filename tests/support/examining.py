@@ -9,9 +9,10 @@ import pytest
 import trio
 from trio.testing import MockClock
 
-from bridge.cli.usage import build_parser
+from bridge.cli.usage import parse
 from bridge.errors import BridgeError
-from bridge.tools import check, init
+from bridge.tools import init
+from bridge.tools.check import command as check
 from bridge.tools.check import probe, stopwatch
 from tests.fakes.examinee import Examinee, Traits
 from tests.support import program
@@ -61,8 +62,7 @@ def examine(capfd, *arguments, detect=False, **traits):
         for tool in (check, init):
             patch.setattr(tool, "run_tool", partial(trio.run, clock=clock))
         protocol = [] if detect else ["--engine", traits.dialect]
-        args = build_parser().parse_args([*arguments, *protocol])
-        args.adapter, args.command = None, [sys.executable]
+        args = parse([*arguments, *protocol, "--", sys.executable])
         try:
             status = {"check": check, "init": init}[args.name].main(args)
         except* BridgeError as errors:

@@ -10,11 +10,14 @@ import chess.pgn
 import pytest
 
 from benchmarks.programs import engines_of
-from bridge import Referee, __version__
+from bridge import Referee, Score, __version__
 from bridge.games import rules_named
 from bridge.games.base import Ending, Played
 from bridge.games.chess.pgn import write_pgn
+from bridge.tools.play import _score_for_first
 from bridge.tools.screen import draw
+from tests.api.support import TINY
+from tests.shell.scripted import engine as scripted
 from tests.support import BRIDGE, ROOT, SANKI, SHOGI, TAK5, TAK_ENGINE, program, random_game
 from tests.support.hosts import PATIENCE, LegacyHost, Peer, all_gone, call, tampered
 
@@ -30,7 +33,7 @@ def test_with_no_arguments_it_shows_a_game(tmp_path):
     for ptn, pmn in re.findall(r"^ *\d+\.+ +(\S+) +(\S+)", result.stdout, re.M):
         position = position.play(ptn)
         assert position.pmn == pmn
-    assert "\n".join(line.rstrip() for line in draw(position, 1000, False)) in result.stdout
+    assert "\n".join(line.plain for line in draw(position, 1000)) in result.stdout
     assert "Result: " in result.stdout and (position.ending or "repetition" in result.stdout)
 
 
@@ -111,6 +114,30 @@ def test_the_built_in_engine_plays_other_reserves(tmp_path):
     assert "(flats)" in result.stdout and '[Flats "3"]' in (tmp_path / "x").read_text()
 
 
+def test_a_lone_engine_plays_itself_and_its_scores_are_whites(tmp_path):
+    """The engine plays a fool's mate, and scores each move for its mover."""
+    go = """
+game = [("f2f3", "cp -50"), ("e7e5", "cp 60"), ("g2g4", "mate -1"), ("d8h4", "mate 1")]
+move, score = game[2 * searches - 2 + black]
+print(f"info depth 1 score {score} pv {move}\\nbestmove {move}", flush=True)
+"""
+    start = "black = os.path.exists(folder + '/white'); reach('white')"
+    result = call("play", "--engine=uci", "--", *scripted(tmp_path, start=start, go=go), cwd=tmp_path)
+    scores = re.findall(r"^ +\d\.+ +\S+ +\S+ +(.*)", result.stdout, re.M)
+    assert scores == ["-0.50", "-0.60", "Black wins in 1", "Black wins in 1"], result.stdout + result.stderr
+
+
+def test_a_mate_is_counted_in_moves():
+    shown = [_score_for_first(Score("second", mate_plies=plies), ("White", "Black")) for plies in (5, -4)]
+    assert shown == ["Black wins in 3", "White wins in 2"]
+
+
+def test_a_lone_tak_engine_plays_the_built_in_one(tmp_path):
+    example = shlex.join([sys.executable, str(ROOT / "docs/examples/tinue_engine.py")])
+    result = call("play", example, "--size=3", cwd=tmp_path)
+    assert "White: Random flats\nBlack: sei-bridge tak-engine\n" in result.stdout
+
+
 def test_perpetual_check_loses_at_shogi():
     referee = Referee(rules_named(SHOGI).read_text("4k4/9/9/9/9/9/9/9/K4R3 b - 1"))
     for move in ["4i5i", "5a4a", "5i4i", "4a5a"] * 3:
@@ -120,7 +147,7 @@ def test_perpetual_check_loses_at_shogi():
 
 def test_a_board_fits_a_narrow_terminal():
     position = rules_named(TAK5).read_text("x5/x5/x2,121212121212C,x2/x5/x5 1 9")
-    assert max(map(len, draw(position, 30, False))) <= 30 and "~12C" in draw(position, 30, False)[3]
+    assert max(map(len, draw(position, 30))) <= 30 and "~12C" in draw(position, 30)[3].plain
 
 
 def test_ctrl_c_keeps_the_finished_games_and_leaves_no_process(tmp_path):
@@ -138,9 +165,9 @@ def test_ctrl_c_keeps_the_finished_games_and_leaves_no_process(tmp_path):
     [
         (["uci:/no/such"], "/no/such"),
         (["missing.toml"], "missing.toml: No such file"),
-        (["stockfish"], "PROTOCOL:COMMAND"),
-        (["uci:stockfish"], "no game in common"),
-        (["--size=9"], "no game in common with size 9"),
+        (["uci:stockfish", "tak-engine"], "no game in common"),
+        (["uci:stockfish", "--size=5"], "no game in common with size 5"),
+        (["--size=9"], "--size takes the board size, 3 to 8, not '9'"),
         (["--time=fast"], "--time"),
         (["--komi=0.3"], "komi"),
         (["--save=."], "cannot write"),
@@ -174,3 +201,9 @@ def test_run_imports_only_what_it_needs():
     )
     assert "bridge.legacy.host" in result.stderr
     assert not re.search(r"bridge\.tools|websockets|rsshogi|games\.tak|structlog", result.stderr)
+
+
+def test_the_log_of_run_does_not_import_rich():
+    """structlog would, if it could find it."""
+    result = call("run", "-v", "uci:" + shlex.join(TINY), input="uci\n", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "structlog" in result.stderr and not re.search(r"rich\.\w|pygments", result.stderr)

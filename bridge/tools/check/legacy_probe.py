@@ -127,17 +127,27 @@ class LegacyProbe(Probe):
             return Found(message.fields.get("move", ""), self._reports, trio.current_time() - self._began)
         return None
 
-    async def greet(self) -> None:
+    async def say_hello(self) -> None:
+        await self._await_greeting(self._ends_the_greeting)
+
+    def _ends_the_greeting(self, message: Message | None, line: str) -> bool:
+        replies = self.table.replies
+        ends = "sync_done" if replies.hello_done == replies.sync_done else "hello_done"
+        return message is not None and message.kind == ends
+
+    async def _await_greeting(self, is_the_end: Callable[[Message | None, str], bool]) -> None:
         done = self.table.replies.hello_done
 
         def match(line: str) -> bool | None:
             self.greeting.append(line)
             require(len(self.greeting) < _MAX_GREETING, f"no `{done}` in {_MAX_GREETING} lines")
-            message = self.grammar.parse(line)
-            return self.handshake.add(message, line) or None
+            return is_the_end(self.grammar.parse(line), line) or None
 
         self.send(self.commands.hello)
         await self.await_step(match, "handshake", f"`{done}`", self.settings.handshake_ms)
+
+    async def greet(self) -> None:
+        await self._await_greeting(self.handshake.add)
         self.settings, self.description = self.handshake.conclude()
         declared = self.handshake.declared
         self.table, self._writer = declared.table, SearchWriter(declared, self.settings)

@@ -3,7 +3,7 @@
 A setting that restricts an engine needs a fault that was seen. Where nothing can be told, nothing is set.
 """
 
-import textwrap
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 from typing import Any
@@ -20,7 +20,6 @@ from bridge.tools.check.detect import slow_hint
 from bridge.tools.check.lab import open_lab
 from bridge.tools.check.legacy_limits import move_on_clocks, try_movetime
 from bridge.tools.check.legacy_probe import LegacyProbe
-from bridge.tools.check.output import progress
 from bridge.tools.check.positions import quiet, walled_in, win_in_one
 from bridge.tools.check.probe import Probe
 from bridge.tools.check.sei_probe import SeiProbe
@@ -33,7 +32,6 @@ _CHECKS = (
     *("movetime", "movetime-promptly", "clock", "clock-and-limit", "ponder", "stop-when-idle"),
 )
 _ESSENTIAL = ("handshake", "ready", "legality")
-_MAX_SHOWN = 200  # of what was observed, which may hold a whole backtrace
 _LEAST_LAG = 0.05  # below this, a measured lag is mostly noise
 
 
@@ -53,18 +51,11 @@ class Measured(Struct):
             self.allowed[key] = if_it_works
 
 
-def _tell(subject: str, result: Outcome) -> None:
-    words = {"pass": "works", "fail": "no", "unknown": "cannot tell", "skip": "not tried"}[result.status]
-    if result.status != "pass":
-        words += f" ({textwrap.shorten(result.observed or '', _MAX_SHOWN, placeholder=' ...')})"
-    progress(f"  {subject}: {words}")
-
-
 class Survey:
     """One engine's examination for `init`. Each outcome is told as it is found."""
 
-    def __init__(self, adapter: Adapter, log: Log) -> None:
-        self._adapter, self._log, self._findings = adapter, log, Findings()
+    def __init__(self, adapter: Adapter, log: Log, tell: Callable[[str, Outcome], None]) -> None:
+        self._adapter, self._log, self._tell, self._findings = adapter, log, tell, Findings()
 
     async def measure(self) -> Measured:
         probe = await self._run("handshake")
@@ -83,7 +74,7 @@ class Survey:
         async with open_lab(self._adapter, self._log, self._findings) as lab:
             for check in checks_for(self._adapter.engine_table, names):
                 result = await lab.run(check)
-                _tell(check.name, result)
+                self._tell(check.name, result)
                 if result.status == "fail" and check.name in _ESSENTIAL:
                     hint = slow_hint(result.workaround)
                     raise EngineError(f"the engine cannot be used: {result.observed}{hint}")
@@ -93,7 +84,7 @@ class Survey:
         """Try something else, in a process of its own with these settings."""
         async with open_lab(self._adapter.with_settings(**settings), self._log, self._findings) as lab:
             result = await lab.run(Check(run))
-        _tell(subject, result)
+        self._tell(subject, result)
         return result
 
     async def _measure_roots(self, measured: Measured) -> None:

@@ -57,6 +57,10 @@ class Probe(ABC):
         self.link: EngineLink = EngineLink(self.child, log)
         nursery.start_soon(self.child.run)
 
+    async def say_hello(self) -> None:
+        """Only see that it speaks this protocol."""
+        await self.greet()
+
     @abstractmethod
     async def greet(self) -> None:
         """Go through the handshake, and set `greeted`."""
