@@ -11,7 +11,7 @@ from bridge.errors import EngineError
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
 from bridge.shell.first_line import FirstLine
-from bridge.shell.pipes import Outlet, read_all
+from bridge.shell.pipes import Outlet, read_all, take_stdin
 from bridge.shell.relay import Relay, open_relay, watch_signals
 from bridge.shell.spawn import Tree
 from bridge.shell.stderr import StderrCopy
@@ -91,7 +91,7 @@ async def converse(
 
 
 async def _listen(relay: Relay) -> None:
-    await read_all(0, relay.send, relay.host_valve)
+    await read_all(take_stdin(), relay.send, relay.host_valve)
     relay.close()
 
 

@@ -14,7 +14,7 @@ from bridge.api.asynchronous import open_adapter
 from bridge.cli.flags import NamedEngine, built_in, check_engine_flag, engine_named, flags_of
 from bridge.cli.usage import BUILT_IN, game_choices
 from bridge.errors import BridgeError, ConfigError, quoted
-from bridge.games import all_games, choose_rules, summary
+from bridge.games import all_games, choose_rules, known_rules, summary
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import append_text
 from bridge.shell.logs import log_of
@@ -112,14 +112,14 @@ def _engines(args: argparse.Namespace, wanted: Wanted) -> list[NamedEngine]:
 
 def _opponent(engine: AsyncEngine, adapter: Adapter, args: argparse.Namespace, wanted: Wanted) -> Adapter:
     """For an engine that is named alone: the built-in engine of its game, or else a second process of it."""
-    rules = choose_rules(engine.rules, wanted)
+    rules = choose_rules(known_rules(engine.description.possible_rules), wanted)
     arguments = rules and rules.game.own_engine(wanted)
     return built_in(arguments, flags_of(args)).adapter() if arguments else adapter
 
 
 def _common_rules(players: list[Player], wanted: Wanted) -> Rules:
     a, b = (player.engine for player in players)
-    if rules := choose_rules(filter(b.plays, a.rules), wanted):
+    if rules := choose_rules(filter(b.plays, known_rules(a.description.possible_rules)), wanted):
         if not rules.is_checked:
             raise BridgeError("`play` cannot referee an unchecked game; give launchers to a match runner")
         return rules
