@@ -12,8 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from bridge.books.survey import describe_book
 from bridge.cli.flags import SELF, NamedEngine, engine_of
-from bridge.errors import BridgeError
+from bridge.errors import BridgeError, printable
 from bridge.legacy.lines.table import DIALECTS, SEI
 from bridge.settings.adapter import Adapter
 from bridge.shell.files import write_program
@@ -53,6 +54,8 @@ def main(args: argparse.Namespace) -> int:
     words = _words(args, engine, adapter, program)
     # The engine's own #! line must mean there what it means here.
     path = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
+    for line in describe_book(adapter):
+        print(printable(line), file=sys.stderr)
     try:
         write_program(output, write(words, path), replace=args.force)
     except FileExistsError:

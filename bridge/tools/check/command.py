@@ -6,7 +6,9 @@ from collections import Counter
 from contextlib import closing
 
 import msgspec
+import trio
 
+from bridge.books.survey import describe_book
 from bridge.cli.flags import engine_of
 from bridge.shell.logs import log_of
 from bridge.shell.relay import run_tool
@@ -85,6 +87,9 @@ def main(args: argparse.Namespace) -> int:
             checks = checks_for(adapter.engine_table, args.only)
             sheet = Sheet(terminal, len(checks))
             terminal.say((f"Checking {' '.join(adapter.command)} as {adapter.protocol}", "bold"))
+            # In a thread, so that Ctrl-C is heard while a large book is read.
+            for line in await trio.to_thread.run_sync(describe_book, adapter, abandon_on_cancel=True):
+                terminal.say(line)
             async with open_lab(adapter, log, Findings()) as lab:
                 for check in checks:
                     sheet.add(result := await lab.run(check))
