@@ -12,9 +12,9 @@ from bridge.api.arguments import check_names, check_string, check_type
 from bridge.api.host import ApiHost, Call, Subject
 from bridge.api.waiting import check_process
 from bridge.errors import ConfigError, quoted
-from bridge.flags import log_of
 from bridge.log import Log
 from bridge.settings.adapter import Adapter
+from bridge.shell.logs import log_of
 from bridge.shell.relay import Relay, open_relay
 
 Word = str | os.PathLike[str]
@@ -63,7 +63,8 @@ class _Nowhere:
 class Connection:
     """Calls the host in trio's thread, at the right time and with what must follow."""
 
-    def __init__(self, relay: Relay, for_other_threads: bool) -> None:
+    def __init__(self, relay: Relay, adapter: Adapter, for_other_threads: bool) -> None:
+        self.adapter = adapter
         self._relay, self._for_other_threads = relay, for_other_threads
         self._pid = os.getpid()
         self._token = trio.lowlevel.current_trio_token()
@@ -105,7 +106,7 @@ async def connect(adapter: Adapter, log: Log, for_other_threads: bool = False) -
     """The block begins after the handshake. An exception in it comes out as itself, not in a group."""
     try:
         async with open_relay(adapter.with_settings(host=None), _Nowhere(), log) as relay:
-            connection = Connection(relay, for_other_threads)
+            connection = Connection(relay, adapter, for_other_threads)
             try:
                 await connection.host.opened.wait()
                 yield connection
