@@ -14,10 +14,10 @@ from bridge.games.base import Rules
 from bridge.games.history import MAX_MOVES
 from bridge.link import Link
 from bridge.model import Description
-from bridge.options import Change, checked
+from bridge.options import checked
 from bridge.timers import Timers
 
-Subject = Search | Rules | list[Change]  # a search, a new game, or options to set
+Subject = Search | Rules | list[SetOption]  # a search, a new game, or options to set
 
 CLOSED = "the engine has been closed"
 _MAX_UNREAD, _MAX_NOTES = 10_000, 100
@@ -110,8 +110,8 @@ class ApiHost(HostSide[Call]):
                 self.core.submit(NewGame(rules))
                 self._sync()
             case changes:
-                for key, value in changes:
-                    self.core.submit(SetOption(key, value))
+                for change in changes:
+                    self.core.submit(change)
                 self._sync()
 
     def _start(self, search: Search, call: Call) -> None:

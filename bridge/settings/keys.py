@@ -23,9 +23,19 @@ def read_settings(values: Mapping[str, Any], kind: type[P], source: object) -> P
         for game in games_with_key(key):
             convert({key: value}, game.adapter_keys, source)  # which says what is wrong
         added = [name for game in all_games() for name in game.adapter_keys.__struct_fields__]
-        raise ConfigError(f"{source}: unknown key {quoted(key)}; {nearest(key, [*added, *known])}")
+        raise ConfigError(f"{source}: unknown key {quoted(key)}; {_hint(key, value, [*added, *known])}")
     own = {key: value for key, value in values.items() if key in known}
     return convert(own | {"game_keys": game_keys}, kind, source)
+
+
+def _hint(key: str, value: object, names: list[str]) -> str:
+    """A single value under a name that is like none of ours is most likely an option of the engine."""
+    from difflib import get_close_matches
+
+    if isinstance(value, dict | list) or get_close_matches(key.lower()[:100], names, cutoff=0.75):
+        return nearest(key, names)
+    option = "an option of the engine goes below a line `[options]`, or after --option"
+    return option if key != key.lower() else f"{option}; for a setting, {nearest(key, names)}"
 
 
 def are_settings(values: Mapping[str, Any]) -> bool:
