@@ -373,7 +373,7 @@ class LegacyHost(Host):
         self.unlisted, self.is_in_variant = None, False
         self.has_own_search = False  # a `go` that only the engine can read, since the last `stop`
         self.unrefused = []  # the names of unknown things, for which an error is owed
-        self.lost_gos = 0  # unknown ones, whose "no move" is about to follow an error
+        self.shown = {}  # what each query must show, until it has
 
     def stopped_by(self, stopped_at, turn):
         """A living engine is waited for up to `ready_ms`, once to load and once to stop."""
@@ -394,7 +394,9 @@ class LegacyHost(Host):
 
     def act(self):
         rng = self.rng
-        action = rng.choice(["go"] * 6 + ["stop", "stop", "isready", "setoption", "command", "unlisted"])
+        action = rng.choice(
+            ["go"] * 6 + ["stop", "stop", "isready", "setoption", "command", "unlisted", "show"]
+        )
         if not self.hello:
             return
         if self.is_pondering and rng.random() < 0.5:
@@ -409,6 +411,8 @@ class LegacyHost(Host):
         elif action == "isready" and not self.tinue:
             self.syncs += 1
             self.send("isready")
+        elif action == "show":
+            self.show()
         elif action == "unlisted":
             value = str(rng.randrange(1000))
             self.unlisted = value if self.passes else None
@@ -419,6 +423,29 @@ class LegacyHost(Host):
     def stop(self):
         self.interrupt()
         self.send("stop")
+
+    def show(self):
+        """Give a position, perhaps change it by a command, and ask what the engine has, now and later."""
+        rng, world = self.rng, self.world
+        if not self.passes or self.pending or self.syncs or self.has_own_search or self.rules.id == SANKI:
+            return
+        if self.game[-1].ending or self.dialect not in ("uci", "usi"):
+            return
+        flips = rng.random() < 0.4
+        self.send(*self.position_lines(may_vary=False), *[self.unknown_command("flip") for _ in range(flips)])
+        for _ in range(2):
+            if world.session.status is None:
+                self.shown[number := str(len(self.shown))] = self.game[-1].text() + " flipped" * flips
+                world.passed[f"d {number}"] += 1
+                self.send(f"d {number}")
+                world.run(world.now + FOREVER, lambda number=number: not self.shown[number])
+                assert self.fatal or not self.shown[number] or self.may_wait, "left waiting for a query"
+                world.run(world.now + 1000)
+
+    @property
+    def may_wait(self):
+        """As without the bridge. A USI engine cannot be probed, and one that spins is alive."""
+        return "spin" in self.world.faults or (self.dialect == "usi" and "hang" in self.world.faults)
 
     @property
     def is_pondering(self):
@@ -559,6 +586,11 @@ class LegacyHost(Host):
         elif line == "readyok":
             self.syncs -= 1
             self.free_at = self.world.now
+        elif word == "Shown":
+            number, _, board = line.removeprefix("Shown ").partition(": ")
+            assert board == self.shown[number], "a query was answered for another position"
+            self.shown[number] = None
+            self.counts["queries"] += 1
         elif "error" in line:
             self.read_error(line)
         elif "fallback" in line:
@@ -581,15 +613,10 @@ class LegacyHost(Host):
     def read_error(self, line):
         self.errors.append(line)
         self.fatal = line if "the engine `" in line else None
-        self.lost_gos += "gets no move" in line
         if name := next((name for name in self.unrefused if name in line), None):
             self.unrefused.remove(name)
 
     def read_move(self, line, move):
-        if self.lost_gos:
-            assert not move and self.world.faults, "harm: a sound engine's own `go` was answered for"
-            self.lost_gos -= 1
-            return
         assert self.pending, "promise 4: a move that nobody asked for"
         asked = self.pending.pop(0)
         is_not_played = any("does not play" in error or "only from" in error for error in self.errors)
@@ -731,6 +758,7 @@ def converse(seed, real=None):
         + Counter(world.faults)
         + Counter([f"sound and {world.temper}"] if world.temper else [])
         + Counter([world.shape] if world.shape else [])
+        + Counter({"faults around unknown commands": world.unknown_faults})
         + Counter(fatal=int(bool(host.fatal)), processes=len(world.processes))
     )
 

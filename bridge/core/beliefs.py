@@ -67,6 +67,7 @@ class Beliefs:
         self._base, self._log = settings, log
         self._stated = stated  # the keys of the settings that are facts
         self._distance, self._lags = Distance(settings, timers), Lags()
+        self._was_ever_slow = False  # which is logged only once
         self._tries = Counter[str]()  # by kind
         self._worked: set[str] = set()  # the kinds that have gone well at least once
         self._last_incident: dict[Fault | str, int] = {}  # the try at which each fault last came
@@ -177,7 +178,9 @@ class Beliefs:
         """It has answered so long after `stop`, or after the end of the `movetime` that it was told."""
         if not was_told_the_time and is_quick(lag, self.settings.stop_ms):
             self._worked.add("stop")
-        if self._lags.add(lag, was_told_the_time, self.settings.stop_ms):
+        self._lags.add(lag, was_told_the_time, self.settings.stop_ms)
+        if self._lags.is_slow and not self._was_ever_slow:
+            self._was_ever_slow = True
             self._tell("is slow to stop", {"stop_ms": round(lag)})
 
     def kept_its_movetime(self) -> None:

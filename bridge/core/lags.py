@@ -11,43 +11,46 @@ def is_quick(lag: float, stop_ms: float) -> bool:
 
 
 class Lags:
-    """A part of `Beliefs`. It keeps the last ten quick lags, and the slow ones since the last of those."""
+    """A part of `Beliefs`. It keeps the last ten quick lags, and the slow ones since the last of those.
+
+    An engine may keep a `movetime` exactly, and still be slow to obey `stop`. So a `movetime` that ends on
+    time speaks only for other such searches.
+    """
 
     def __init__(self) -> None:
         self._quick: deque[float] = deque(maxlen=10)
-        self._slow: deque[float] = deque(maxlen=10)
-        self._keeps_movetime = False  # since the last slow one; an engine may do that, and be slow to stop
-        self._was_ever_slow = False
+        self._slow: list[tuple[float, bool]] = []  # each with whether the engine had been told that time
+        self._keeps_movetime = False  # since the last slow one
 
-    def add(self, lag: float, was_told_the_time: bool, stop_ms: float) -> bool:
-        """True if this is the first time that two slow ones have come in a row."""
+    @property
+    def is_slow(self) -> bool:
+        return len(self._slow) > 1
+
+    def add(self, lag: float, was_told_the_time: bool, stop_ms: float) -> None:
         if not is_quick(lag, stop_ms):
-            self._slow.append(lag)
-            self._keeps_movetime = False
-            is_news = len(self._slow) > 1 and not self._was_ever_slow
-            self._was_ever_slow |= is_news
-            return is_news
+            self._slow, self._keeps_movetime = [*self._slow[-9:], (lag, was_told_the_time)], False
+            return
         self._quick.append(lag)
-        self._keeps_movetime = True
-        if not was_told_the_time or len(self._slow) == 1:
-            self._slow.clear()
-        return False
+        if was_told_the_time:
+            self._ended_on_time()
+        else:
+            self._slow = []
 
     def kept_its_movetime(self) -> None:
-        """It needed no `stop`. Old lags are forgotten too, since no new ones may ever take their place."""
-        self._keeps_movetime = True
-        if len(self._slow) == 1:
-            self._slow.clear()
+        """It needed no `stop`. An old lag is forgotten too, since no new one may ever take its place."""
+        self._ended_on_time()
         if self._quick:
             self._quick.popleft()
 
+    def _ended_on_time(self) -> None:
+        self._slow, self._keeps_movetime = [(lag, told) for lag, told in self._slow if not told], True
+
     def allowance(self, stop_ms: float, round_trip: float, of_a_movetime: bool) -> float:
         """`stop_ms` is the first guess. A lag over it counts only if another was as long."""
-        lags = sorted(self._quick)
+        is_slow = self.is_slow and not (of_a_movetime and self._keeps_movetime)
+        lags = sorted([lag for lag, _ in self._slow] if is_slow else self._quick)
         if lags and lags[-1] > stop_ms:
             del lags[-1]
-        if len(self._slow) > 1 and not (of_a_movetime and self._keeps_movetime):
-            lags = sorted(self._slow)[:-1]
         if not lags:
             return stop_ms + round_trip * _FACTOR
         # A move that was already on its way shows a lag shorter than any `stop` can have.

@@ -231,7 +231,7 @@ class LegacyEngine(Thinker):
         super().__init__(world, fault_rate)
         self.manner, self.protocol, self.tinue = manner, manner.protocol, manner.protocol == "tinue"
         self.ucci, self.game = manner.protocol == "ucci", game_named(GAMES[self.protocol])
-        self.line, self.banned, self.is_own_search = "", [], False
+        self.line, self.banned, self.is_own_search, self.is_flipped = "", [], False, False
         self.repeats_at_once = self.protocol == "usi"  # it has no barrier; see docs/promises.md
         self.values = {name: default for name, (default, _) in manner.options.items()}
         self.greeted, self.size, self.position, self.moves, self.queue, self.idle_from = (
@@ -279,12 +279,20 @@ class LegacyEngine(Thinker):
             self.status = 0
         elif word == "nonesuch" and self.manner.name == "Unknown":  # as Stockfish, in a search too
             self.trip("unknown command")
-            self.say(f"Unknown command: {line}", "")
+            if self.survives_unknown_command():
+                self.say(f"Unknown command: {line}", "")
+        elif word == "d" and self.manner.name == "Unknown":
+            self.trip("unknown command")
+            if self.survives_unknown_command():
+                self.say(f"Shown {rest[0]}: {self.shown()}")
+        elif word == "flip" and self.manner.name == "Unknown":
+            self.trip("unknown command")
+            self.is_flipped ^= self.survives_unknown_command()
         elif self.search and (self.is_own_search or word == "bench"):  # it reads on when the search is over
             self.queue.append(line)
         elif word == "bench" and self.manner.name == "Unknown":
             self.trip("unknown command")
-            self.pause(300)
+            self.pause(300 * self.survives_unknown_command())
             self.later(
                 299, lambda: self.say(*[f"{'move' if self.tinue else 'bestmove'} a1 {OWN_SEARCH}"] * 2)
             )
@@ -305,6 +313,20 @@ class LegacyEngine(Thinker):
             getattr(self, f"on_{word}")(rest)
         elif self.greeted or self.manner.name != "Tiltak":
             self.trip("unknown command" if word else "blank line")
+
+    def survives_unknown_command(self):
+        """It may die or freeze in one, or soon after."""
+        fault, ms = self.rng.choice(["crash", "hang", "kill"]), self.rng.choice([0, 0, 1, 400])
+        if self.rng.random() < self.fault_rate and self.may_fail:
+            self.world.unknown_faults += 1
+            if not ms:
+                self.strike(fault)
+            else:
+                self.later(ms, lambda: self.may_fail and self.strike(fault))
+        return self.running
+
+    def shown(self):
+        return f"{self.position.text() if self.position else 'start'}{' flipped' * self.is_flipped}"
 
     def greet(self):
         self.greeted = True
@@ -349,7 +371,7 @@ class LegacyEngine(Thinker):
             self.load()
 
     def on_position(self, words):
-        self.position, self.banned = None, []
+        self.position, self.banned, self.is_flipped = None, [], False
         if self.tinue:
             start = " ".join(words[1:4]).strip('"]') if words[0] == "[TPS" else None
             self.size, moves = (start.count("/") + 1, words[4:]) if start else (int(words[0]), words[1:])
@@ -388,7 +410,8 @@ class LegacyEngine(Thinker):
         if any(word.isalpha() and word not in GO_WORDS for word in words):
             self.trip("unknown word")
         if "perft" in words:
-            self.say("Nodes searched: 20", "")
+            if self.survives_unknown_command():
+                self.say(*self.rng.choice([["Nodes searched: 20", ""], ["info depth 1 nodes 20"]]))
             return
         self.is_own_search = OWN_SEARCH in words
         if self.is_own_search:

@@ -14,6 +14,7 @@ class World:
         self.temper = None  # how its sound engines differ: "slow", "deaf", "quiet" or "remote" (no CPU time)
         self.processes = []
         self.faults = []  # what engines did wrong on purpose
+        self.unknown_faults = 0  # how many were planned in or after a command that the bridge cannot read
         self.most_faults = float("inf")  # after so many, they are sound
         self.next_fault = None  # for the next search, whatever else holds
         self.abuses = []  # what they were asked that a real one would not survive

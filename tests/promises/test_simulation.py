@@ -17,7 +17,7 @@ from bridge.core.supervisor import Supervisor
 from bridge.legacy.lines import go
 from tests.fakes.engines import FAULTS, REAL, LegacyEngine
 from tests.fakes.world import World
-from tests.simulation import converse
+from tests.simulation import SHAPES, converse
 from tests.support import data
 
 
@@ -30,6 +30,14 @@ def test_no_conversation_breaks_a_promise():
         for fate in ("passed", "refused")
     ]
     others = ("fatal", "fallbacks", "answers", "unchecked", "sound and slow", "sound and deaf")
+    others += (
+        "recoveries",
+        "ponder hits",
+        "ponder misses",
+        "queries",
+        "faults around unknown commands",
+        *SHAPES,
+    )
     assert [what for what in (*FAULTS, *unknown, *others) if seen[what] <= 20] == []
 
 

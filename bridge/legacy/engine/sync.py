@@ -67,7 +67,7 @@ class Synchronizer:
         self._last_line = ""
         self.has_unread_stop = False  # it has been sent one, and has not been seen to survive that
         self.replay = Recap(commands)
-        self._complaints: int | None = 0  # None once it has said a word of its dialect
+        self._complaints: int | None = 0  # None once it has printed anything else
         self._pinged_at = inf
         self.expect_an_answer()
 
@@ -150,7 +150,7 @@ class Synchronizer:
             return False
         delay = self.link.heard_at - self._pinged_at
         if delay > _PROMPTLY:
-            self._complaints = 0  # it prints unasked, as one does that is loading
+            self._complaints = None  # it prints unasked, as one does that is loading
         elif self._complaints >= _MOST_COMPLAINTS:
             return True
         elif delay >= 0:
