@@ -27,7 +27,9 @@ class Output:
         self._terminal = _logger(_Sink(None, None), add_log_level, _for_people())
         naming = [_name_the_run] if file else []
         self._messages = [_logger(people, add_log_level, *naming, _for_people())]
-        self._traffic = [_logger(people, _draw_arrow, *naming, _for_people())] if verbose else []
+        self._traffic = (
+            [_logger(people, _draw_arrow, *naming, _for_people(with_date=False))] if verbose else []
+        )
         if transcript:
             records = _Sink(transcript, self._report_failure)
             self._messages.append(_logger(records, add_log_level, _name_the_run, JSONRenderer()))
@@ -87,13 +89,17 @@ def _draw_arrow(_logger: object, _method: str, record: EventDict) -> EventDict:
     return {"time": record["time"], "event": text}
 
 
-def _for_people() -> Processor:
+def _for_people(with_date: bool = True) -> Processor:
     def column(key: str, show: Callable[[Any], str]) -> Column:
         key_style = None if key else ""  # only the other fields show their names
         return Column(key, KeyValueColumnFormatter(key_style, "", "", value_repr=show))
 
+    def show_time(when: float) -> str:
+        text = datetime.fromtimestamp(when).isoformat(" ", "milliseconds")
+        return text if with_date else text.partition(" ")[2]
+
     columns = [
-        column("time", lambda when: datetime.fromtimestamp(when).isoformat(" ", "milliseconds")),
+        column("time", show_time),
         column("level", lambda level: f"sei-bridge {level}:"),
         column("event", printable),
         column("", lambda value: printable(repr(value))),

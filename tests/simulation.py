@@ -98,6 +98,7 @@ class Host:
     backlog = 0
     hard_stop = False
     unrefused = ()
+    has_hidden_deadline = False  # which a sound engine, told only its bank, will think past
 
     def __init__(self, world, identifiers, hostile):
         self.world, self.rng, self.identifiers = world, world.rng, identifiers
@@ -165,7 +166,8 @@ class Host:
         assert not asked.infinite or asked.stopped_at < inf, "an infinite search ended by itself"
         assert not asked.roots or best.pmn in asked.roots, "promise 2: outside roots"
         own = self.own_searches(asked)
-        if world.shape == "book" and asked.position.ply < 3 and not (asked.infinite or own or fallback):
+        is_in_book = world.shape == "book" and asked.position.ply < 3 and not (asked.infinite or fallback)
+        if is_in_book and best.pmn not in [search.move.pmn for search in own]:
             self.counts["book moves"] += 1
             return
         assert fallback or best.pmn in [search.move.pmn for search in own], (
@@ -320,6 +322,7 @@ class SeiHost(Host):
                     {"next": [{"time": 0, "inc": 400, "moves": 1}]},
                 ]
             )
+            self.has_hidden_deadline |= own["deadline"] < left
             fields["clock"] = {"own": own, "overhead": overhead}
             asked.bound = min(asked.bound, own["deadline"] - overhead)
         asked.infinite = not limits and "clock" not in fields
@@ -657,7 +660,9 @@ def check_recovery(world, host, log):
     lessons = [
         fields for _, fields in log.records if "adapter" in fields and "stop_ms" not in fields["adapter"]
     ]
-    assert len(world.faults) > 1 or not lessons, f"harm: one incident was taken for evidence: {lessons}"
+    assert len(world.faults) > 1 or host.has_hidden_deadline or not lessons, (
+        f"harm: one incident was taken for evidence: {lessons}"
+    )
     if lessons or world.session.status is not None:
         return
     if world.shape in (None, "book"):

@@ -21,6 +21,7 @@ from bridge.games.legacy import Record as Record
 from bridge.games.notation import Feen
 from bridge.games.pickling import GamePickling, PositionPickling, RulesPickling
 from bridge.games.pickling import Recipe as Recipe
+from bridge.games.pickling import _after, _rules_with_start  # noqa: F401 (stored pickles name them here)
 from bridge.options import Value
 
 if TYPE_CHECKING:

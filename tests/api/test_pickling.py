@@ -135,3 +135,9 @@ def test_a_plug_in_does_nothing_for_it_and_another_process_reads_it():
 def test_rules_that_could_not_be_found_again_are_refused_at_once():
     with pytest.raises(bridge.Invalid, match="cannot be pickled"):
         pickle.dumps(type(START.rules)(START.rules.game))
+
+
+@pytest.mark.parametrize(("game", "move"), [("chess", "e2e4"), ("tak", "a1")])
+def test_a_position_that_an_earlier_release_pickled_still_loads(game, move):
+    stored = (ROOT / f"tests/released/0.3.0/own/{game}.pickle").read_bytes()
+    assert pickle.loads(stored).text() == bridge.position(game, moves=[move]).text()
