@@ -19,9 +19,14 @@ from bridge.errors import ConfigError, Illegal, Invalid, Unsupported, printable,
 from bridge.games.legacy import Abilities, Repertoire, Spelling
 from bridge.games.legacy import Record as Record
 from bridge.games.notation import Feen
-from bridge.games.pickling import GamePickling, PositionPickling, RulesPickling
+from bridge.games.pickling import (
+    GamePickling,
+    PositionPickling,
+    RulesPickling,
+    _after,  # noqa: F401 (stored pickles name these two here)
+    _rules_with_start,  # noqa: F401
+)
 from bridge.games.pickling import Recipe as Recipe
-from bridge.games.pickling import _after, _rules_with_start  # noqa: F401 (stored pickles name them here)
 from bridge.options import Value
 
 if TYPE_CHECKING:

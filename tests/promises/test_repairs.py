@@ -1,4 +1,4 @@
-"""A repair is never silent, and where there is none the bridge fails as the bare engine does. On a fake clock."""
+"""A repair is never silent. Where there is none, the bridge fails as the bare engine does."""
 
 import json
 

@@ -61,6 +61,7 @@ def lines_to_the_engine(transcript):
 def test_one_stall_across_a_deadline_does_not_shorten_stockfishs_next_searches(tmp_path):
     traffic = tmp_path / "traffic"
     with SeiHost(bridge("uci", program("stockfish"), flags=[f"--transcript={traffic}"])) as host:
+        host.ask("search", **START, limits={"depth": 1})
         (engine,) = engines_of(host.process.pid)
         engine.suspend()
         assert "x_seibridge_fallback" in host.ask("search", **START, limits={"movetime": 200})
