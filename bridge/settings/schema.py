@@ -19,30 +19,32 @@ class Profile(Struct, forbid_unknown_fields=True):
     game_keys: dict[str, Any] = field(default_factory=dict)  # those that games add; see `read_settings`
     game: Annotated[
         str | None,
-        doc(
-            "Which of its dialect's games it plays, if no option says; or `unchecked`. By default the first."
-        ),
+        doc("The game that the engine plays, or `unchecked`. By default, its dialect's first game."),
     ] = None
-    variants: Annotated[
-        str, doc("A file of variants for it to load at every start. Those that it then plays are announced.")
-    ] = ""
-    remark: Annotated[str, doc("Something that its users should know, which is logged at the start.")] = ""
+    variants: Annotated[str, doc("A file of variants for the engine to load at every start.")] = ""
+    remark: Annotated[str, doc("A note for the engine's users, which is logged at the start.")] = ""
     positions: Annotated[bool, doc("Whether a game may start from a given position.")] = True
     limits: Annotated[
         list[Literal["depth", "nodes", "mate", "togo", "infinite"]],
-        doc("What `go` may carry besides times. Other limits are watched in `info`, or become time."),
+        doc("What `go` may carry besides times. The bridge keeps the other limits itself."),
     ] = field(default_factory=list)
     one_limit: Annotated[
         bool,
-        doc("Whether it mishandles two kinds of limit in one `go`. It then gets one; the rest are watched."),
+        doc("Whether the engine mishandles two kinds of limit in one `go`, and so must get only one."),
     ] = False
     keeps_clock: Annotated[
         bool | None,
-        doc("Whether it manages its clock beside a cap on `depth` or `nodes`. If unset, `one_limit` tells."),
+        doc(
+            "Whether it still manages its clock beside a cap on `depth` or `nodes`. By default, "
+            "`one_limit` decides."
+        ),
     ] = None
     movetime: Annotated[
         bool | None,
-        doc("Whether a USI engine understands `go movetime`. If unknown, only a host's own is sent."),
+        doc(
+            "Whether a USI engine understands `go movetime`. If unset, it gets that only when the host "
+            "sends it."
+        ),
     ] = None
     ponders: Annotated[
         bool,
@@ -51,18 +53,24 @@ class Profile(Struct, forbid_unknown_fields=True):
     gameover: Annotated[bool, doc("Whether it expects `gameover` even from a host that sends none.")] = False
     roots: Annotated[
         bool | None,
-        doc("Whether `searchmoves` works. If unknown, a host's is passed on, but `roots` is not announced."),
+        doc(
+            "Whether it obeys `searchmoves`. If unset, the list is passed on, but SEI hosts are not "
+            "offered `roots`."
+        ),
     ] = None
     hears_stop: Annotated[
         Literal["always", "unclocked", "never"],
-        doc("When `stop` is heard in a search. `unclocked` is always, except when it was given clocks."),
+        doc("When it hears `stop`. `unclocked` means only in searches without clocks."),
     ] = "always"
-    stop_ms: Annotated[
-        Ms, doc("A first guess at how long it takes to answer `stop`. The lag that it shows takes its place.")
-    ] = 20
+    stop_ms: Annotated[Ms, doc("How long it takes to answer `stop`, until the bridge has measured that.")] = (
+        20
+    )
     idle_stop: Annotated[
         bool,
-        doc("Whether it survives a `stop` that comes after its move. If not, its times need none."),
+        doc(
+            "Whether it survives a `stop` that comes after its move. If not, it gets times that need no "
+            "`stop`."
+        ),
     ] = True
     sign_of_life: Annotated[
         Literal["cpu", "probes", "none"],
@@ -71,17 +79,20 @@ class Profile(Struct, forbid_unknown_fields=True):
     settle_ms: Annotated[Ms, doc("How long after its answer it may lose commands.")] = 0
     barrier: Annotated[
         bool,
-        doc("Put `isready` or `ping` between two searches, and take no move until that is answered."),
+        doc("Whether to send `isready` or `ping` between searches, so that a repeated move is recognised."),
     ] = True
     restart_to_change: Annotated[
         bool, doc("Whether options and the game's parameters are fixed once the first game has begun.")
     ] = False
     loads_once: Annotated[
         bool,
-        doc("Whether it takes options only before its first `isready`, which then waits for the host's."),
+        doc(
+            "Whether it takes options only before its first `isready`. The bridge then waits for the "
+            "host's `isready`."
+        ),
     ] = False
     queries: Annotated[
-        list[str], doc("The first words of its own commands that change no position, beside its dialect's.")
+        list[str], doc("The first words of its commands that change no position, besides its dialect's.")
     ] = field(default_factory=list)
     new_game_on_jump: Annotated[
         bool, doc("Whether a move list that does not extend the last one needs a new game first.")
@@ -95,29 +106,28 @@ class Profile(Struct, forbid_unknown_fields=True):
     ] = False
     adjudicates: Annotated[
         bool,
-        doc(
-            "Whether it may have no move in a game that it calls over. It is then asked without the history."
-        ),
+        doc("Whether it may call a game over and give no move. It is then asked again without the history."),
     ] = False
     new_game: Annotated[str, doc("Its own command for a new game, if that is not the dialect's.")] = ""
     time_unit: Annotated[
         Literal["ms", "cs", "s"] | None, doc("The unit of its clocks, if that is not the dialect's.")
     ] = None
-    always_set: Annotated[
-        list[str], doc("Options that it must be sent even when they are to have their defaults.")
-    ] = field(default_factory=list)
+    always_set: Annotated[list[str], doc("Options that must be sent even at their default values.")] = field(
+        default_factory=list
+    )
     max_history: Annotated[
         int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
     ] = 10_000
     clocks: Annotated[
         Literal["plain", "untried", "none", "swapped", "mirrored"],
         doc(
-            "`none` has the bridge plan each move, and `untried` does once the engine ignores its clock. "
-            "The last two are for one that reads the wrong player's; `mirrored` gives both the mover's."
+            "With `none`, the bridge plans each move. `untried` becomes `none` if the engine ignores its "
+            "clock. For an engine that reads the wrong player's clock, `swapped` exchanges the two, and "
+            "`mirrored` sends the mover's twice."
         ),
     ] = "plain"
     respell: Annotated[
-        dict[str, str], doc("Signs that it spells otherwise in a `position`, each with its spelling.")
+        dict[str, str], doc("Characters to replace in `position`, each with its replacement.")
     ] = field(default_factory=dict)
     nodes_per_second: Annotated[
         int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
@@ -135,9 +145,14 @@ class Profile(Struct, forbid_unknown_fields=True):
     ] = None
     decisive_score: Annotated[
         int | None,
-        doc("A score this large is a forced result: `mate`, if `mate_score` or its line gives the distance."),
+        doc(
+            "A score this large is a forced result. It becomes `mate` if `mate_score` or the variation "
+            "gives the distance."
+        ),
     ] = None
-    mate_score: Annotated[int | None, doc("A decisive score is this, less the half-moves to the end.")] = None
+    mate_score: Annotated[
+        int | None, doc("The engine scores a forced win as this number, less the half-moves to the end.")
+    ] = None
     mate_counts_from: Annotated[
         Literal["search", "game"], doc("Where those half-moves are counted from.")
     ] = "search"
@@ -148,8 +163,8 @@ class Profile(Struct, forbid_unknown_fields=True):
     info_pattern: Annotated[
         str | None,
         doc(
-            "A regular expression for free-text `info` of another form than ours, with groups named `cp`, "
-            "`mate`, `pv`, `depth`, `seldepth`, `nodes` or `hashfull`."
+            "A regular expression that reads free-text `info`, with groups named `cp`, `mate`, `pv`, "
+            "`depth`, `seldepth`, `nodes` or `hashfull`."
         ),
     ] = None
     defaults: Annotated[
@@ -190,7 +205,7 @@ class BookSettings(Struct, forbid_unknown_fields=True, frozen=True):
     ] = None
     choose: Annotated[
         Literal["weighted", "best", "evenly"],
-        doc("How a move is chosen: at random by its weight, the one of most weight, or at random alike."),
+        doc("`best` plays the heaviest move. The others choose at random, `evenly` or by weight."),
     ] = "weighted"
     seed: Annotated[
         int | None, doc("Gives a position the same move every time. By default only SEI's `fresh` does that.")
@@ -246,11 +261,11 @@ class Settings(Profile):
     debug: Annotated[bool, doc("Send `debug on` to an engine whose dialect has it.")] = False
     time_odds: Annotated[
         float,
-        doc("The share of its own time and increment, or of a `movetime`, that it is told.", gt=0, le=1),
+        doc("The engine is told only this share of its time, increment or `movetime`.", gt=0, le=1),
     ] = 1.0
     cap: Annotated[Cap, doc("Limits on its searches; see [below](#cap).")] = Cap()
     book: Annotated[BookSettings, doc("An opening book; see [below](#book).")] = BookSettings()
-    margin_ms: Annotated[Ms, doc("How long before a clock's bound the answer goes out at the latest.")] = 10
+    margin_ms: Annotated[Ms, doc("How long before the flag the answer goes out, at the latest.")] = 10
     overhead_ms: Annotated[
         Ms, doc("Taken off a legacy host's clocks and increments, as SEI's `overhead` is.")
     ] = 0
@@ -263,18 +278,20 @@ class Settings(Profile):
     )
     ready_ms: Annotated[
         Ms,
-        doc("How long it may take to load or to stop, and may show no sign of life without a clock."),
+        doc("How long it may take to load or to stop, or show no sign of life when there is no clock."),
     ] = 60_000
     grace_ms: Annotated[
-        Ms, doc("How long, beyond the time that a restart takes, an engine may keep the next search waiting.")
+        Ms, doc("How long an unfinished search may hold up the next, beyond the time that a restart takes.")
     ] = 2000
     on_failure: Annotated[
         Literal["repair", "fatal"],
         doc("`fatal` ends the bridge at the first failure, for testing an engine."),
     ] = "repair"
-    log_level: Annotated[Literal["info", "warning", "error"], doc("The least that is logged.")] = "info"
+    log_level: Annotated[Literal["info", "warning", "error"], doc("The lowest level that is logged.")] = (
+        "info"
+    )
     log_file: Annotated[str | None, doc("Append the log to this file instead of stderr.")] = None
     transcript: Annotated[
         str | None, doc("Append both links and the engine's stderr to this file, as JSON Lines.")
     ] = None
-    verbose: Annotated[bool, doc("Show the same traffic in the log, for people.")] = False
+    verbose: Annotated[bool, doc("Show the same traffic in the log, as `-v` does.")] = False

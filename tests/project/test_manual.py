@@ -23,13 +23,13 @@ pytestmark = pytest.mark.slow
 PRINTS = {
     r"'tinue.*\| \./": r"^move \w+",
     r"'uci.*\| \./": r"^info depth 10 .*^bestmove \w{4}",
-    r"\| sei-bridge run ": r'^\{"re":1,"ev":"done".*sei-bridge\.tak\.5x5/1',
     r"^sei-bridge run ": r"\A\Z",
     r"^sei-bridge launcher ": r"^/",
     r"^sei-bridge play": r"^Result: ",
     r"^sei-bridge init ": r"\A\Z",
     r"^sei-bridge check --json": r'"stop".*"terminal"|"terminal".*"stop"',
     r"^sei-bridge check ": r"handshake",
+    r"^fastchess ": r"^Games: 2, .*^Finished match",
 }
 # What makes each benchmark short, and something from the end of its report. Its figures are not judged here.
 BENCHMARKS = {
@@ -68,12 +68,12 @@ def shell(tmp_path):
     engines = [Path(program(name)).parent for name in ("stockfish", "fairy-stockfish", "gnuchess")]
     path = os.pathsep.join(map(str, [Path(sys.executable).parent, *engines, os.environ["PATH"]]))
 
-    def start(command):
+    def start(command, stdin=subprocess.DEVNULL):
         return subprocess.Popen(
             ["sh", "-c", command],
             cwd=tmp_path,
             env={**os.environ, "PATH": path},
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -126,6 +126,8 @@ def test_the_commands_of_a_page(page, shell, tmp_path):
         if command.startswith("racetrack"):
             check_racetrack(shell, command, tmp_path)
             continue
+        if command.startswith("fastchess") and not shutil.which("fastchess"):
+            continue  # Debian has no package of it; the command before has played through its launcher
         process = shell(command)
         output, errors = process.communicate()
         expected = next(printed for kind, printed in PRINTS.items() if re.search(kind, command))
@@ -161,3 +163,50 @@ def test_the_exchange_on_the_page_of_concepts(shell):
     assert len(lines) == 13
     for line in lines:
         assert re.search(".*".join(map(re.escape, line.split("…"))), traffic), line
+
+
+def test_the_search_in_the_readme(shell):
+    """The input stays open until the answer, as it does for someone who pastes the requests."""
+    readme = ROOT / "README.md"
+    requests, answer = blocks(readme, "json")
+    bridge = shell(commands(readme)[0] + " -v", stdin=subprocess.PIPE)
+    bridge.stdin.write(requests)
+    bridge.stdin.flush()
+    done = next(event for event in map(json.loads, bridge.stdout) if "best" in event)
+    traffic = bridge.communicate()[1]
+    assert done | {"elapsed": 0} == json.loads(answer) | {"elapsed": 0}
+    told = re.search(r"The engine is told `(.*?)` and `(.*?)…`, and says `(.*?)`", readme.read_text())
+    assert [line for line in told.groups() if f"bridge  {line}" not in traffic] == []
+
+
+def test_the_finding_on_the_page_of_check(shell):
+    (finding,) = blocks(ROOT / "docs/check.md", "text")
+    printed = shell("sei-bridge check --only terminal -- python3 docs/examples/tinue_engine.py").communicate()
+    any_square = partial(re.sub, r"(answered '|move )\w+", r"\1")  # the example moves at random
+    assert any_square(finding) in any_square(printed[0])
+
+
+DIES_ONCE = """while read line; do case $line in
+    uci) echo id name K; echo uciok;;
+    isready) echo readyok;;
+    go*) [ -e died ] || { touch died; echo oops >&2; exit 3; }; echo bestmove e2e4;;
+esac; done"""
+
+
+def test_the_log_on_the_page_of_tools(shell, tmp_path):
+    (tmp_path / "engine.sh").write_text(DIES_ONCE)
+    host = r"printf 'uci\nposition startpos\ngo movetime 100\n'"
+    log = shell(f"{host} | sei-bridge run -v --engine uci -- sh engine.sh").communicate()[1]
+    steady = partial(re.sub, r"(?m)^\d{4}-\d\d-\d\d [\d:.]{12}|(?<=process=)\d+", "0")
+    (shown,) = blocks(ROOT / "docs/tools.md", "text")
+    assert set(steady(shown).splitlines()) <= set(steady(log).splitlines()), log
+
+
+def test_links_name_a_heading_that_is_there():
+    missing = []
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"]\(([^)#:]*)#([^)]+)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M)
+            if anchor not in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]:
+                missing.append((page.name, file, anchor))
+    assert missing == []

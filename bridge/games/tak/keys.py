@@ -17,9 +17,7 @@ class TakKeys(Struct):
     ] = None
     komi: Annotated[
         list[Komi] | None,
-        Meta(
-            description="Komis, in flats. By default those that it declares, else 0. Several need an option."
-        ),
+        Meta(description="The komis that it plays, in flats. By default those that it declares, or else 0."),
     ] = None
     komi_unit: Annotated[
         Literal["flats", "halves"] | None,
@@ -28,7 +26,7 @@ class TakKeys(Struct):
     reads_2a1: Annotated[
         bool,
         Meta(
-            description="Whether a host's first move `2a1` can be passed on. If not, it is told a later TPS."
+            description="Whether it reads `2a1` as a first move. If not, it gets a later position as a TPS."
         ),
     ] = False
     writes_2a1: Annotated[

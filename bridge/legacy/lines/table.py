@@ -1,4 +1,4 @@
-"""Translation tables. The dialect pages in docs/ are generated from these definitions and the tables.
+"""Translation tables. docs/table-reference.md is generated from these definitions.
 
 A line is a template: its `{placeholders}` are filled in, and nothing else in it is special. An empty
 one means that the dialect has no such line or word.
@@ -33,38 +33,40 @@ class Section(Struct, forbid_unknown_fields=True):
 class Commands(Section):
     """Lines from the host to the engine."""
 
-    hello: Annotated[str, line("Opens the session: `hello`.", required=True)]
-    start: Annotated[str, line("A `search` from the start position.", "size", required=True)]
-    go: Annotated[str, line("Starts the `search`; the fields of `[go]` follow.", required=True)]
+    hello: Annotated[str, line("Opens the session.", required=True)]
+    start: Annotated[str, line("Sets up the start position.", "size", required=True)]
+    go: Annotated[str, line("Starts a search.", required=True)]
     position: Annotated[
-        str, line("A `search` from another `position`. Without it, `positions` is false.", "position")
+        str, line("Sets up any other position. Without it, `positions` is false.", "position")
     ] = ""
-    moves: Annotated[str, line("Follows either, with `moves`.", "moves")] = "{moves}"
-    no_moves: Annotated[str, line("Follows either when there are none.")] = ""
-    ban: Annotated[str, line("`roots`, as the moves that may not be played.", "moves")] = ""
+    moves: Annotated[
+        str, line("Follows a position, with the moves since. By default it has no word of its own.", "moves")
+    ] = "{moves}"
+    no_moves: Annotated[str, line("Follows a position when there are no moves.")] = ""
+    ban: Annotated[str, line("Lists the moves that may not be played.", "moves")] = ""
     sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
-    ping: Annotated[
-        str, line("Asks for a sign of life, and marks the place from which `sync_done` counts.")
-    ] = ""
+    ping: Annotated[str, line("Asks for a sign of life. A `sync_done` counts only after its answer.")] = ""
     set_option: Annotated[
         str, line("Sets an option. Cut after the name, it presses a button.", "name", "value")
     ] = ""
-    new_game: Annotated[str, line("A new game. Without it, SEI's `fresh` restarts the engine.", "size")] = ""
+    new_game: Annotated[
+        str, line("Begins a game. Without it, SEI's `fresh` restarts the engine.", "size")
+    ] = ""
     new_game_sized: Annotated[
         str,
-        line("The same, once the engine has listed sizes. It may hold any parameter of the game.", "size"),
+        line("The same, for an engine that lists its sizes. It may hold any parameter of the game.", "size"),
     ] = ""
     debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
-    stop: Annotated[str, line("`cancel`, or a limit that the bridge keeps.")] = ""
+    stop: Annotated[str, line("Ends a search.")] = ""
     ponderhit: Annotated[str, line("Lets a pondering search go on, under its clock.")] = ""
     game_over: Annotated[str, line("The game has ended: `win`, `lose`, `draw`, or unknown.", "result")] = ""
     register: Annotated[str, line("Answers an engine that asks to be registered.")] = ""
-    quit: Annotated[str, line("The end of input.")] = ""
+    quit: Annotated[str, line("Ends the engine.")] = ""
     queries: Annotated[
         list[str], doc("The first words of commands that the grammar lacks, and that change no position.")
     ] = []
     sync_is_optional: Annotated[
-        bool, doc("Whether an engine may lack `sync`. One that does gets `position` for `start` too.")
+        bool, doc("Whether an engine may lack `sync`. Such an engine always gets `position`, never `start`.")
     ] = False
     sync_new_game: Annotated[bool, doc("Whether `sync` follows `new_game`.")] = True
     sync_before_new_game: Annotated[bool, doc("Whether `sync` must come between two games.")] = False
@@ -74,78 +76,80 @@ class Replies(Section):
     """Lines from the engine to the host."""
 
     hello_done: Annotated[str, line("Ends the handshake.", required=True)]
-    best: Annotated[str, line("The `done` of a search.", "move", required=True)]
+    best: Annotated[str, line("Gives the move.", "move", required=True)]
     no_move: Annotated[
         str,
-        line("The move of a search that has none. An engine need say only its first word.", required=True),
+        line("Stands for the move when there is none. An engine may say only its first word.", required=True),
     ]
     name: Annotated[str, line("The engine's name.", "text")] = ""
     version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
     author: Annotated[str, line("Its author.", "text")] = ""
-    sizes: Annotated[str, line("The `rules` it plays. It may hold the game's other lists.", "sizes")] = ""
+    sizes: Annotated[
+        str, line("The board sizes that it plays. It may hold the game's other lists.", "sizes")
+    ] = ""
     sync_done: Annotated[str, line("Answers `sync`.")] = ""
     pong: Annotated[str, line("Answers `ping`.")] = ""
     going: Annotated[str, line("Acknowledges `go`.")] = ""
-    info: Annotated[str, line("An `info`; the fields of `[info]` follow.")] = ""
+    info: Annotated[str, line("Starts a progress report.")] = ""
     text: Annotated[str, line("Free text, such as the mark of a fallback move.", "text")] = ""
-    error: Annotated[str, line("An `error`.", "text")] = ""
+    error: Annotated[str, line("An error message.", "text")] = ""
     ponder: Annotated[str, line("Follows `best`, with the expected reply.", "move")] = ""
     score: Annotated[str, line("Follows `best`, with its score.", "cp")] = ""
-    advice: Annotated[str, line("Follows `best`, with the `advice` `resign` or `draw`.", "advice")] = ""
+    advice: Annotated[str, line("Follows `best`, with the advice to `resign` or `draw`.", "advice")] = ""
     no_best: Annotated[str, line("Takes the place of `best` when there is no move.")] = ""
     bye: Annotated[str, line("Answers `quit`.")] = ""
-    resign: Annotated[str, line("The move that is the `advice` to resign.")] = ""
+    resign: Annotated[str, line("The move that resigns.")] = ""
     win: Annotated[str, line("The move that claims a win.")] = ""
     null_move: Annotated[str, line("The move that passes. Hosts that lack it get a fallback.")] = ""
-    problem: Annotated[str, line("Answers a search for a checkmate problem, which SEI lacks.")] = ""
+    problem: Annotated[str, line("Answers a search for a checkmate problem.")] = ""
 
 
 class GoWords(Section):
     """The fields of `go`, in the order written. Each is a word, then a space and its value."""
 
-    first_time: Annotated[str, line("`first`'s time left.")] = ""
-    second_time: Annotated[str, line("`second`'s time left.")] = ""
-    first_inc: Annotated[str, line("`first`'s increment.")] = ""
-    second_inc: Annotated[str, line("`second`'s increment.")] = ""
+    first_time: Annotated[str, line("Each player's time left.")] = ""
+    second_time: Annotated[str, line("Each player's time left.")] = ""
+    first_inc: Annotated[str, line("Each player's increment.")] = ""
+    second_inc: Annotated[str, line("Each player's increment.")] = ""
     byoyomi: Annotated[str, line("Time for each move after the main time. A fixed time is sent as this.")] = (
         ""
     )
-    togo: Annotated[str, line("`togo`.")] = ""
-    control: Annotated[str, line("`togo`, as the number of the period's last move.")] = ""
-    movetime: Annotated[str, line("`limits.movetime`, or a planned share of the clock.")] = ""
-    depth: Annotated[str, line("`limits.depth`.")] = ""
-    nodes: Annotated[str, line("`limits.nodes`.")] = ""
-    mate: Annotated[str, line("`limits.mate`.")] = ""
+    togo: Annotated[str, line("The moves left until the next time control.")] = ""
+    control: Annotated[str, line("The same, as the number of the period's last move.")] = ""
+    movetime: Annotated[str, line("The limit of that name.")] = ""
+    depth: Annotated[str, line("The limit of that name.")] = ""
+    nodes: Annotated[str, line("The limit of that name.")] = ""
+    mate: Annotated[str, line("The limit of that name.")] = ""
     infinite: Annotated[str, line("An infinite search.")] = ""
     ponder: Annotated[str, line("A search on the opponent's time, which `ponderhit` continues.")] = ""
     extra: Annotated[
         dict[str, str],
-        line("More fields for the engine, each with its value. A host's must fit the position."),
+        line("More fields to send, each with its value. If a host sends them, they must fit the position."),
     ] = field(default_factory=dict)
     others: Annotated[
         list[str],
-        doc("Fields that only inform the engine. They pass to one that has them, and end no search."),
+        doc("Fields that only inform the engine, and pass to any engine that has them."),
     ] = []
     ignores_unknown: Annotated[
         bool, doc("Whether a word that cannot be carried is left out, with a remark, rather than refused.")
     ] = False
-    roots: Annotated[str, line("`roots`.")] = ""
+    roots: Annotated[str, line("The moves that may be played.")] = ""
     bare: Annotated[
-        Literal["infinite", "think"], doc("What a host's `go` with no limit means; `think` is `think_ms`.")
+        Literal["infinite", "think"], doc("What a `go` with no limit means. `think` lasts `think_ms`.")
     ] = "infinite"
     by_mover: Annotated[bool, doc("Whether `first` and `second` here are the mover and its opponent.")] = (
         False
     )
     time_unit: Annotated[Literal["ms", "cs", "s"], doc("The unit of every time.")] = "ms"
     time_decimals: Annotated[
-        int, doc("Decimal places in a time that we write. It is rounded down, but not to 0.", ge=0, le=3)
+        int, doc("Decimal places in a time. It is rounded down, but not to 0.", ge=0, le=3)
     ] = 0
     inc_in_advance: Annotated[bool, doc("Whether the increment may be spent on the move that earns it.")] = (
         False
     )
     whole_clocks: Annotated[
         bool,
-        doc("Whether every clock that is sent has both times and both increments, with 0 for a missing one."),
+        doc("Whether both times and both increments are always sent, with 0 for a missing increment."),
     ] = False
     needs_inc: Annotated[
         bool, doc("Whether a clock without `togo` must give its increment, even if that is 0.")
@@ -158,28 +162,34 @@ class InfoWords(Section):
     Where the grammar has `info` as free text, a text that holds only words with their values is read so too.
     """
 
-    depth: Annotated[str, line("`depth`.")] = ""
-    seldepth: Annotated[str, line("`seldepth`.")] = ""
-    rank: Annotated[str, line("The variation's place in `variations`.")] = ""
-    cp: Annotated[str, line("`score.cp`.")] = ""
-    mate: Annotated[str, line("`score.mate`.")] = ""
-    lower: Annotated[str, line("`score.bound`.")] = ""
-    upper: Annotated[str, line("`score.bound`.")] = ""
-    wdl: Annotated[str, line("`score.wdl`.")] = ""
-    win: Annotated[str, line("`score.mate` in half-moves, for a host that has used `new_game_sized`.")] = ""
-    loss: Annotated[str, line("The same, when it is negative.")] = ""
-    draw: Annotated[str, line("The same, for a certain draw.")] = ""
+    depth: Annotated[str, line("The depth, and the selective depth.")] = ""
+    seldepth: Annotated[str, line("The depth, and the selective depth.")] = ""
+    rank: Annotated[str, line("Which of several variations this is.")] = ""
+    cp: Annotated[str, line("The score, as a number or as a distance to mate.")] = ""
+    mate: Annotated[str, line("The score, as a number or as a distance to mate.")] = ""
+    lower: Annotated[str, line("Marks the score as a bound.")] = ""
+    upper: Annotated[str, line("Marks the score as a bound.")] = ""
+    wdl: Annotated[str, line("The chances of a win, a draw and a loss.")] = ""
+    win: Annotated[
+        str, line("A solved position, in half-moves, for a host that has used `new_game_sized`.")
+    ] = ""
+    loss: Annotated[
+        str, line("A solved position, in half-moves, for a host that has used `new_game_sized`.")
+    ] = ""
+    draw: Annotated[
+        str, line("A solved position, in half-moves, for a host that has used `new_game_sized`.")
+    ] = ""
     currmove: Annotated[str, line("The root move that is being searched.")] = ""
-    nodes: Annotated[str, line("`nodes`.")] = ""
-    nps: Annotated[str, line("Nodes per second.")] = ""
-    hashfull: Annotated[str, line("`hashfull`.")] = ""
-    elapsed: Annotated[str, line("`elapsed`, in milliseconds.")] = ""
-    pv: Annotated[str, line("The variation's `pv`.")] = ""
+    nodes: Annotated[str, line("The search's statistics. `elapsed` is in milliseconds.")] = ""
+    nps: Annotated[str, line("The search's statistics. `elapsed` is in milliseconds.")] = ""
+    hashfull: Annotated[str, line("The search's statistics. `elapsed` is in milliseconds.")] = ""
+    elapsed: Annotated[str, line("The search's statistics. `elapsed` is in milliseconds.")] = ""
+    pv: Annotated[str, line("The variation's moves.")] = ""
     synonyms: Annotated[
         dict[str, str], doc("Other words to read, each with the key of the field that it stands for.")
     ] = field(default_factory=dict)
     mate_score: Annotated[
-        int | None, doc("For hosts that know no `mate`: it is written as this `cp`, less the half-moves.")
+        int | None, doc("For hosts that know no `mate`, a mate is written as this `cp`, less the half-moves.")
     ] = None
     mate_unit: Annotated[Literal["moves", "plies"], doc("What `mate` counts, here and in `go`.")] = "plies"
     mate_unit_varies: Annotated[
@@ -188,7 +198,7 @@ class InfoWords(Section):
     signed_mate: Annotated[bool, doc("Whether `mate` may be a bare `+` or `-`.")] = False
     mate_as_number: Annotated[
         bool,
-        doc("Whether hosts without `win` and `loss` get a huge `cp` where we would have to write `mate`."),
+        doc("Whether a mate is written as a huge `cp` for hosts that do not get `win` and `loss`."),
     ] = False
     decimal_scale: Annotated[int, doc("A `cp` with a decimal point is multiplied by this.", ge=1)] = 1
     others: Annotated[
@@ -205,32 +215,39 @@ class OptionWords(Section):
     Any [parameter](games.md#parameters) of the game is a key too, and `variant` chooses among several games.
     """
 
-    check: Annotated[str, line("A `bool`.", "name", "default")] = ""
-    spin: Annotated[str, line("An `int`.", "name", "default", "min", "max")] = ""
-    number: Annotated[str, line("A number with no range.", "name", "default")] = ""
-    combo: Annotated[str, line("A `string` with `values`.", "name", "default", "choices")] = ""
-    choice: Annotated[str, line("One of its choices.", "value")] = "{value}"
-    string: Annotated[str, line("A free `string`.", "name", "default")] = ""
-    filename: Annotated[str, line("The same, if it names a file.", "name", "default")] = ""
-    button: Annotated[str, line("A button.", "name")] = ""
+    check: Annotated[str, line("Declares a boolean.", "name", "default")] = ""
+    spin: Annotated[str, line("Declares an integer.", "name", "default", "min", "max")] = ""
+    number: Annotated[str, line("Declares a number with no range.", "name", "default")] = ""
+    combo: Annotated[str, line("Declares a choice.", "name", "default", "choices")] = ""
+    choice: Annotated[str, line("One of the choices. By default it has no word of its own.", "value")] = (
+        "{value}"
+    )
+    string: Annotated[str, line("Declares free text, or a file's name.", "name", "default")] = ""
+    filename: Annotated[str, line("Declares free text, or a file's name.", "name", "default")] = ""
+    button: Annotated[str, line("Declares a button.", "name")] = ""
     fractions: Annotated[bool, doc("Whether the range of a `spin` may have fractions.")] = False
-    empty: Annotated[str, line("The empty string.")] = ""
+    empty: Annotated[str, line("Stands for the empty string.")] = ""
     spaces: Annotated[bool, doc("Whether hosts accept spaces in names and values.")] = False
     reserved: Annotated[list[str], doc("Words that hosts do not accept as a name or value.")] = []
-    hash: Annotated[list[str], doc("SEI's option `hash`.")] = []
-    threads: Annotated[list[str], doc("SEI's option `threads`.")] = []
-    lines: Annotated[list[str], doc("The feature `lines`.")] = []
-    elo: Annotated[list[str], doc("The feature `strength`.")] = []
-    limit_strength: Annotated[list[str], doc("Switches it on.")] = []
+    hash: Annotated[list[str], doc("The options behind SEI's `hash`, `threads` and `lines`.")] = []
+    threads: Annotated[list[str], doc("The options behind SEI's `hash`, `threads` and `lines`.")] = []
+    lines: Annotated[list[str], doc("The options behind SEI's `hash`, `threads` and `lines`.")] = []
+    elo: Annotated[list[str], doc("The options that set SEI's `strength`, and switch it on.")] = []
+    limit_strength: Annotated[list[str], doc("The options that set SEI's `strength`, and switch it on.")] = []
     milliseconds: Annotated[list[str], doc("Unless this option is on, times are in seconds.")] = []
     variant_file: Annotated[list[str], doc("Loads the file that the setting `variants` names.")] = []
-    wdl: Annotated[list[str], doc("Switches `score.wdl` on.")] = []
+    wdl: Annotated[list[str], doc("Switches `wdl` on.")] = []
     ponder: Annotated[list[str], doc("Tells hosts that they may ponder.")] = []
     undeclared: Annotated[
         dict[str, Literal["int", "bool"]], doc("Options that hosts send to every engine, each with its type.")
     ] = {}
-    hidden: Annotated[list[str], doc("Would change the game, so only a host of this dialect sees them.")] = []
-    fixed: Annotated[dict[str, bool | int | str], doc("Hidden from every host, and always set so.")] = {}
+    hidden: Annotated[
+        list[str], doc("Options that would change the game, so that only a host of this dialect sees them.")
+    ] = []
+    fixed: Annotated[
+        dict[str, bool | int | str],
+        doc("Options that no host sees, each with the value that it always gets."),
+    ] = {}
     parameters: dict[str, list[str]] = {}  # from the keys that are named after one
 
 
@@ -246,7 +263,7 @@ class Table(Section):
     replies: Replies
     extends: Annotated[
         str,
-        doc("A shipped dialect, or another table's path, to start from. A dialect's profiles go with it."),
+        doc("A shipped dialect, whose profiles then apply too, or another table's path, to start from."),
     ] = ""
     words: Annotated[
         dict[str, str],
@@ -261,13 +278,11 @@ class Table(Section):
     ] = field(default_factory=dict)
     strict: Annotated[
         bool,
-        doc(
-            "Whether its engines may die on what its hosts send, so that even between them all is translated."
-        ),
+        doc("Whether its engines may die on what its hosts send, so that every line is translated."),
     ] = False
     checks: Annotated[
         dict[str, Literal["should", "extension"]],
-        doc("Checks of `sei-bridge check` that the protocol only recommends, or that only `init` tries."),
+        doc("Checks that the protocol only recommends (`should`), or that only `init` tries (`extension`)."),
     ] = field(default_factory=dict)
     profile: Annotated[
         dict[str, Any], doc("The profile settings of an engine that has no profile of its own.")
