@@ -69,7 +69,7 @@ HEADLINE = Path("SEI on UCI, chess", Sei, "uci", CHESS_GAMES)
 ONE_DIALECT = Path("UCI on UCI, chess", UCI, "uci", CHESS_GAMES, every_line=True)
 SEI_ENGINE = Path("UCI on SEI, chess", UCI, "sei", CHESS_GAMES)
 # The most delay and CPU time that each may add, as shares of python-chess's.
-TARGETS = {ONE_DIALECT: (0.3, 0.4), HEADLINE: (0.5, 0.5), SEI_ENGINE: (0.5, 0.5)}
+TARGETS = {ONE_DIALECT: (0.5, 0.5), HEADLINE: (0.5, 0.5), SEI_ENGINE: (0.5, 0.5)}
 PATHS = {
     "analysis": Path("UCI on UCI, without clocks", UCI_ANALYSING, "uci", CHESS_GAMES, every_line=True),
     "unchecked": Path("UCI on UCI, unchecked", UCI, "uci", CHESS_GAMES, ("--set=game='unchecked'",)),

@@ -1,10 +1,11 @@
 """Several hosts replay their searches side by side, and each move is timed."""
 
 import random
-import time
+from contextlib import closing
 from statistics import fmean, median, quantiles
 
 from benchmarks.hosts import Legacy
+from benchmarks.programs import STOCKFISH, Program
 from benchmarks.replay import Replay
 
 
@@ -67,19 +68,27 @@ def direct(searches, protocol="uci"):
     return Entrant(lambda engine: Legacy(engine, protocol), protocol, searches)
 
 
-def race(entrants, seed):
-    """They take turns move by move, in a random order.
+class Opponent(Program):
+    """Stockfish, which thinks before each timed move as the other player would."""
 
-    So each finds the processor's caches cold, as it would after the opponent's move, and whatever else
-    the machine does falls on all alike.
-    """
+    def __init__(self):
+        super().__init__(STOCKFISH)
+        self.ask("uci\nisready", "readyok")
+
+    def think(self):
+        self.ask("position startpos moves e2e4 c7c5\ngo movetime 10", "bestmove")
+
+
+def race(entrants, seed):
+    """They take turns move by move, in a random order, so that the machine's noise falls on all alike."""
     rng = random.Random(seed)
     try:
-        for number in range(len(entrants[0].searches)):
-            for entrant in rng.sample(entrants, len(entrants)):
-                entrant.move(number)
-                if entrant.searches[number].at:
-                    time.sleep(0.001)  # what one does after its answer must not delay the next
+        with closing(Opponent()) as opponent:
+            for number in range(len(entrants[0].searches)):
+                for entrant in rng.sample(entrants, len(entrants)):
+                    if entrant.searches[number].at:  # a search that takes no time only brings the game on
+                        opponent.think()
+                    entrant.move(number)
         for entrant in entrants:
             entrant.finish()
     finally:

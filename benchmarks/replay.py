@@ -49,8 +49,7 @@ def replies(protocol, rules):
             "cancel": done,
         }
     if protocol == "tinue":
-        # TINUE's `info` is free text, which the bridge reads only if it knows the engine.
-        return {"tinue": "id name sei-bridge tak-engine\nready\n", "isready": "ready\n", "ping": "pong\n"}
+        return {"tinue": "id name Replay\nready\n", "isready": "ready\n", "ping": "pong\n"}
     hello = ["id name Replay", *game_options(protocol, rules), DIALECTS[protocol].hello_done]
     return {protocol: "\n".join(hello) + "\n", "isready": "readyok\n"}
 

@@ -94,8 +94,8 @@ def other_paths(args):
         print(entrant.row(path.title, base))
     for path in paths:
         entrant, reference = entrants[path], entrants[path.in_chess]
-        verdict(f"{path.title}: delay", entrant.added(base) / reference.added(base), 2)
-        verdict(f"{path.title}: CPU time", entrant.cpu / reference.cpu, 2)
+        verdict(f"{path.title}: delay", entrant.added(base) / reference.added(base), 1.5)
+        verdict(f"{path.title}: CPU time", entrant.cpu / reference.cpu, 1.5)
         if path.every_line:
             verdict(f"{path.title}: lines not passed on", 100 * entrant.share_unheard(), 0, "%")
 

@@ -1,7 +1,7 @@
 """The two links as the protocol logic sees them: bounded lines in, whole lines out."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Protocol
 
@@ -81,6 +81,8 @@ class Link:
     def __init__(self, name: str, pipe: Pipe, log: Log) -> None:
         self.name, self.pipe, self.log = name, pipe, log
         self.lines = Lines()
+        # Follows a line that the peer is waiting for, so that what we do next is not on its clock.
+        self.give_way: Callable[[], None] = lambda: None
 
     def read(self, data: bytes) -> tuple[bool, bytes]:
         too_long, whole = self.lines.feed(data)

@@ -45,14 +45,16 @@ class Session:
         host_can_wait: bool = False,
         may_run_alone: bool = False,
         launch: Launch | None = None,
+        give_way: Callable[[], None] = lambda: None,
     ) -> None:
         """An engine that `may_run_alone` has arguments, such as `bench`, that may leave it no need of a host.
 
-        `launch` makes the side of an engine that is no process.
+        `launch` makes the side of an engine that is no process. `give_way` lets another process run.
         """
         self._adapter, self._spawn, self._log, self._host_can_wait = adapter, spawn, log, host_can_wait
         self._timers = Timers(now)
         self._link = Link("host", host, log)
+        self._link.give_way = give_way
         self._host: HostSide[Any] | None = None
         self._role = Role.UNKNOWN if may_run_alone else Role.ENGINE
         self._held = bytearray()
@@ -191,6 +193,7 @@ class Session:
 
     def _start_process(self, run: Run) -> EngineSide:
         link, adapter = EngineLink(self._spawn(), self._log), self._adapter
+        link.give_way = self._link.give_way
         # Each protocol is imported only when it is spoken: lark alone is a tenth of our start-up.
         if adapter.engine_table:
             from bridge.legacy.engine.side import LegacyEngine

@@ -192,9 +192,9 @@ class Beliefs:
 
     # Its distance.
 
-    def asked(self, link: EngineLink) -> None:
-        """The engine has been sent something that it should reply to at once."""
-        self._distance.asked(link)
+    def asked(self, link: EngineLink) -> bool:
+        """The engine has been sent something that it should reply to at once. True if that is being timed."""
+        return self._distance.asked(link)
 
     def replied(self, link: EngineLink) -> None:
         self._distance.replied(link)

@@ -184,8 +184,8 @@ class Core:
 
     # The engine's events.
 
-    def step(self) -> None:
-        """Turn what the engine has done into `events`."""
+    def step(self) -> Failure | None:
+        """Turn what the engine has done into `events`. Gives `failure`."""
         supervisor, runner = self._supervisor, self._runner
         while event := supervisor.next_event():
             match event:
@@ -211,6 +211,7 @@ class Core:
                     runner.answer_for_the_engine("the engine did not answer `stop`")
             if self._agenda.queue:
                 self._advance()
+        return supervisor.failure
 
     def _opened(self, description: Description) -> None:
         source = self._adapter.source

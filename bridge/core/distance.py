@@ -38,18 +38,18 @@ class Distance:
 
     def greeted(self, ms: float) -> None:
         """A handshake takes in the engine's start, so it is only an upper bound."""
-        self._quickest, self._question = min(self._quickest, ms), None
+        self._quickest = min(self._quickest, ms)
 
-    def asked(self, link: EngineLink) -> None:
+    def asked(self, link: EngineLink) -> bool:
         if self._quickest > _NEAR:
             # Reading the CPU time has a cost, which an engine whose first reply is quick never pays.
             is_in_doubt = self._late_replies and not self.is_remote
             self._question = self._timers.now, link.process.cpu_ms() if is_in_doubt else None
+        return self._quickest > _NEAR
 
     def replied(self, link: EngineLink) -> None:
-        """Only the first reply to each question counts."""
-        if not self._question:
-            return
+        """This is its first reply to the question."""
+        assert self._question
         now = self._timers.now
         (then, cpu_ms), self._question = self._question, None
         if link.heard_at < then:

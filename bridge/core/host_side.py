@@ -126,12 +126,13 @@ class HostSide(ABC, Generic[C]):
         """Do all that can be done now. What the host is to hear goes out in one write."""
         core, served = self.core, 0
         while self.status is None:
-            if core.events:
+            failure = core.step()
+            while core.events and self.status is None:
                 self._deliver(core.events.popleft())
-            elif failure := core.failure:
+            if self.status is not None:
+                break
+            if failure:
                 self.fatal(failure.reason, evidence=failure.evidence)
-            elif core.needs_a_step:
-                core.step()
             elif self.phase is HostPhase.OPENING and core.description:
                 self._enter(HostPhase.IDLE)
                 self._log_omissions(core.description)
@@ -146,7 +147,8 @@ class HostSide(ABC, Generic[C]):
             self.timers.after(0.001, self._on_continue)
         if self._output:
             self._flush()
-        core.rest()
+        if self.phase not in IN_SEARCH:
+            core.rest()
         if self.can_wait and self.status is None:
             self._keep_pace()
         elif has_more is self.flow.reads_host:

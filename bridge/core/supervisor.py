@@ -12,7 +12,7 @@ Invariants:
 """
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import inf
 
 from bridge.core.agenda import Agenda
@@ -67,6 +67,7 @@ class Supervisor:
         self._readiness = Readiness.WAIT  # what it is PREPARING for
         self._given_name: str | None = None  # once a process has finished its handshake
         self._started_at = 0.0
+        self._is_timed = False  # the beliefs want to hear of its next reply
         self._plan = Plan()  # of its last `go`
         self._start()
 
@@ -161,7 +162,8 @@ class Supervisor:
         if not self._events or self.failure:
             return None
         event = self._events.popleft()
-        if isinstance(event, (Progress, Answer, Refusal, Ready)):
+        if self._is_timed and isinstance(event, (Progress, Answer, Refusal, Ready)):
+            self._is_timed = False
             self._beliefs.replied(self._engine.link)
         return event
 
@@ -186,9 +188,10 @@ class Supervisor:
         """Bytes that the engine has yet to read."""
         return self._engine.link.pipe.backlog
 
-    def play(self, position: Position, move: str) -> Position:
-        """Play a move as the engine's protocol spells it."""
-        return self._engine.play(position, move)
+    @property
+    def play(self) -> Callable[[Position, str], Position]:
+        """Plays a move as the engine's protocol spells it."""
+        return self._engine.play
 
     def patience(self) -> float:
         """How long after its `stop` the engine may keep the host's next request waiting."""
@@ -245,10 +248,10 @@ class Supervisor:
 
     def _learn_from_silence(self, job: Job) -> None:
         """It has answered by itself. If its first try was as silent as this one, that was no hang."""
-        # An engine that is stated to hear `stop` answers probes, so it can only have stalled.
-        must_answer_probes = self._engine.hears_probes and self._beliefs.is_stated("hears_stop")
-        if self._watch.saw_no_life and not must_answer_probes:
-            self._beliefs.saw(Fault.SHOWS_NO_LIFE, twice=job.first_silence is Fault.SHOWS_NO_LIFE)
+        if self._watch.saw_no_life:
+            # An engine that is stated to hear `stop` answers probes, so it can only have stalled.
+            if not (self._engine.hears_probes and self._beliefs.is_stated("hears_stop")):
+                self._beliefs.saw(Fault.SHOWS_NO_LIFE, twice=job.first_silence is Fault.SHOWS_NO_LIFE)
         elif job.first_silence is Fault.WORKS_UNSEEN and not self._watch.has_worked:
             self._beliefs.saw(Fault.WORKS_UNSEEN)
 
@@ -266,8 +269,7 @@ class Supervisor:
 
     def _begin_waiting(self, is_timed: bool) -> None:
         """If it `is_timed`, the first reply shows how far away the engine is."""
-        if is_timed:
-            self._beliefs.asked(self._engine.link)
+        self._is_timed = is_timed and self._beliefs.asked(self._engine.link)
         self._watch = Watch(self._engine, self._beliefs, self._timers.now)
         self.check_again()
 

@@ -45,7 +45,7 @@ class Watch:
     @property
     def saw_no_life(self) -> bool:
         """Whether it has never used CPU time, and has of late been silent even when probed."""
-        return not self.has_worked and self._lifeless_checks > 1
+        return self._lifeless_checks > 1 and not self.has_worked
 
     def stopped(self, now: float) -> None:
         self.since = now

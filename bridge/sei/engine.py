@@ -311,6 +311,7 @@ class SeiEngine(EngineSide):
             x_seibridge_hub=extension.write_go(search) if self._uses_the_hub else None,
         )
         self._ask(SeiPhase.SEARCHING, request)
+        self.link.give_way()
         return Plan(movetime_ends=inf if limits.movetime is None else self.timers.now + limits.movetime)
 
     def _limits(self, attempt: Attempt) -> Limits:

@@ -213,6 +213,7 @@ class SeiHost(HostSide[Received]):
             case Done():
                 self._say_done(events.write_done(event, self._hub is extension.Use.USED))
                 self._flush()
+                self.link.give_way()
                 self._reader.expect(event)
                 self._last_pv = event.info.variations[0].pv if event.info and event.info.variations else []
             case Info():

@@ -1,5 +1,6 @@
 """A session in a trio nursery, with its engine processes and its timer."""
 
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -19,6 +20,9 @@ from bridge.shell.pipes import Valve
 from bridge.shell.signals import endings, status_after
 from bridge.shell.spawn import Tree
 from bridge.shell.stderr import StderrCopy
+
+# Linux wakes the reader of a pipe on the writer's core, where it waits for us. Windows has no such call.
+_give_way: Callable[[], None] = getattr(os, "sched_yield", lambda: None)
 
 
 class Relay:
@@ -52,6 +56,7 @@ class Relay:
             host_can_wait=host_can_wait,
             may_run_alone=may_run_alone,
             launch=launch,
+            give_way=_give_way,
         )
 
     def send(self, data: bytes) -> None:

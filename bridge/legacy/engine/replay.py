@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bridge.legacy.lines.table import Commands
 from bridge.legacy.lines.words import first_word
 
-_MOST_LINES = 5000
+_MOST_LINES, _MOST_UNSORTED = 5000, 100
 
 
 class Recap:
@@ -14,6 +14,7 @@ class Recap:
     def __init__(self, commands: Commands) -> None:
         self._commands = commands
         self._lines: dict[str, str] = {}
+        self._unsorted: list[str] = []  # these are sorted in now and then, since a clock may be running
         self._skipped = {commands.hello, commands.sync, commands.ping, commands.quit}
         self._set_option = first_word(commands.set_option)
         # What stands between an option's name and its value. If that is only a space, a name is one word.
@@ -27,6 +28,12 @@ class Recap:
         }
 
     def add(self, lines: Iterable[str]) -> None:
+        self._unsorted += lines
+        if len(self._unsorted) > _MOST_UNSORTED:
+            self._sort()
+
+    def _sort(self) -> None:
+        lines, self._unsorted = self._unsorted, []
         for line in lines:
             if line in self._skipped:
                 continue
@@ -45,6 +52,7 @@ class Recap:
 
     def lines(self) -> list[str]:
         """With one `isready` before the position, since some engines load there."""
+        self._sort()
         lines, keys = list(self._lines.values()), list(self._lines)
         if self._commands.sync:
             lines.insert(

@@ -304,6 +304,7 @@ class LegacyEngine(EngineSide):
             return Plan()
         go = (asked.line and chooser.as_it_came(attempt, now)) or chooser.choose(attempt, now)
         self._sync.send(*tracker.barrier(), *self._writer.go(go.fields, asked, chooser.words, go.as_it_came))
+        self.link.give_way()
         plan, follows_options = go.plan, self._preparer.has_unawaited_options
         tip, has_clock = search.history.tip, plan.is_on_its_clock
         tracker.sent(

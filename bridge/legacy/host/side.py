@@ -378,6 +378,7 @@ class LegacyHost(HostSide[Command]):
             case Done():
                 self._say(*self._writer.done(event))
                 self._flush()
+                self.link.give_way()
                 self._game.expect(event)
             case Note():
                 self._say_note(event)

@@ -16,6 +16,7 @@ from bridge.options import MAX_INTEGER
 from bridge.settings.schema import Settings
 
 MATE_SCORE = 1_000_000  # less the half-moves to go, where a host takes only a number for a score
+_NO_SCORE = Evaluation(cp=0)
 _MAX_TEXT = 4000  # that is searched for fields
 _COUNTS = ("depth", "seldepth", "rank", "nodes", "nps", "hashfull", "elapsed")
 # Each field that the hub has a name for, and how many values follow its word.
@@ -38,9 +39,6 @@ def mate_from_plies(plies: int, words: InfoWords) -> int:
     if words.mate_unit == "plies":
         return plies
     return (plies + 1) // 2 if plies > 0 else -((1 - plies) // 2)
-
-
-_NO_SCORE = Evaluation(cp=0)
 
 
 class InfoReader:
@@ -103,10 +101,8 @@ class InfoReader:
                 setattr(report, name, number(values[name]))
         report.currmove = values.get("currmove")
         report.score = self.read_score(values, root)
-        if (
-            report.nodes == 0 and report.score == _NO_SCORE
-        ):  # it has answered from its table, and judged nothing
-            report.score = None
+        if report.nodes == 0 and report.score == _NO_SCORE:
+            report.score = None  # it has answered from its table, and judged nothing
         if self._doubts_mate_unit and report.score and report.score.mate:
             report.mate_number = abs(number(values.get("mate")) or 0)
         return report
