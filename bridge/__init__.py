@@ -3,7 +3,7 @@
 Each name is imported when it is first used, so that the command starts without any of them.
 """
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 TYPE_CHECKING = False  # type checkers go by the name, and `typing` is slow to import
 if TYPE_CHECKING:
