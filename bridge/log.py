@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from bridge.errors import ConfigError
+from bridge.shell.files import open_to_append
 
 LEVELS = ("info", "warning", "error")
 _BACKLOG_BYTES = 8 << 20
@@ -149,6 +150,6 @@ class _Backlog:
 
 def _open(path: str) -> FileIO:
     try:
-        return open(path, "ab", buffering=0)
+        return open_to_append(path)
     except OSError as error:
         raise ConfigError(f"cannot write to {path}: {error.strerror}") from None

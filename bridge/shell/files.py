@@ -3,10 +3,35 @@
 import errno
 import os
 import select
+import sys
 from contextlib import suppress
 from io import FileIO
 
 from bridge.errors import BridgeError
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    from ctypes import wintypes
+
+    _FILE_APPEND_DATA, _SHARE_READ_AND_WRITE, _OPEN_ALWAYS = 4, 3, 4
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = wintypes.HANDLE
+
+    def _opener(path: str, _flags: int) -> int:
+        """There, `O_APPEND` is a seek and then a write, and another process can write in between."""
+        handle = _create_file(path, _FILE_APPEND_DATA, _SHARE_READ_AND_WRITE, None, _OPEN_ALWAYS, 0, None)
+        if handle == wintypes.HANDLE(-1).value:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+
+else:
+    _opener = None
+
+
+def open_to_append(path: str) -> FileIO:
+    """Each write goes to the end of the file, even while other processes append to it."""
+    return FileIO(os.fspath(path), "a", opener=_opener)
 
 
 def write_whole(file: FileIO, data: bytes) -> None:
@@ -29,7 +54,7 @@ def write_whole(file: FileIO, data: bytes) -> None:
 
 def append_text(path: str, text: str) -> None:
     try:
-        with open(path, "ab", buffering=0) as file:
+        with open_to_append(path) as file:
             write_whole(file, text.encode(errors="replace"))
     except OSError as error:
         raise BridgeError(f"cannot write to {path}: {error.strerror}") from None

@@ -72,6 +72,35 @@ def test_the_log_goes_to_a_pipe_and_the_transcript_to_a_file(tmp_path):
     ]
 
 
+APPENDS = """
+import sys
+from bridge.shell.files import open_to_append
+file = open_to_append(sys.argv[1])
+print(flush=True)
+input()
+for _ in range(5000):
+    file.write(sys.argv[2].encode() * 50 + b"\\n")
+"""
+
+
+def test_two_processes_append_to_one_log(tmp_path):
+    log = tmp_path / "log"
+    log.write_bytes(b"before\n")
+    with (
+        Peer([sys.executable, "-c", APPENDS, log, "a"]) as a,
+        Peer([sys.executable, "-c", APPENDS, log, "b"]) as b,
+    ):
+        a.read(), b.read()
+        a.send(""), b.send("")
+        assert a.finish() == b.finish() == 0
+    assert sorted(log.read_bytes().split(b"\n")) == [b"", *[b"a" * 50] * 5000, *[b"b" * 50] * 5000, b"before"]
+
+
+def test_a_log_that_cannot_be_written_gets_a_message():
+    result = call("run", r"--set=log_file='C:\no such\log'", "--engine=tinue", "--", *TAK_ENGINE, input="")
+    assert result.returncode and r"cannot write to C:\no such\log" in result.stdout + result.stderr
+
+
 @pytest.fixture
 def behind_a_batch_file(tmp_path):
     (tmp_path / "engine.py").write_text(STUBBORN)
