@@ -1,5 +1,7 @@
 """Errors, named by whose fault they are, and help for wording them."""
 
+import os
+import re
 from collections.abc import Iterable
 
 ROOTS_HINT = "if the engine does obey it, set `roots = true` in its adapter"
@@ -73,3 +75,14 @@ def nearest(name: str, known: Iterable[str], always: bool = False) -> str:
         if names
         else "there are none"
     )
+
+
+def not_found(program: str) -> str:
+    """The end of a message about a program that could not be found."""
+    if os.path.dirname(program):
+        return "no such executable file"
+    if re.fullmatch(r"tak.?engine", program, re.IGNORECASE):
+        return 'the built-in engine is tak-engine, or in an adapter or Python ["sei-bridge", "tak-engine"]'
+    debians = f"/usr/games/{program}"
+    example = f", as in {debians}" if os.path.isfile(debians) else ""
+    return f"no such executable file on PATH; give its whole path{example}"

@@ -45,7 +45,10 @@ class Feen(Struct, frozen=True):
 
 def check_pmn(text: str, path: str) -> None:
     if not _PMN.fullmatch(text):
-        raise Invalid(f"{quoted(text)} is not a PMN move, or is a drop that names no piece", path)
+        raise Invalid(
+            f"{quoted(text)} is not a PMN move, such as e2-e4, or a drop that names its piece, such as F*c3A",
+            path,
+        )
 
 
 def parse_feen(text: str) -> Feen:

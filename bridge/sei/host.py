@@ -20,7 +20,7 @@ from bridge.core.fallback import any_move
 from bridge.core.host_side import IN_SEARCH, HostPhase, HostSide
 from bridge.core.requests import Configure, GameOver, NewGame, Open, Search, SetDebug, SetOption
 from bridge.core.supervisor import QUIT_MS
-from bridge.errors import Invalid, Refusal, quoted
+from bridge.errors import Invalid, Refusal, nearest, quoted
 from bridge.games.base import UNCHECKED, Position
 from bridge.link import MAX_LINE, Link
 from bridge.model import Description, Evaluation, Info, ScoredLine
@@ -41,6 +41,7 @@ from bridge.timers import Timers
 BOUNDED_STOP = 30  # of SEI's 50 ms; the rest is for our own answer to get there
 # SEI's reference host waits 2 s for the exit, from the end of the input.
 _LAST_SEARCH, _LAST_WAIT, _LEAST_WAIT = 400, 1650, 250
+_OPERATIONS = ("hello", "configure", "search", "cancel", "ping")
 _MAX_TEXTS, _MAX_TEXT = 20, 1000
 _SEI_HOST = Open(hard_movetime=True, every_line=False, summary=True, wdl=True)
 
@@ -167,7 +168,7 @@ class SeiHost(HostSide[Received]):
             self._reply = events.write_hello(engine, agreed, self._hub is extension.Use.ASKED_FOR)
             self._sync(always_asks=False, options_may_follow=True)
         else:
-            raise Invalid(f"unknown operation {quoted(op)}", "/op")
+            raise Invalid(f"unknown operation {quoted(op)}; {nearest(op, _OPERATIONS)}", "/op")
 
     def _give_safety_net(self, search: Search) -> None:
         """SEI wants a legal move at once, in case the host hears no more."""

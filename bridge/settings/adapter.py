@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bridge.errors import ConfigError, EngineError, quoted
+from bridge.errors import ConfigError, EngineError, not_found, quoted
 from bridge.games import games_with_key, known_rules
 from bridge.legacy.lines.table import DIALECTS, SEI, Table, load_table, protocol_named
 from bridge.settings.files import DATA, merge, read_toml, resolve
@@ -114,9 +114,7 @@ class Adapter:
     def find_program(self) -> str:
         found = shutil.which(self.command[0], path=self.settings.env.get("PATH"))
         if not found:
-            raise EngineError(
-                f"cannot start the engine `{shlex.join(self.command)}`: no such executable file"
-            )
+            raise EngineError(f"cannot start {self.engine_name}: {not_found(self.command[0])}")
         return os.path.abspath(found)
 
     def with_settings(self, **values: Any) -> "Adapter":

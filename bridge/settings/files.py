@@ -58,6 +58,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         where = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(where[1]) - 1].strip() if where else ""
         hint = f"; {_BACKSLASH}" if "\\" in line else ""
+        if bare := re.fullmatch(r"([^=]+?) *= *(?!true|false)([A-Za-z./~][^'\"#]*)", line):
+            hint = f"; text needs quotes: {bare[1]} = '{bare[2]}'"
         raise ConfigError(f"{path}: {error}" + (f": {quoted(line)}" if line else "") + hint) from None
 
 

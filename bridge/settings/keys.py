@@ -35,7 +35,10 @@ def _hint(key: str, value: object, names: list[str]) -> str:
     if isinstance(value, dict | list) or get_close_matches(key.lower()[:100], names, cutoff=0.75):
         return nearest(key, names)
     option = "an option of the engine goes below a line `[options]`, or after --option"
-    return option if key != key.lower() else f"{option}; for a setting, {nearest(key, names)}"
+    settings = (
+        "its program is `command`, its protocol is `engine`, and adapter-reference.md has the other keys"
+    )
+    return option if key != key.lower() else f"{option}; {settings}"
 
 
 def are_settings(values: Mapping[str, Any]) -> bool:

@@ -2,10 +2,11 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
-from bridge.errors import EngineError
+from bridge.errors import EngineError, not_found
 
 if sys.platform == "win32":
     from bridge.shell.job import JobTree as Tree
@@ -23,6 +24,8 @@ def spawn(command: list[str], cwd: str | None = None, env: dict[str, str] | None
         shown = subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
         where = f" in the folder {cwd}" if cwd and not os.path.isdir(cwd) else ""
         cause = getattr(error, "strerror", None) or error
+        if isinstance(error, FileNotFoundError) and not (where or shutil.which(command[0])):
+            cause = not_found(command[0])
         raise EngineError(f"cannot start the engine `{shown}`{where}: {cause}") from None
 
 

@@ -36,6 +36,8 @@ for line in sys.stdin:
         emit(request, **HELLO)
     elif request["op"] != "search":
         emit(request)  # ping, configure and cancel
+    elif "roots" not in request:
+        sys.exit("I know no rules: run me with --set send_roots=true")
     elif "clock" in request or "limits" in request:
         emit(request, best=choose(request["roots"]))
     else:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from bridge.core.host_side import MAX_BACKLOG, MAX_QUEUED
+from bridge.games import rules_named
 from bridge.link import MAX_LINE
 from tests.support.rig import STOCKFISH, Rig
 
@@ -67,3 +68,19 @@ def test_the_input_may_end_while_the_engine_loads():
     rig.attentive = True
     rig.host()
     assert rig.done()["version"] == 1 and rig.session.status == 0
+
+
+@pytest.mark.parametrize(
+    ("wrong", "told"),
+    [
+        ({"op": "go"}, "hello, configure, search"),
+        ({"rules": "chess"}, "sei-bridge.chess/1"),
+        ({"position": "startpos"}, "the start position is '"),
+        ({"moves": ["e4"]}, "such as e2-e4"),
+        ({"limit": {"depth": 1}}, "the nearest valid name is 'limits'"),
+    ],
+)
+def test_a_mistake_is_told_what_would_work(rig, wrong, told):
+    start = rules_named("sei-bridge.chess/1").start
+    rig.request(**{"op": "search", "rules": start.rules.id, "position": start.feen()} | wrong)
+    assert told in rig.events()[-1]["message"]

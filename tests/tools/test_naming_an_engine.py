@@ -24,6 +24,7 @@ def folder(tmp_path):
     (tmp_path / "my engine").chmod(0o755)
     (tmp_path / "a.toml").write_text('command = ["./my engine"]\nsizes = [4]\n')
     (tmp_path / "hash.toml").write_text('command = ["stockfish"]\nHash = 64\n')
+    (tmp_path / "bare.toml").write_text("command = stockfish\n")
     (tmp_path / "script.py").touch()
     return tmp_path
 
@@ -118,6 +119,9 @@ def test_a_signal_ends_the_trials():
         ("check --engine tei ./taktician tei", "sei-bridge check --engine tei -- ./taktician tei"),
         ("check gnuchess -- --uci", "sei-bridge check -- gnuchess --uci"),
         ("check stockfish --verbos", "the nearest is --verbose"),
+        ("run --protocol uci stockfish", "no flag '--protocol'; a protocol goes after --engine"),
+        ("run --set protocol=uci stockfish", "its protocol is `engine`"),
+        ("run bare.toml", "text needs quotes: command = 'stockfish'"),
         ("check script.py", "python3 script.py"),
         ("check", "sei-bridge check ./my-engine"),
         ("play --komi x", "--komi takes the flats added to Black's count, not 'x'"),
@@ -129,3 +133,12 @@ def test_a_mistake_gets_one_sentence(folder, typed, told):
     result = call(*typed.split(), cwd=folder)
     assert (result.returncode, result.stdout) == (2, "")
     assert result.stderr.count("\n") == 1 and told in result.stderr
+
+
+@pytest.mark.parametrize("typed", ["launcher -o x", "run --engine uci"])
+@pytest.mark.parametrize(
+    ("name", "told"), [("no-such-engine", "on PATH; give its whole path"), ("tak_engine", "is tak-engine")]
+)
+def test_a_program_that_is_not_found(folder, typed, name, told):
+    result = call(*typed.split(), name, cwd=folder, input="uci\n")
+    assert result.returncode == 1 and told in result.stderr

@@ -96,7 +96,9 @@ def read(fields: dict[str, Any], kind: type[T]) -> T:
             problem, _, where = problem.rpartition(" - at `$")
         steps = re.findall(r"\w+", where)
         if about := _ABOUT_KEY.fullmatch(problem):
-            raise Invalid(f"{about[1]} {quoted(about[2])}", pointer(*steps, about[2])) from None
+            is_stray = "unknown" in about[1] and not steps
+            hint = f"; {nearest(about[2], kind.__struct_fields__)}" if is_stray else ""
+            raise Invalid(f"{about[1]} {quoted(about[2])}{hint}", pointer(*steps, about[2])) from None
         raise Invalid(problem.replace(" | null", ""), pointer(*steps)) from None
 
 
@@ -206,10 +208,13 @@ class SearchReader:
         key = (request.rules, request.position, request.counters)
         if not self._start or self._start[0] != key:
             try:
-                feen = parse_feen(request.position)
                 rules = rules_named(request.rules) if request.rules in self._announced else None
+                if rules and " " not in request.position:
+                    raise Invalid(f"not FEEN; the start position is {rules.start.feen()!r}")
+                feen = parse_feen(request.position)
                 if not rules:
-                    raise Unsupported(f"{quoted(request.rules)} was not announced", "/rules")
+                    hint = nearest(request.rules, self._announced)
+                    raise Unsupported(f"{quoted(request.rules)} was not announced; {hint}", "/rules")
                 if feen.pairing not in self._announced[rules.id]:
                     played = ", ".join(self._announced[rules.id])
                     raise Unsupported(f"the pairing {feen.pairing} is not played, only {played}")
