@@ -227,7 +227,7 @@ def dialects():
 def wait_row(wait):
     row = wait.value
     lifeless, alive, idle = (
-        " or ".join(each.__doc__ for each in cell) for cell in (row.lifeless, row.alive, row.idle)
+        " or ".join(each.__doc__ for each in cell) for cell in (row.lifeless, row.in_all, row.idle)
     )
     return f"| {row.what} | {lifeless} | {alive or 'no limit'} | {idle} |"
 

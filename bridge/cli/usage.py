@@ -62,7 +62,8 @@ def _about_stray_words(
         return f"there is no flag {quoted(stray)}; the nearest is {near[0]}"
     if has_adapter or args.command or not args.engines:
         return f"`{args.name}` does not take {quoted(stray)}; {see}"
-    if stray in ours[: ours.index(args.engines[0])]:  # an engine's own arguments come after its name
+    # An engine's own arguments come after its name.
+    if stray.startswith("-") and stray in ours[: ours.index(args.engines[0])]:
         return f"there is no flag {quoted(stray)}; a protocol goes after --engine, and for the rest {see}"
     if args.name == "play":
         return "`play` takes up to two engines, each in quotes with its arguments, as in: 'gnuchess --uci'"

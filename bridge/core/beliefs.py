@@ -16,7 +16,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from bridge.core.distance import Distance
-from bridge.core.lags import Lags, is_quick
+from bridge.core.lags import Lags
 from bridge.link import EngineLink
 from bridge.log import Log
 from bridge.settings.schema import Settings
@@ -62,14 +62,14 @@ class Beliefs:
         self.settings = settings  # the facts, and for the rest the cautions over the dialect's defaults
         self.is_identified = False
         self.trials: dict[str, str] = {}  # what test positions have shown of its games; see `trials.py`
-        self.load_ms = 0.0  # how long a new process takes to get ready
+        self.load_ms = 0.0  # the longest that a new process has taken to get ready
         self.longest_think: float | None = None  # of the clocked searches that it has ended by itself
         self._base, self._log = settings, log
         self._stated = stated  # the keys of the settings that are facts
         self._distance, self._lags = Distance(settings, timers), Lags()
         self._was_ever_slow = False  # which is logged only once
         self._tries = Counter[str]()  # by kind
-        self._worked: set[str] = set()  # the kinds that have gone well at least once
+        self._gone_well: set[str] = set()  # the kinds that have gone well at least once
         self._last_incident: dict[Fault | str, int] = {}  # the try at which each fault last came
         # The cautions, by how long they hold.
         self._for_the_search: dict[str, Any] = {}
@@ -78,7 +78,8 @@ class Beliefs:
 
     def identified(self, settings: Settings, stated: Collection[str]) -> None:
         """The engine has given its name, and so may have a profile."""
-        self._base, self._stated, self.is_identified = settings, stated, True
+        self._base, self.is_identified = settings, True
+        self._stated = {*stated} - ({"clocks"} if settings.clocks == "untried" else set())  # that is a doubt
         self._update()
 
     def is_stated(self, key: str) -> bool:
@@ -99,11 +100,11 @@ class Beliefs:
         for kind in kinds:
             self._tries[kind] += 1
 
-    def worked(self, kinds: Iterable[str]) -> None:
-        self._worked.update(kinds)
+    def went_well(self, kinds: Iterable[str]) -> None:
+        self._gone_well.update(kinds)
 
-    def has_worked(self, kinds: Iterable[str]) -> bool:
-        return self._worked.issuperset(kinds)
+    def have_gone_well(self, kinds: Iterable[str]) -> bool:
+        return self._gone_well.issuperset(kinds)
 
     def search_ended(self) -> None:
         if self._for_the_search:
@@ -129,16 +130,15 @@ class Beliefs:
             self._for_the_search |= fault.caution
         self._update()
 
-    def failed_on_go(self, held: Collection[str], will_retry: bool) -> None:
-        """It has died on a `go` that `held` these things, or has let it pass in silence.
+    def failed_on_go(self, extras: Collection[str], will_retry: bool) -> None:
+        """It has died on a `go`, or let it pass in silence. The `go` had these `extras`.
 
-        Its second try gets the safe subset. So does the rest of the run, but for what has been seen to work.
+        Its second try has none at all. The rest of the run loses only one on which it has failed twice.
         """
-        everything = {*LIMITS, *_WITHOUT, "stop"} - ({"clock"} - {*held})
-        if twice := sorted(each for each in held if self._is_the_second(each, each)):
-            doubted = (everything - self._worked) | {*twice}
-            self._keep(f"fails on a `go` with {' and '.join(twice)}", self._without(doubted))
-        if will_retry and held:
+        if twice := sorted(each for each in extras if self._is_the_second(each, each)):
+            self._keep(f"fails on a `go` with {' and '.join(twice)}", self._without(twice))
+        if will_retry and extras:
+            everything = {*LIMITS, *_WITHOUT, "stop"} - ({"clock"} - {*extras})
             self._for_the_search |= self._without(everything)
         self._update()
 
@@ -176,8 +176,6 @@ class Beliefs:
 
     def stopped(self, lag: float, was_told_the_time: bool) -> None:
         """It has answered so long after `stop`, or after the end of the `movetime` that it was told."""
-        if not was_told_the_time and is_quick(lag, self.settings.stop_ms):
-            self._worked.add("stop")
         self._lags.add(lag, was_told_the_time, self.settings.stop_ms)
         if self._lags.is_slow and not self._was_ever_slow:
             self._was_ever_slow = True

@@ -64,9 +64,8 @@ class Job:
         self.plan: Plan | None = None  # None until the engine has been asked
         self.result: Done | None = None  # the best step of a series, or the answer that is held
         self.illegal_answers = 0
-        self.first_silence: Fault | None = (
-            None  # what its first try was, if the second is as silent and moves
-        )
+        # That of its first try. It is confirmed if the second try is as silent, and still gives a move.
+        self.suspected_fault: Fault | None = None
         # Its reports are needed ten times a second for summaries, or to see a limit ignored.
         limits = search.limits
         self.is_read_regularly = not run.host.every_line or bool(limits.depth or limits.nodes or limits.mate)
@@ -98,14 +97,14 @@ class Job:
         return not self.search.history.tip.is_reachable()
 
     @property
-    def may_be_at_fault(self) -> bool:
+    def position_may_be_to_blame(self) -> bool:
         """Whether an engine that fails twice here may only be unable to play this one position."""
         return bool(self.illegal_answers) or not self.is_checked or self.has_odd_position
 
     @property
     def awaits_a_limit(self) -> bool:
         """Whether the engine has a move, and goes on only because it was not told a limit."""
-        return bool(self.plan and self.plan.watched and self.reports.has_thought)
+        return bool(self.plan and self.plan.watched and self.reports.has_favoured_a_move)
 
     # Tries.
 
@@ -172,7 +171,7 @@ class Job:
 
     def ran_out(self, now: float) -> bool:
         """Whether the engine may have no move only because its time ended in its first iteration."""
-        if self.search.ponder or self.reports.has_thought:
+        if self.search.ponder or self.reports.has_favoured_a_move:
             return False
         movetime, clock = self.search.limits.movetime, self.search.clock
         allowed = min(inf if movetime is None else movetime, time_to_flag(clock) if clock else inf)
@@ -243,13 +242,13 @@ class Job:
         return Done(any_move(self.search), line=line)
 
     def fall_back_on(self, pondered: Reports) -> None:
-        if pondered.has_thought and (main := pondered.main_line()):
+        if pondered.has_favoured_a_move and (main := pondered.main_line()):
             self._fallback_move = main[0]
 
     def prepare_fallback(self) -> Position:
         """The engine's last reported move, or else one of ours, which is looked for only once."""
         main = self.reports.main_line()
-        if main and self.reports.has_thought:
+        if main and self.reports.has_favoured_a_move:
             return main[0]
         if not self._fallback_move:
             previous_line = self._previous.main_line() if self._previous else []

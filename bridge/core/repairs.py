@@ -37,9 +37,8 @@ class Repairs:
         for name in limits:
             if name not in self._unkept:
                 self._unkept.add(name)
-                message = (
-                    f"sei-bridge cannot hold this engine to `{name}`, which it can neither send nor watch"
-                )
+                why = "it can be neither told that limit nor stopped at it"
+                message = f"sei-bridge cannot hold this engine to `{name}`: {why}"
                 self._log.warning(message.removeprefix("sei-bridge "))
                 self._events.append(Note(message))
 

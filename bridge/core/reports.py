@@ -173,7 +173,7 @@ class Reports:
         return self._has_changed
 
     @property
-    def has_thought(self) -> bool:
+    def has_favoured_a_move(self) -> bool:
         """Whether the engine has favoured any move."""
         if not self._main or self._main.safety_net:
             self._read()

@@ -104,7 +104,7 @@ class JobRunner:
         job.enter(JobPhase.CANCELLED)
         if job.result or was_held:
             self._finish(job, job.result or job.unplayed())
-        elif not job.plan and job.is_checked and job.reports.has_thought:
+        elif not job.plan and job.is_checked and job.reports.has_favoured_a_move:
             self.answer_for_the_engine("the engine was being restarted")  # a new one would know less
         else:
             if supervisor.state is State.SEARCHING:
@@ -129,7 +129,7 @@ class JobRunner:
             job.forget_the_attempt()
             job.plan = supervisor.ponderhit(job.next_attempt(self._timers.now), hit)
             if job.plan:
-                self._watch(job, job.plan)
+                self._set_timers_of_the_go(job, job.plan)
                 return
         self._release()
         self.begin(job.given)
@@ -158,11 +158,11 @@ class JobRunner:
         supervisor, job = self._supervisor, self._agenda.job
         assert job
         job.plan = supervisor.go(job.next_attempt(self._timers.now))
-        self._watch(job, job.plan)
+        self._set_timers_of_the_go(job, job.plan)
         if job.phase is JobPhase.CANCELLED:
             supervisor.stop()
 
-    def _watch(self, job: Job, plan: Plan) -> None:
+    def _set_timers_of_the_go(self, job: Job, plan: Plan) -> None:
         overrun = plan.movetime_ends + OVERRUN if job.is_checked else inf
         self._timers.at(min(plan.stop_at, overrun, job.deadlines.stop), self._on_stop_due)
         if plan.watched and not plan.partial:
@@ -220,7 +220,7 @@ class JobRunner:
             if state is State.SEARCHING and job.forget_the_moves():
                 self._ask_again(job)
             else:
-                self._give_up(job, "the engine has no move, and may take the game to be over")
+                self._end_with_fallback(job, "the engine has no move, and may take the game to be over")
         elif answer.move == "" and job.is_checked and job.ran_out(now):
             self.answer_for_the_engine("the engine had no move when its time ended")
         else:
@@ -252,7 +252,7 @@ class JobRunner:
                 job.enter(JobPhase.HELD)
         elif self._supervisor.is_second_try:
             self._supervisor.start_afresh()
-            self._give_up(job, f"the engine {reason}, on the second try")
+            self._end_with_fallback(job, f"the engine {reason}, on the second try")
         else:
             job.illegal_answers += 1
             self._supervisor.failed(reason)
@@ -266,8 +266,8 @@ class JobRunner:
                 job.forget_the_attempt()
             self._ask_again(job)
         if event.was_last_try:
-            self._give_up(job, reason)
-        elif event.why and job.is_cancelled and job.reports.has_thought:
+            self._end_with_fallback(job, reason)
+        elif event.why and job.is_cancelled and job.reports.has_favoured_a_move:
             self.answer_for_the_engine(reason)
 
     # Timeouts.
@@ -330,7 +330,7 @@ class JobRunner:
         else:
             self.refuse(Refusal(reason))
 
-    def _give_up(self, job: Job, reason: str) -> None:
+    def _end_with_fallback(self, job: Job, reason: str) -> None:
         """The job has had its tries. Its answer is a fallback, and the session goes on."""
         if job.is_checked:
             job.result = job.result or job.fallback(reason, self._timers.now)

@@ -9,7 +9,7 @@ class Signs:
     """Follows one process through one wait. Times are in milliseconds, on the clock of `link.heard_at`."""
 
     def __init__(self, link: EngineLink, now: float) -> None:
-        self.has_worked = False  # whether it has been seen using CPU time
+        self.has_used_cpu = False  # whether it has been seen using CPU time
         self._link, self._busy_at = link, now
         self._reading: tuple[float, float] | None = None  # when the CPU time was last read, and what it was
 
@@ -32,6 +32,6 @@ class Signs:
         then, cpu_ms = earlier
         # The total also falls, when one of its children exits.
         if abs(self._reading[1] - cpu_ms) > _BUSY * (now - then):
-            self._busy_at, self.has_worked = now, True
+            self._busy_at, self.has_used_cpu = now, True
             return False
         return True

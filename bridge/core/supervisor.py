@@ -5,7 +5,7 @@ on a silent engine, `tries.py` says when one is given up, and `beliefs.py` is to
 
 Invariants:
 
-- While we wait for the engine, a check on it is always due, so every wait has an end.
+- While we wait for the engine, a check on it is always due. A living engine's search may have no end.
 - The core hears of the engine through `next_event`. A process's events end with it, and a new process is
   announced by `Restarted` before any event of its own.
 - The agenda says what is at stake in a wait. The supervisor never ends a job.
@@ -37,7 +37,7 @@ from bridge.core.reports import Progress
 from bridge.core.requests import PonderHit, Queued
 from bridge.core.states import AT_WORK, AWAITED, TRANSITIONS, State
 from bridge.core.tries import SILENT_SEARCHES, Tries, Try
-from bridge.core.waits import Stakes, Wait, restart_cost
+from bridge.core.waits import Situation, Wait, restart_cost
 from bridge.core.watch import Verdict, Watch
 from bridge.errors import FLUSH_HINT, BridgeError, Refusal, quoted
 from bridge.games.base import Position
@@ -47,6 +47,7 @@ from bridge.options import Value
 
 QUIT_MS = 3000  # an engine may save its book or its hash before it exits
 _STEADY = 500  # an idle engine that has been up this long has got over its last failure
+_CRASH_LOOP, _STEADY_IN_A_LOOP = 10, 10_000  # after so many processes with no move, it takes this long
 _TICK = 1  # a `movetime` is told in whole milliseconds
 _KILLED = (-9, 137)  # by SIGKILL, as we see it and as a shell passes it on
 
@@ -86,7 +87,8 @@ class Supervisor:
         elif readiness is not Readiness.READY:
             self._readiness = readiness
             self._enter(State.PREPARING)
-            self._begin_waiting(is_timed=readiness is not Readiness.RUN)  # that can end on any line
+            # Any line may end an unknown command, so its reply does not measure the round trip.
+            self._begin_waiting(is_timed=readiness is not Readiness.RUN)
         return readiness is Readiness.READY
 
     def go(self, attempt: Attempt) -> Plan:
@@ -195,7 +197,7 @@ class Supervisor:
 
     def patience(self) -> float:
         """How long after its `stop` the engine may keep the host's next request waiting."""
-        return restart_cost(self._stakes()) if self._is_in_the_way else inf
+        return restart_cost(self._situation()) if self._blocks_the_host else inf
 
     # What goes well.
 
@@ -208,7 +210,7 @@ class Supervisor:
     def got_ready(self) -> None:
         if self.state is State.PREPARING:
             # Once it has played, a long wait in which it did no work was a stall, and no loading.
-            is_loading = self._tries.processes_without_a_move or self._watch.has_worked
+            is_loading = self._tries.processes_without_a_move or self._watch.has_used_cpu
             if is_loading and self._readiness is not Readiness.RUN:
                 self._beliefs.loaded(self._waited_ms)
             self._enter(State.IDLE)
@@ -251,15 +253,15 @@ class Supervisor:
         if self._watch.saw_no_life:
             # An engine that is stated to hear `stop` answers probes, so it can only have stalled.
             if not (self._engine.hears_probes and self._beliefs.is_stated("hears_stop")):
-                self._beliefs.saw(Fault.SHOWS_NO_LIFE, twice=job.first_silence is Fault.SHOWS_NO_LIFE)
-        elif job.first_silence is Fault.WORKS_UNSEEN and not self._watch.has_worked:
+                self._beliefs.saw(Fault.SHOWS_NO_LIFE, twice=job.suspected_fault is Fault.SHOWS_NO_LIFE)
+        elif job.suspected_fault is Fault.WORKS_UNSEEN and not self._watch.has_used_cpu:
             self._beliefs.saw(Fault.WORKS_UNSEEN)
 
     def was_at_work(self, job: Job) -> None:
         """We took it to be idle, and its answer to `stop` shows that it was searching."""
         self._log.info("asking again: the engine was at work, though it showed no sign of it")
-        job.first_silence = Fault.WORKS_UNSEEN
-        self._beliefs.saw(job.first_silence, will_retry=True)
+        job.suspected_fault = Fault.WORKS_UNSEEN
+        self._beliefs.saw(job.suspected_fault, will_retry=True)
 
     def _on_settled(self) -> None:
         self._enter(State.IDLE)
@@ -290,18 +292,18 @@ class Supervisor:
             case State.STOPPING:
                 return Wait.STOP
             case State.ABANDONED:
-                return Wait.LATE_MOVE_IN_THE_WAY if self._is_in_the_way else Wait.LATE_MOVE
+                return Wait.LATE_MOVE_IN_THE_WAY if self._blocks_the_host else Wait.LATE_MOVE
             case State.OPENING:
                 return Wait.HANDSHAKE if restarts < 2 else Wait.LAST_HANDSHAKE
         if self._readiness in (Readiness.RUN, Readiness.EXIT):
             return Wait.UNKNOWN_COMMAND if self._readiness is Readiness.RUN else Wait.EXIT
-        # Loading may take as long as it has before. If it has been cut short once, it gets all its time.
+        # A new game or a first restart gets the short wait. Options or a second restart get all `ready_ms`.
         is_quick = restarts == 1 or (not restarts and self._readiness is Readiness.WAIT)
         return Wait.SET_UP if is_quick else Wait.LOADING
 
-    def _stakes(self) -> Stakes:
+    def _situation(self) -> Situation:
         job, engine, beliefs = self._agenda.job, self._engine, self._beliefs
-        return Stakes(
+        return Situation(
             beliefs.settings,
             job.search if job else None,
             job.clock_ms if job else inf,
@@ -313,7 +315,7 @@ class Supervisor:
         )
 
     @property
-    def _is_in_the_way(self) -> bool:
+    def _blocks_the_host(self) -> bool:
         """Whether the host waits behind a stopped search. For a loading engine, a restart is no help."""
         return self.state is not State.SEARCHING and self._agenda.is_awaited and not self._may_be_loading
 
@@ -321,29 +323,29 @@ class Supervisor:
     def _may_be_loading(self) -> bool:
         """Lc0 loads its network at its first `go`, and a USI engine may still be applying its options."""
         has_cause = self._tries.processes_without_a_move > 1 or self._engine.may_be_applying_options
-        return has_cause and self._watch.has_worked
+        return has_cause and self._watch.has_used_cpu
 
     def check_again(self) -> None:
         """What is at stake may have changed."""
         if self.state in AWAITED:
-            self._timers.sooner(self._watch.next_check(self._wait(), self._stakes()), self._on_check)
+            self._timers.sooner(self._watch.next_check(self._wait(), self._situation()), self._on_check)
 
     def _on_check(self) -> None:
         job, now = self._agenda.job, self._timers.now
-        verdict = self._watch.check(now, self._wait(), self._stakes(), job)
+        verdict = self._watch.check(now, self._wait(), self._situation(), job)
         if self._may_be_loading:
             self._watch.may_be_loading(now)
         match verdict:
             case Verdict.IDLE:
                 self._engine.probe()
             case Verdict.LIFELESS | Verdict.OVERDUE:
-                self._waited_in_vain(job, is_alive=verdict is Verdict.OVERDUE and self._watch.has_worked)
+                self._waited_in_vain(job, is_alive=verdict is Verdict.OVERDUE and self._watch.has_used_cpu)
             case Verdict.IGNORED_GO if self.state is State.STOPPING:
                 error = self._engine.last_error
                 self._engine.learn_from_silence(will_retry=True)
                 self.failed(f"gave no move after the error {error!r}" if error else "ignored its `go`")
             case Verdict.IGNORED_GO | Verdict.SOLVED if job:
-                if verdict is Verdict.IGNORED_GO or not job.reports.has_thought:
+                if verdict is Verdict.IGNORED_GO or not job.reports.has_favoured_a_move:
                     job.enter(JobPhase.STOPPED_ON_A_GUESS)  # it may be at work where we cannot see it
                 self.stop()
         self.check_again()
@@ -363,18 +365,25 @@ class Supervisor:
             self._replace("was still on an abandoned search")
         elif state in AT_WORK:
             if job and not is_alive:
-                job.first_silence = Fault.SHOWS_NO_LIFE
+                job.suspected_fault = Fault.SHOWS_NO_LIFE
             self.failed("did not stop" if is_alive else "showed no sign of life")
         elif self._tries.restarts == 1 and not self._engine.unknown_command:
             self._replace("did not get ready again")
         elif state is State.OPENING:
-            setting = "ready_ms" if is_alive else "handshake_ms"
-            hint = f"; {FLUSH_HINT}" if self._engine.link.heard_at < self._started_at else ""
-            self.failed(
-                f"did not finish its handshake within {self._waited_ms:.0f} ms (see `{setting}`{hint})"
-            )
+            within = self._within("ready_ms" if is_alive else "handshake_ms")
+            if self._engine.link.heard_at < self._started_at:
+                within += f"; {FLUSH_HINT}"
+            elif self._given_name is None and not is_alive:
+                within += "; it may speak another protocol, which the commands find if none is named"
+            self.failed(f"did not finish its handshake {within}")
         else:
-            self.failed(f"was not ready within {self._waited_ms:.0f} ms (see `ready_ms`)")
+            self.failed(f"was not ready {self._within('ready_ms')}")
+
+    def _within(self, setting: str) -> str:
+        """The time that it was given, and the setting that would give it more, if that was the limit."""
+        was_the_limit = self._waited_ms >= getattr(self._beliefs.settings, setting)
+        why = f"see `{setting}`" if was_the_limit else "all that the clock could spare"
+        return f"within {self._waited_ms:.0f} ms ({why})"
 
     @property
     def _is_quitting(self) -> bool:
@@ -388,7 +397,7 @@ class Supervisor:
 
     def gave_no_answer(self, job: Job) -> None:
         """The job has ended with a fallback."""
-        if job.reports.has_thought:
+        if job.reports.has_favoured_a_move:
             self.gave_a_move()
         elif job.plan and job.gave_enough_time:
             if self._beliefs.settings.on_failure == "fatal":
@@ -420,7 +429,7 @@ class Supervisor:
                 self._replace(reason)
             else:
                 self.give_up(reason)
-        elif job and job.may_be_at_fault:
+        elif job and job.position_may_be_to_blame:
             self._tries.start_afresh()
             self._replace(f"{reason} on the second try", was_last_try=True)
         else:
@@ -429,7 +438,8 @@ class Supervisor:
     def _may_retry(self) -> bool:
         if self.state is State.ABANDONED:
             return True  # the end of an abandoned search is not held against the next one
-        is_steady = self.state is State.IDLE and self._timers.now - self._started_at > _STEADY
+        steady = _STEADY if self._tries.processes_without_a_move < _CRASH_LOOP else _STEADY_IN_A_LOOP
+        is_steady = self.state is State.IDLE and self._timers.now - self._started_at > steady
         return self._tries.failed() or is_steady
 
     def _replace(self, reason: str, was_last_try: bool = False) -> None:

@@ -14,7 +14,7 @@ from bridge.core.requests import Search
 from bridge.settings.schema import Settings
 
 
-class Stakes(Struct, frozen=True):
+class Situation(Struct, frozen=True):
     """All that the times depend on, in milliseconds."""
 
     settings: Settings
@@ -23,85 +23,85 @@ class Stakes(Struct, frozen=True):
     hears_probes: bool  # a sound engine would answer `isready` or `ping` in a search
     has_complained: bool  # it has answered its `go` with an error
     protocol_ms: float  # the longest that its protocol lets it leave a probe unanswered
-    load_ms: float  # how long a new process takes to get ready
+    load_ms: float  # the longest that a new process has taken to get ready
     lag: float  # how long it takes to stop
 
 
-def handshake_ms(stakes: Stakes) -> float:
+def handshake_ms(situation: Situation) -> float:
     """`handshake_ms`"""
-    return stakes.settings.handshake_ms
+    return situation.settings.handshake_ms
 
 
-def ready_ms(stakes: Stakes) -> float:
+def ready_ms(situation: Situation) -> float:
     """`ready_ms`"""
-    return stakes.settings.ready_ms
+    return situation.settings.ready_ms
 
 
-def either_setting(stakes: Stakes) -> float:
+def either_setting(situation: Situation) -> float:
     """the longer of `ready_ms` and `handshake_ms`"""
-    return max(handshake_ms(stakes), ready_ms(stakes))
+    return max(handshake_ms(situation), ready_ms(situation))
 
 
-def clock_share(stakes: Stakes) -> float:
+def clock_share(situation: Situation) -> float:
     """25% of the clock (45% if it cannot be probed; at least 0.25 s)"""
-    # Both leave the second try over half. A busy machine can starve a process for a moment.
-    return max(stakes.to_flag * (0.25 if stakes.hears_probes else 0.45), 250)
+    # Either share leaves over half the clock for the second try. The floor allows for a busy machine.
+    return max(situation.to_flag * (0.25 if situation.hears_probes else 0.45), 250)
 
 
-def clock_share_or_load(stakes: Stakes) -> float:
-    """that share of the clock (at least 0.4 s plus twice its usual loading time)"""
-    return max(clock_share(stakes), 400 + 2 * stakes.load_ms)
+def clock_share_or_load(situation: Situation) -> float:
+    """that share of the clock (at least 0.4 s plus twice its longest loading time)"""
+    return max(clock_share(situation), 400 + 2 * situation.load_ms)
 
 
-def protocol_ms(stakes: Stakes) -> float:
+def protocol_ms(situation: Situation) -> float:
     """2 s for an SEI engine"""
-    return stakes.protocol_ms
+    return situation.protocol_ms
 
 
-def after_stop(stakes: Stakes) -> float:
+def after_stop(situation: Situation) -> float:
     """0.8 s"""
-    return 800  # so that the host is answered within a second
+    return 800  # so that a frozen engine keeps the host waiting for under a second
 
 
-def after_quit(stakes: Stakes) -> float:
+def after_quit(situation: Situation) -> float:
     """3 s"""
     return 3000
 
 
-def restart_cost(stakes: Stakes) -> float:
-    """its usual loading time plus `grace_ms` (or plus 25% of the clock, if less; at least its lag)"""
-    return max(stakes.lag, stakes.load_ms + min(stakes.settings.grace_ms, stakes.to_flag / 4))
+def restart_cost(situation: Situation) -> float:
+    """its longest loading time plus `grace_ms` (or plus 25% of the clock, if less; at least its lag)"""
+    return max(situation.lag, situation.load_ms + min(situation.settings.grace_ms, situation.to_flag / 4))
 
 
-def time_to_begin(stakes: Stakes) -> float:
+def time_to_begin(situation: Situation) -> float:
     """10 s, 5 s after an error, or a longer `movetime`; at most 25% of the clock, or this move's share"""
-    search = stakes.search
+    search = situation.search
     if not search or search.infinite:
         return inf
     wait = min(
-        max(5000 if stakes.has_complained else 10_000, search.limits.movetime or 0), stakes.to_flag / 4
+        max(5000 if situation.has_complained else 10_000, search.limits.movetime or 0), situation.to_flag / 4
     )
-    if search.clock and not stakes.has_complained:  # the last move before a control may take all the time
+    if search.clock and not situation.has_complained:  # the last move before a control may take all the time
         return max(wait, planned_share(search.clock))
     return wait
 
 
-def time_to_obey(stakes: Stakes) -> float:
+def time_to_obey(situation: Situation) -> float:
     """0.4 s"""
     return 400
 
 
-Limit = Callable[[Stakes], float]
+Limit = Callable[[Situation], float]
 
 
 class Allowed(Struct, frozen=True):
     """One row. Each column allows the least of its limits. With none, the wait has no end."""
 
     what: str
-    lifeless: tuple[
-        Limit, ...
-    ]  # it prints nothing, answers no probe and uses no CPU time; from its last sign
-    alive: tuple[Limit, ...] = ()  # whatever its signs, since a hung engine can burn CPU time too
+    # Since it last printed, answered a probe or used CPU time. Four checks fall in this time, and the next
+    # after its end acts on it.
+    lifeless: tuple[Limit, ...]
+    in_all: tuple[Limit, ...] = ()  # whatever its signs, since a hung engine can burn CPU time too
     idle: tuple[Limit, ...] = ()  # it only answers probes, after a `go` that it may have let pass
 
 
@@ -135,5 +135,5 @@ class Wait(Enum):
     )
 
 
-def least(limits: tuple[Limit, ...], stakes: Stakes) -> float:
-    return min([limit(stakes) for limit in limits], default=inf)
+def least(limits: tuple[Limit, ...], situation: Situation) -> float:
+    return min([limit(situation) for limit in limits], default=inf)

@@ -53,16 +53,45 @@ def test_a_kill_says_nothing_about_what_the_engine_was_asked(status):
 
 def test_an_engine_that_always_dies_on_depth_costs_two_incidents():
     rig = Rig("uci", host="uci")
-    ask(rig, "go ponder wtime 8000 btime 8000")
-    rig.engine(INFO)
-    finish(rig)
     for go in ["go depth 9", "go depth 3 movetime 500", "go depth 1", f"{CLOCKS} depth 5"] * 3:
         if "depth" in ask(rig, go):
             rig.crash()
         finish(rig)
     assert len(rig.processes) == 3
-    assert lessons(rig) == ["limits = []; one_limit = true; movetime = false"]
-    assert ask(rig, "go ponder wtime 8000 btime 8000").startswith("go ponder")  # which was seen to work
+    assert lessons(rig) == ['limits = ["nodes", "mate", "togo", "infinite"]']
+    for go in ["go ponder wtime 8000 btime 8000", "go infinite", "go nodes 5"]:  # it has failed on none
+        assert ask(rig, go) == go
+        finish(rig)
+
+
+def test_a_doubt_in_the_adapter_is_no_fact():
+    rig = Rig("tei", host="tei", clocks="untried")
+    rig.host("teinewgame 5")
+    assert "wtime" in ask(rig, CLOCKS)
+    rig.engine("info depth 1 score cp 0 pv a1")
+    rig.busy = True
+    rig.wait(2000)
+    assert rig.sent()[-1] == "stop"
+    rig.engine("bestmove a1")
+    assert ask(rig, CLOCKS).startswith("go movetime")
+
+
+@pytest.mark.parametrize(("life", "processes"), [(700, 10), (20_000, 31)])
+def test_an_idle_engine_that_keeps_dying_soon_after_its_start_is_given_up(life, processes):
+    rig = Rig("uci", host="uci")
+    for _ in range(30):
+        if rig.session.status is None:
+            rig.wait(life)
+            rig.crash()
+    assert (len(rig.processes), rig.session.status) == (processes, 1 if life == 700 else None)
+
+
+def test_a_wait_that_the_clock_ends_names_no_setting():
+    rig = Rig("uci")
+    rig.attentive = False
+    rig.search(fresh=True, clock={"own": {"deadline": 8000, "remaining": 8000}})
+    rig.wait(4000)
+    assert "all that the clock could spare" in rig.log.records[0][0]
 
 
 @pytest.mark.parametrize(("between", "lasts"), [(8, True), (9, False)])

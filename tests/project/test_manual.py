@@ -41,7 +41,7 @@ BENCHMARKS = {
     "tests.simulation": ("", r"^100 conversations, 0 violations"),
 }
 # Set-up that `.ci/run` and test_packaging.py do, these tests, and the benchmarks, which run below.
-NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install ")
+NOT_TYPED = re.compile(r"python3 -m venv |tests/run|\.venv/bin/|npm install |pip install |grep -c |\(awk ")
 # test_packaging.py installs this plug-in first.
 NEEDS_THE_PLUG_IN = "tictactoe"
 
@@ -197,7 +197,7 @@ def test_the_log_on_the_page_of_tools(shell, tmp_path):
     (tmp_path / "engine.sh").write_text(DIES_ONCE)
     host = r"printf 'uci\nposition startpos\ngo movetime 100\n'"
     log = shell(f"{host} | sei-bridge run -v --engine uci -- sh engine.sh").communicate()[1]
-    steady = partial(re.sub, r"(?m)^\d{4}-\d\d-\d\d [\d:.]{12}|(?<=process=)\d+", "0")
+    steady = partial(re.sub, r"(?m)^(\d{4}-\d\d-\d\d )?[\d:.]{12}|(?<=process=)\d+", "0")
     (shown,) = blocks(ROOT / "docs/tools.md", "text")
     assert set(steady(shown).splitlines()) <= set(steady(log).splitlines()), log
 

@@ -163,7 +163,7 @@ def test_a_setting_that_does_not_fit_the_engine_is_fatal(settings, told):
         (PLAIN + "roots = yes", "line 3"),
         (PLAIN + "[env]\nA = 'x'\nB = 1", "env.B: expected a string"),
         (PLAIN + "[options]\nsizes = [5]", "`sizes` goes above"),
-        (PLAIN + "protocol = 'uci'", "the valid names are sizes"),
+        (PLAIN + "protocol = 'uci'", "its protocol is `engine`"),
         ('command = ["stockfish --x"]\nengine = "uci"', "as a list"),
         (
             PLAIN + "[engine_dialect.go]\nmove_time = 'x'",

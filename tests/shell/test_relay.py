@@ -119,7 +119,7 @@ def test_an_error_in_the_body_or_in_the_host_ends_the_engine():
 
 
 def test_an_engine_that_cannot_start_leaves_nothing():
-    with leaving_no_trace(), pytest.raises(EngineError, match="No such file"):
+    with leaving_no_trace(), pytest.raises(EngineError, match="no such executable file"):
         spawn(["/no/such/engine"])
 
 

@@ -81,7 +81,7 @@ class LimitChooser:
 
     def extras_of(self, go: Go, search: Search) -> frozenset[str]:
         extras = self._extras_in_line(search) if go.as_it_came else self._extras_in_fields(go.fields)
-        is_in_doubt = self.settings.clocks == "untried" and not self._run.beliefs.has_worked(["clock"])
+        is_in_doubt = self.settings.clocks == "untried" and not self._run.beliefs.have_gone_well(["clock"])
         return extras | {"clock"} if is_in_doubt and go.plan.is_on_its_clock else extras
 
     def _extras_in_line(self, search: Search) -> frozenset[str]:

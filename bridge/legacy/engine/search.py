@@ -116,7 +116,7 @@ class GoTracker:
 
     def _begun(self) -> None:
         self.go.has_begun = True
-        self._beliefs.worked(self.go.extras)
+        self._beliefs.went_well(self.go.extras)
         if self.phase is not GoPhase.STOPPING:
             self._sync.has_unread_stop = False
 

@@ -397,7 +397,7 @@ class LegacyEngine(EngineSide):
         if not ((go := self._go) and self._sync.has_answered_all):
             return False
         has_answered_a_probe = go.was_probed or self._sync.knows_sync is not Knows.YES
-        is_untried = not self.beliefs.has_worked(go.extras - {"clock"})  # a clock has its own deadline
+        is_untried = not self.beliefs.have_gone_well(go.extras - {"clock"})  # a clock has its own deadline
         return has_answered_a_probe and (bool(go.error) or is_untried)
 
     # When it has failed.
