@@ -40,27 +40,24 @@ VALUES = "The Value column has a key's default, or else its type. Among choices,
 # The rows of the page on dialects: a title, SEI's form, and the keys of a table that hold the dialect's.
 MESSAGES = [
     ("Greeting", "`hello`", "commands.hello"),
-    ("Its answer", "`done`", "replies.hello_done"),
-    ("Ready?", "`ping`", "commands.sync"),
+    ("End of greeting", "`done`", "replies.hello_done"),
+    ("Are you ready?", "`ping`", "commands.sync"),
     ("Ready", "`done`", "replies.sync_done"),
     ("Option", "`configure`", "commands.set_option"),
     ("New game", "`fresh`", "commands.new_game"),
     ("Moves", "`moves`", "commands.start commands.moves"),
     ("Position", "`position`", "commands.position"),
-    ("Search", "`search`", "commands.go"),
-    ("Stop", "`cancel`", "commands.stop"),
     ("Ponder hit", "", "commands.ponderhit"),
     ("Game over", "", "commands.game_over"),
     ("Move", "`best`", "replies.best"),
     ("No move", "`best: null`", "replies.no_move"),
     ("Text", "", "replies.text"),
     ("Error", "`error`", "replies.error"),
-    ("End", "End of input", "commands.quit"),
 ]
 GO = [
     ("Clocks", "`remaining`", "go.first_time go.second_time"),
     ("Increments", "`inc`", "go.first_inc go.second_inc"),
-    ("Time control", "`togo`", "go.togo go.control"),
+    ("Moves to the time control", "`togo`", "go.togo go.control"),
     ("Fixed time", "`movetime`", "go.byoyomi go.movetime"),
     ("Limits", "`depth nodes mate`", "go.depth go.nodes go.mate"),
     ("Allowed moves", "`roots`", "go.roots commands.ban"),
@@ -68,14 +65,14 @@ GO = [
 INFO = [
     ("Score", "`cp`", "info.cp"),
     ("Mate", "`mate`", "info.mate"),
-    ("Mate counts", "plies", "info.mate_unit"),
-    ("Several lines", "`variations`", "info.rank"),
+    ("Unit of mate", "plies", "info.mate_unit"),
+    ("Several variations", "`variations`", "info.rank"),
 ]
 OPTIONS = [
     ("Declaration", "`options`", "options.spin"),
     ("Memory", "`hash`", "options.hash"),
     ("Threads", "`threads`", "options.threads"),
-    ("Lines", "`lines`", "options.lines"),
+    ("Number of variations", "`lines`", "options.lines"),
     ("Strength", "`strength`", "options.elo"),
 ]
 FIRST_MOVES = {"tak": "a1", "chess": "e2e4", "shogi": "7g7f", "xiangqi": "h2e2"}
@@ -156,17 +153,15 @@ def adapter_reference():
     games = [game for game in games if game.adapter_keys.__struct_fields__]
     return [
         "# Adapter settings",
-        "Every key can stand in an [adapter file](adapters.md) or after `--set`. Times are in milliseconds. "
+        "Give these keys in an [adapter file](adapters.md) or after `--set`. Times are in milliseconds. "
         + VALUES,
         keys(Settings),
         *("## `[cap]`", Cap.__doc__, keys(Cap)),
         *("## `[book]`", BookSettings.__doc__, keys(BookSettings)),
         "## Profile settings",
         "These say what one engine can be asked. The [dialect](dialects.md#an-engine-with-no-profile) "
-        "overrides the defaults below, a shipped profile overrides the dialect, and your adapter "
-        "overrides all three. "
-        "[profiles.toml](../configs/profiles.toml) has the shipped profiles, with the reason for each. "
-        "They go by the engine's `id name`.",
+        "overrides the defaults below. A [shipped profile](../configs/profiles.toml), chosen by the engine's "
+        "`id name`, overrides the dialect. Your adapter overrides all three.",
         keys(Profile),
         *(part for game in games for part in (f"### For {game.name.capitalize()}", keys(game.adapter_keys))),
     ]
@@ -207,9 +202,11 @@ def dialects():
 
     return [
         "# The dialects side by side",
-        "An empty cell means that the protocol has no such word. [Translation](translation.md) says what the "
-        "bridge does then, and [the tables themselves](../configs/dialects) have the rarer words.",
-        *("## Messages", side_by_side(MESSAGES)),
+        "An empty cell means that the protocol has no such word; see "
+        "[Translation](translation.md). The [dialects' files](../configs/dialects) have the rarer words.",
+        "## Messages",
+        "Every dialect has `go`, `stop` and `quit`, where SEI has `search`, `cancel` and the end of input.",
+        side_by_side(MESSAGES),
         "## Clocks and limits",
         "The first player's clock comes first, except in UCCI, where it is the mover's.",
         side_by_side(GO),
@@ -238,21 +235,27 @@ def states():
         arrows += [f"    {state} --> {following}: {step}" for following, step in steps.items()]
     return [
         "# The core's states",
-        "This is what the engine process is doing, as the core sees it. It is drawn from the table in "
-        "`bridge/core/states.py`, which the core runs on. "
-        "[Architecture](architecture.md#the-core) explains it.",
+        "These are the states of the engine's process, as [the core](architecture.md#the-core) sees them.",
         "\n".join(["```mermaid", "stateDiagram-v2", *arrows, "```"]),
         "A process can be closed in any state.",
         "## How long the bridge waits",
-        "This is the table in `bridge/core/waits.py`. Where a cell has several times, the least holds. "
+        "Where a cell has several times, the shortest applies. "
         "A remote engine's round trip is added to the first and the last column.",
         "\n".join(
             [
-                "| For | With no sign of life | In all | Idle after an untried kind of `go` |",
+                "| Waiting for | With no sign of life | In all | If a new kind of `go` seems ignored |",
                 "|---|---|---|---|",
                 *map(wait_row, Wait),
             ]
         ),
+        "- **The clock share** is 25% of the engine's clock, or 45% if the engine cannot answer `isready` "
+        "while it thinks. It is at least 0.25 s.\n"
+        "- **The loading share** is the clock share, but at least 0.4 s plus twice the engine's loading "
+        "time.\n"
+        "- **The cost of a restart** is the loading time plus `grace_ms`, or plus 25% of the clock if that "
+        "is less. It is at least the time that the engine takes to stop.\n"
+        "- **The time to begin** is 10 s (5 s after an error), or the `movetime` if that is longer. Under a "
+        "clock it is at most 25%, unless this move's fair share is more.",
     ]
 
 

@@ -1,6 +1,7 @@
 """How long the bridge waits for an engine: one table, from its state and its signs to the time allowed.
 
-docs/states.md shows this table. Its words are the docstrings below.
+docs/states.md shows this table. Its words are the docstrings below, and docs/generate.py spells out the
+four times that have names.
 """
 
 from collections.abc import Callable
@@ -43,13 +44,13 @@ def either_setting(stakes: Stakes) -> float:
 
 
 def clock_share(stakes: Stakes) -> float:
-    """25% of the clock (45% if it cannot be probed; at least 0.25 s)"""
+    """the clock share"""
     # Both leave the second try over half. A busy machine can starve a process for a moment.
     return max(stakes.to_flag * (0.25 if stakes.hears_probes else 0.45), 250)
 
 
 def clock_share_or_load(stakes: Stakes) -> float:
-    """that share of the clock (at least 0.4 s plus twice its usual loading time)"""
+    """the loading share"""
     return max(clock_share(stakes), 400 + 2 * stakes.load_ms)
 
 
@@ -69,12 +70,12 @@ def after_quit(stakes: Stakes) -> float:
 
 
 def restart_cost(stakes: Stakes) -> float:
-    """its usual loading time plus `grace_ms` (or plus 25% of the clock, if less; at least its lag)"""
+    """the cost of a restart"""
     return max(stakes.lag, stakes.load_ms + min(stakes.settings.grace_ms, stakes.to_flag / 4))
 
 
 def time_to_begin(stakes: Stakes) -> float:
-    """10 s, 5 s after an error, or a longer `movetime`; at most 25% of the clock, or this move's share"""
+    """the time to begin"""
     search = stakes.search
     if not search or search.infinite:
         return inf
@@ -109,27 +110,26 @@ class Wait(Enum):
     """What the bridge is waiting for. `Supervisor` says which it is."""
 
     HANDSHAKE = Allowed("The handshake", (handshake_ms, clock_share_or_load), (either_setting,))
-    LAST_HANDSHAKE = Allowed("The same, after two restarts in a row", (handshake_ms,), (either_setting,))
+    LAST_HANDSHAKE = Allowed("The handshake, after two restarts in a row", (handshake_ms,), (either_setting,))
     SET_UP = Allowed(
         "`readyok` after a new game, or after one restart", (ready_ms, clock_share_or_load), (ready_ms,)
     )
     LOADING = Allowed("Any other `readyok`, as after options", (ready_ms,), (ready_ms,))
-    UNKNOWN_COMMAND = Allowed("The end of a command that the bridge cannot read", (ready_ms,))
+    UNKNOWN_COMMAND = Allowed("The end of an unknown command", (ready_ms,))
     EXIT = Allowed("The same, when `quit` has followed it", (after_quit,))
     SEARCH = Allowed("The move", (ready_ms, clock_share, protocol_ms), idle=(time_to_begin,))
     SECOND_TRY = Allowed("The move, on the second try", (ready_ms, protocol_ms), idle=(time_to_begin,))
     UNSEEN_SEARCH = Allowed(
-        "The move of an engine that has no `sign_of_life`, or that cannot be probed and is on its second "
-        "try or on another machine",
+        "The move, if the bridge has no way to see a sign of life",
         (protocol_ms,),
         idle=(time_to_begin,),
     )
     STOP = Allowed("The move, after `stop`", (after_stop, clock_share), (ready_ms,), idle=(time_to_obey,))
     LATE_MOVE = Allowed(
-        "The move of a search that the host has had its answer to", (ready_ms, clock_share), (ready_ms,)
+        "A late move, after the host has had its answer", (ready_ms, clock_share), (ready_ms,)
     )
     LATE_MOVE_IN_THE_WAY = Allowed(
-        "The same, while the host waits for something else and the engine cannot be loading",
+        "A late move that holds up the host's next request",
         (ready_ms, clock_share),
         (ready_ms, restart_cost),
     )

@@ -26,57 +26,58 @@ class Profile(Struct, forbid_unknown_fields=True):
     positions: Annotated[bool, doc("Whether a game may start from a given position.")] = True
     limits: Annotated[
         list[Literal["depth", "nodes", "mate", "togo", "infinite"]],
-        doc("What `go` may carry besides times. The bridge keeps the other limits itself."),
+        doc("The limits that the engine understands, besides times. The bridge enforces the others."),
     ] = field(default_factory=list)
     one_limit: Annotated[
         bool,
-        doc("Whether the engine mishandles two kinds of limit in one `go`, and so must get only one."),
+        doc("Whether the engine must get only one kind of limit in each `go`."),
     ] = False
     keeps_clock: Annotated[
         bool | None,
         doc(
-            "Whether it still manages its clock beside a cap on `depth` or `nodes`. By default, "
-            "`one_limit` decides."
+            "Whether the engine still manages its clock under a cap on `depth` or `nodes`. If unset, and "
+            "`one_limit` is too, it is stopped at a quarter of the clock."
         ),
     ] = None
     movetime: Annotated[
         bool | None,
-        doc(
-            "Whether a USI engine understands `go movetime`. If unset, it gets that only when the host "
-            "sends it."
-        ),
+        doc("Whether a USI engine understands `go movetime`. If unset, only a host's own is passed on."),
     ] = None
     ponders: Annotated[
         bool,
-        doc("Whether it understands `go ponder`. If not, it gets an infinite search and then a new one."),
+        doc("Whether the engine understands `go ponder`. If not, it gets an infinite search instead."),
     ] = True
-    gameover: Annotated[bool, doc("Whether it expects `gameover` even from a host that sends none.")] = False
+    gameover: Annotated[
+        bool, doc("Whether the engine expects `gameover` even from a host that sends none.")
+    ] = False
     roots: Annotated[
         bool | None,
         doc(
-            "Whether it obeys `searchmoves`. If unset, the list is passed on, but SEI hosts are not "
+            "Whether the engine obeys `searchmoves`. If unset, the list is passed on, but SEI hosts are not "
             "offered `roots`."
         ),
     ] = None
     hears_stop: Annotated[
         Literal["always", "unclocked", "never"],
-        doc("When it hears `stop`. `unclocked` means only in searches without clocks."),
+        doc("When the engine hears `stop`. `unclocked` means only in searches without clocks."),
     ] = "always"
-    stop_ms: Annotated[Ms, doc("How long it takes to answer `stop`, until the bridge has measured that.")] = (
-        20
-    )
+    stop_ms: Annotated[
+        Ms, doc("How long the engine takes to answer `stop`, until the bridge has measured that.")
+    ] = 20
     idle_stop: Annotated[
         bool,
-        doc(
-            "Whether it survives a `stop` that comes after its move. If not, it gets times that need no "
-            "`stop`."
-        ),
+        doc("Whether the engine survives a `stop` that comes after its move."),
     ] = True
     sign_of_life: Annotated[
         Literal["cpu", "probes", "none"],
-        doc("What shows that it is alive in a silent search: CPU time, only answers to probes, or nothing."),
+        doc(
+            "What shows that a silent engine is alive: CPU time, only answers to `isready` or `ping`, or "
+            "nothing."
+        ),
     ] = "cpu"
-    settle_ms: Annotated[Ms, doc("How long after its answer it may lose commands.")] = 0
+    settle_ms: Annotated[
+        Ms, doc("How long to wait after a move, for an engine that loses commands then.")
+    ] = 0
     barrier: Annotated[
         bool,
         doc("Whether to send `isready` or `ping` between searches, so that a repeated move is recognised."),
@@ -87,36 +88,39 @@ class Profile(Struct, forbid_unknown_fields=True):
     loads_once: Annotated[
         bool,
         doc(
-            "Whether it takes options only before its first `isready`. The bridge then waits for the "
-            "host's `isready`."
+            "Whether the engine takes options only before its first `isready`. The bridge then leaves that "
+            "`isready` to the host."
         ),
     ] = False
     queries: Annotated[
-        list[str], doc("The first words of its commands that change no position, besides its dialect's.")
+        list[str], doc("The engine's own commands that change no position, each by its first word.")
     ] = field(default_factory=list)
     new_game_on_jump: Annotated[
-        bool, doc("Whether a move list that does not extend the last one needs a new game first.")
+        bool, doc("Whether the engine needs a new game before a move list that does not extend the last.")
     ] = False
     plays_past_draws: Annotated[
         bool,
-        doc("Whether it moves in a position drawn by rule. If not, it is told less of the history there."),
+        doc("Whether the engine moves in a position drawn by rule. If not, it gets a shorter history there."),
     ] = True
     stateless: Annotated[
-        bool, doc("Whether it keeps nothing between searches, so that `fresh` needs no restart.")
+        bool, doc("Whether the engine keeps nothing between searches, so that `fresh` needs no restart.")
     ] = False
     adjudicates: Annotated[
         bool,
-        doc("Whether it may call a game over and give no move. It is then asked again without the history."),
+        doc(
+            "Whether the engine may call a game over and give no move. It is then asked again without the "
+            "history."
+        ),
     ] = False
-    new_game: Annotated[str, doc("Its own command for a new game, if that is not the dialect's.")] = ""
+    new_game: Annotated[str, doc("The engine's command for a new game, if not the dialect's.")] = ""
     time_unit: Annotated[
-        Literal["ms", "cs", "s"] | None, doc("The unit of its clocks, if that is not the dialect's.")
+        Literal["ms", "cs", "s"] | None, doc("The unit of the engine's clocks, if not the dialect's.")
     ] = None
     always_set: Annotated[list[str], doc("Options that must be sent even at their default values.")] = field(
         default_factory=list
     )
     max_history: Annotated[
-        int, doc("The most moves to send after a position; a longer game starts from a later one.", ge=0)
+        int, doc("The most moves to send. A longer game is sent from a later position.", ge=0)
     ] = 10_000
     clocks: Annotated[
         Literal["plain", "untried", "none", "swapped", "mirrored"],
@@ -130,18 +134,23 @@ class Profile(Struct, forbid_unknown_fields=True):
         dict[str, str], doc("Characters to replace in `position`, each with its replacement.")
     ] = field(default_factory=dict)
     nodes_per_second: Annotated[
-        int, doc("Turns a `nodes` limit into time when it can be neither sent nor watched.", ge=1)
+        int, doc("Turns a `nodes` limit into time, for an engine that neither takes nor reports nodes.", ge=1)
     ] = 100_000
     score_scale: Annotated[
         Annotated[float, Meta(gt=0, le=1e6)] | None,
-        doc("Its scores are multiplied by this to give `cp`. By default 1; in TINUE, 100 for decimals."),
+        doc(
+            "The engine's scores are multiplied by this to give `cp`. By default 1; in TINUE, 100 for "
+            "decimals."
+        ),
     ] = None
     score_view: Annotated[
         Literal["mover", "opponent", "first"], doc("Whose advantage a positive score is.")
     ] = "mover"
     wdl_variants: Annotated[
         list[str] | None,
-        doc("The variants that its `wdl` model was made for. By default each plain game, such as `chess`."),
+        doc(
+            "The variants in which the engine's `wdl` is valid. By default each plain game, such as `chess`."
+        ),
     ] = None
     decisive_score: Annotated[
         int | None,
@@ -154,11 +163,11 @@ class Profile(Struct, forbid_unknown_fields=True):
         int | None, doc("The engine scores a forced win as this number, less the half-moves to the end.")
     ] = None
     mate_counts_from: Annotated[
-        Literal["search", "game"], doc("Where those half-moves are counted from.")
+        Literal["search", "game"], doc("Where the half-moves of `mate_score` are counted from.")
     ] = "search"
     mate_unit: Annotated[
         Literal["moves", "plies"] | None,
-        doc("What the `mate` in its `info` counts. By default as its dialect says."),
+        doc("What the engine's `mate` counts, if not as in its dialect."),
     ] = None
     info_pattern: Annotated[
         str | None,
@@ -201,18 +210,16 @@ class BookSettings(Struct, forbid_unknown_fields=True, frozen=True):
     ] = None
     plies: Annotated[
         Annotated[int, Meta(ge=0)] | None,
-        doc("The book is left after this many half-moves of the game. By default it is played to its end."),
+        doc("Leave the book after this many half-moves. By default it is played to its end."),
     ] = None
     choose: Annotated[
         Literal["weighted", "best", "evenly"],
-        doc("`best` plays the heaviest move. The others choose at random, `evenly` or by weight."),
+        doc("`best` plays the move with the most weight. The others choose at random."),
     ] = "weighted"
     seed: Annotated[
-        int | None, doc("Gives a position the same move every time. By default only SEI's `fresh` does that.")
+        int | None, doc("Makes the random choice in each position repeatable, as SEI's `fresh` does.")
     ] = None
-    always: Annotated[
-        bool, doc("Use it also without a clock. By default such a search is taken for analysis.")
-    ] = False
+    always: Annotated[bool, doc("Use the book even in searches without a clock.")] = False
 
 
 class Settings(Profile):
@@ -230,12 +237,10 @@ class Settings(Profile):
         str | None,
         doc(
             "The engine's protocol: `sei`, `tinue`, `tei`, `uci`, `usi`, `ucci`, or a table's `.toml` file. "
-            "By default it is found out."
+            "By default it is detected."
         ),
     ] = None
-    host: Annotated[str | None, doc("The host's protocol, likewise. By default its first line decides.")] = (
-        None
-    )
+    host: Annotated[str | None, doc("The host's protocol. By default the host's first line decides.")] = None
     engine_dialect: Annotated[dict[str, Any], doc("Changes to the translation table of `engine`.")] = field(
         default_factory=dict
     )
@@ -263,12 +268,10 @@ class Settings(Profile):
         float,
         doc("The engine is told only this share of its time, increment or `movetime`.", gt=0, le=1),
     ] = 1.0
-    cap: Annotated[Cap, doc("Limits on its searches; see [below](#cap).")] = Cap()
+    cap: Annotated[Cap, doc("Limits on the engine's searches; see [below](#cap).")] = Cap()
     book: Annotated[BookSettings, doc("An opening book; see [below](#book).")] = BookSettings()
     margin_ms: Annotated[Ms, doc("How long before the flag the answer goes out, at the latest.")] = 10
-    overhead_ms: Annotated[
-        Ms, doc("Taken off a legacy host's clocks and increments, as SEI's `overhead` is.")
-    ] = 0
+    overhead_ms: Annotated[Ms, doc("Time to take off a legacy host's clocks and increments.")] = 0
     think_ms: Annotated[
         Ms,
         doc("Thinking time for a TINUE `go` with no limit, and for a limit that cannot be kept otherwise."),
@@ -278,7 +281,9 @@ class Settings(Profile):
     )
     ready_ms: Annotated[
         Ms,
-        doc("How long it may take to load or to stop, or show no sign of life when there is no clock."),
+        doc(
+            "How long the engine may take to load or to stop, or show no sign of life when there is no clock."
+        ),
     ] = 60_000
     grace_ms: Annotated[
         Ms, doc("How long an unfinished search may hold up the next, beyond the time that a restart takes.")
@@ -292,6 +297,6 @@ class Settings(Profile):
     )
     log_file: Annotated[str | None, doc("Append the log to this file instead of stderr.")] = None
     transcript: Annotated[
-        str | None, doc("Append both links and the engine's stderr to this file, as JSON Lines.")
+        str | None, doc("Append all traffic and the engine's stderr to this file, as JSON Lines.")
     ] = None
     verbose: Annotated[bool, doc("Show the same traffic in the log, as `-v` does.")] = False

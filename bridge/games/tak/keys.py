@@ -13,25 +13,23 @@ class TakKeys(Struct):
 
     sizes: Annotated[
         list[Size] | None,
-        Meta(description="Tak board sizes. An engine's own `size` lines replace the dialect's default."),
+        Meta(description="The sizes to announce. By default the engine's own list, or else the dialect's."),
     ] = None
     komi: Annotated[
         list[Komi] | None,
-        Meta(description="The komis that it plays, in flats. By default those that it declares, or else 0."),
+        Meta(description="The engine's komis, in flats. By default those that it declares, or else 0."),
     ] = None
     komi_unit: Annotated[
         Literal["flats", "halves"] | None,
-        Meta(description="What its option `komi` counts. If nothing shows that, only komi 0 is played."),
+        Meta(description="What the engine's option `komi` counts."),
     ] = None
     reads_2a1: Annotated[
         bool,
-        Meta(
-            description="Whether it reads `2a1` as a first move. If not, it gets a later position as a TPS."
-        ),
+        Meta(description="Whether the engine reads `2a1` as the first move of a double black stack."),
     ] = False
     writes_2a1: Annotated[
         bool,
-        Meta(description="Whether its own `2a1` begins a double black stack, for a host of its dialect."),
+        Meta(description="Whether the engine may itself open with `2a1`, under a host of its own dialect."),
     ] = False
     reserves_in_positions: Annotated[
         bool,

@@ -40,21 +40,24 @@ class Commands(Section):
         str, line("Sets up any other position. Without it, `positions` is false.", "position")
     ] = ""
     moves: Annotated[
-        str, line("Follows a position, with the moves since. By default it has no word of its own.", "moves")
+        str, line("Follows a position, with the moves played from it. By default just the moves.", "moves")
     ] = "{moves}"
     no_moves: Annotated[str, line("Follows a position when there are no moves.")] = ""
     ban: Annotated[str, line("Lists the moves that may not be played.", "moves")] = ""
     sync: Annotated[str, line("Asks whether the engine is ready.")] = ""
-    ping: Annotated[str, line("Asks for a sign of life. A `sync_done` counts only after its answer.")] = ""
+    ping: Annotated[str, line("Asks for a sign of life. A `sync_done` counts only after the `pong`.")] = ""
     set_option: Annotated[
-        str, line("Sets an option. Cut after the name, it presses a button.", "name", "value")
+        str, line("Sets an option. To press a button, the line is cut after the name.", "name", "value")
     ] = ""
     new_game: Annotated[
         str, line("Begins a game. Without it, SEI's `fresh` restarts the engine.", "size")
     ] = ""
     new_game_sized: Annotated[
         str,
-        line("The same, for an engine that lists its sizes. It may hold any parameter of the game.", "size"),
+        line(
+            "Begins a game, for an engine that lists its sizes. It may hold any parameter of the game.",
+            "size",
+        ),
     ] = ""
     debug: Annotated[str, line("Switches debugging `on` or `off`.", "state")] = ""
     stop: Annotated[str, line("Ends a search.")] = ""
@@ -82,11 +85,11 @@ class Replies(Section):
         line("Stands for the move when there is none. An engine may say only its first word.", required=True),
     ]
     name: Annotated[str, line("The engine's name.", "text")] = ""
-    version: Annotated[str, line("Its version. Without this line, it follows the name.", "text")] = ""
-    author: Annotated[str, line("Its author.", "text")] = ""
-    sizes: Annotated[
-        str, line("The board sizes that it plays. It may hold the game's other lists.", "sizes")
+    version: Annotated[
+        str, line("The engine's version. Without this line, the version follows the name.", "text")
     ] = ""
+    author: Annotated[str, line("The engine's author.", "text")] = ""
+    sizes: Annotated[str, line("The engine's board sizes. It may hold the game's other lists.", "sizes")] = ""
     sync_done: Annotated[str, line("Answers `sync`.")] = ""
     pong: Annotated[str, line("Answers `ping`.")] = ""
     going: Annotated[str, line("Acknowledges `go`.")] = ""
@@ -115,7 +118,7 @@ class GoWords(Section):
         ""
     )
     togo: Annotated[str, line("The moves left until the next time control.")] = ""
-    control: Annotated[str, line("The same, as the number of the period's last move.")] = ""
+    control: Annotated[str, line("The number of the last move before the next time control.")] = ""
     movetime: Annotated[str, line("The limit of that name.")] = ""
     depth: Annotated[str, line("The limit of that name.")] = ""
     nodes: Annotated[str, line("The limit of that name.")] = ""
@@ -131,7 +134,7 @@ class GoWords(Section):
         doc("Fields that only inform the engine, and pass to any engine that has them."),
     ] = []
     ignores_unknown: Annotated[
-        bool, doc("Whether a word that cannot be carried is left out, with a remark, rather than refused.")
+        bool, doc("Whether a word that cannot be translated is dropped with a note, rather than refused.")
     ] = False
     roots: Annotated[str, line("The moves that may be played.")] = ""
     bare: Annotated[
@@ -159,7 +162,7 @@ class GoWords(Section):
 class InfoWords(Section):
     """The fields of `info`, in the order written. In reading, a field is known by its last word.
 
-    Where the grammar has `info` as free text, a text that holds only words with their values is read so too.
+    A free-text `info` is read by these words too, if it holds nothing but words and their values.
     """
 
     depth: Annotated[str, line("The depth, and the selective depth.")] = ""
@@ -210,7 +213,7 @@ class InfoWords(Section):
 
 
 class OptionWords(Section):
-    """How options are declared, and which have a meaning of their own. Hosts see the first of each list.
+    """How options are declared, and which have a special meaning. In a list of names, hosts see the first.
 
     Any [parameter](games.md#parameters) of the game is a key too, and `variant` chooses among several games.
     """
@@ -219,9 +222,7 @@ class OptionWords(Section):
     spin: Annotated[str, line("Declares an integer.", "name", "default", "min", "max")] = ""
     number: Annotated[str, line("Declares a number with no range.", "name", "default")] = ""
     combo: Annotated[str, line("Declares a choice.", "name", "default", "choices")] = ""
-    choice: Annotated[str, line("One of the choices. By default it has no word of its own.", "value")] = (
-        "{value}"
-    )
+    choice: Annotated[str, line("One of the choices. By default just the value.", "value")] = "{value}"
     string: Annotated[str, line("Declares free text, or a file's name.", "name", "default")] = ""
     filename: Annotated[str, line("Declares free text, or a file's name.", "name", "default")] = ""
     button: Annotated[str, line("Declares a button.", "name")] = ""
@@ -256,14 +257,14 @@ class Table(Section):
 
     game: Annotated[
         str | Annotated[list[str], Meta(min_length=1)],
-        doc("A shipped game, a [plug-in](games.md) or `unchecked`; or a list with the usual one first."),
+        doc("A shipped game, a [plug-in](games.md) or `unchecked`. In a list, the usual game comes first."),
     ]
     grammar: Annotated[str, doc("The lark grammar, relative to the table.")]
     commands: Commands
     replies: Replies
     extends: Annotated[
         str,
-        doc("A shipped dialect, whose profiles then apply too, or another table's path, to start from."),
+        doc("The table to start from: a path, or a shipped dialect, whose profiles then apply too."),
     ] = ""
     words: Annotated[
         dict[str, str],
@@ -274,15 +275,18 @@ class Table(Section):
     options: OptionWords = field(default_factory=OptionWords)
     loses: Annotated[
         dict[Literal["engine", "host"], list[str]],
-        doc("Notes for people on what is lost when the engine, or the host, speaks this dialect."),
+        doc("Notes on what the dialect cannot express. The bridge does not read them."),
     ] = field(default_factory=dict)
     strict: Annotated[
         bool,
-        doc("Whether its engines may die on what its hosts send, so that every line is translated."),
+        doc("Whether to translate every line, even when both sides speak this dialect."),
     ] = False
     checks: Annotated[
         dict[str, Literal["should", "extension"]],
-        doc("Checks that the protocol only recommends (`should`), or that only `init` tries (`extension`)."),
+        doc(
+            "Marks a rule of `check` as only recommended (`should`), or as tried only by `init` "
+            "(`extension`)."
+        ),
     ] = field(default_factory=dict)
     profile: Annotated[
         dict[str, Any], doc("The profile settings of an engine that has no profile of its own.")
