@@ -43,13 +43,19 @@ def either_setting(situation: Situation) -> float:
 
 
 def clock_share(situation: Situation) -> float:
-    """25% of the clock (45% if it cannot be probed; at least 0.25 s)"""
+    """the clock share
+
+    25% of the engine's clock, or 45% if it cannot answer `isready` while it thinks. At least 0.25 s.
+    """
     # Either share leaves over half the clock for the second try. The floor allows for a busy machine.
     return max(situation.to_flag * (0.25 if situation.hears_probes else 0.45), 250)
 
 
 def clock_share_or_load(situation: Situation) -> float:
-    """that share of the clock (at least 0.4 s plus twice its longest loading time)"""
+    """the loading share
+
+    The clock share, but at least 0.4 s plus twice the engine's longest loading time.
+    """
     return max(clock_share(situation), 400 + 2 * situation.load_ms)
 
 
@@ -69,12 +75,20 @@ def after_quit(situation: Situation) -> float:
 
 
 def restart_cost(situation: Situation) -> float:
-    """its longest loading time plus `grace_ms` (or plus 25% of the clock, if less; at least its lag)"""
+    """the cost of a restart
+
+    The loading time plus `grace_ms`, or plus 25% of the clock if that is less.
+    At least the time that the engine takes to stop.
+    """
     return max(situation.lag, situation.load_ms + min(situation.settings.grace_ms, situation.to_flag / 4))
 
 
 def time_to_begin(situation: Situation) -> float:
-    """10 s, 5 s after an error, or a longer `movetime`; at most 25% of the clock, or this move's share"""
+    """the time to begin
+
+    10 s (5 s after an error), or the `movetime` if that is longer.
+    At most 25% of a clock, unless this move's fair share is more.
+    """
     search = situation.search
     if not search or search.infinite:
         return inf
@@ -109,27 +123,26 @@ class Wait(Enum):
     """What the bridge is waiting for. `Supervisor` says which it is."""
 
     HANDSHAKE = Allowed("The handshake", (handshake_ms, clock_share_or_load), (either_setting,))
-    LAST_HANDSHAKE = Allowed("The same, after two restarts in a row", (handshake_ms,), (either_setting,))
+    LAST_HANDSHAKE = Allowed("The handshake, after two restarts in a row", (handshake_ms,), (either_setting,))
     SET_UP = Allowed(
         "`readyok` after a new game, or after one restart", (ready_ms, clock_share_or_load), (ready_ms,)
     )
     LOADING = Allowed("Any other `readyok`, as after options", (ready_ms,), (ready_ms,))
-    UNKNOWN_COMMAND = Allowed("The end of a command that the bridge cannot read", (ready_ms,))
+    UNKNOWN_COMMAND = Allowed("The end of an unknown command", (ready_ms,))
     EXIT = Allowed("The same, when `quit` has followed it", (after_quit,))
     SEARCH = Allowed("The move", (ready_ms, clock_share, protocol_ms), idle=(time_to_begin,))
     SECOND_TRY = Allowed("The move, on the second try", (ready_ms, protocol_ms), idle=(time_to_begin,))
     UNSEEN_SEARCH = Allowed(
-        "The move of an engine that has no `sign_of_life`, or that cannot be probed and is on its second "
-        "try or on another machine",
+        "The move, if the bridge has no way to see a sign of life",
         (protocol_ms,),
         idle=(time_to_begin,),
     )
     STOP = Allowed("The move, after `stop`", (after_stop, clock_share), (ready_ms,), idle=(time_to_obey,))
     LATE_MOVE = Allowed(
-        "The move of a search that the host has had its answer to", (ready_ms, clock_share), (ready_ms,)
+        "A late move, after the host has had its answer", (ready_ms, clock_share), (ready_ms,)
     )
     LATE_MOVE_IN_THE_WAY = Allowed(
-        "The same, while the host waits for something else and the engine cannot be loading",
+        "A late move that holds up the host's next request",
         (ready_ms, clock_share),
         (ready_ms, restart_cost),
     )
