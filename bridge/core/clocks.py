@@ -22,9 +22,14 @@ def time_to_flag(clock: Periods | Times) -> int:
     return deadline - clock.overhead
 
 
+def movers_times(times: Times) -> tuple[int, ...]:
+    """The mover's time left, or both times if either may be the mover's."""
+    return (times.own, times.opp) if times.may_be_swapped and times.opp is not None else (times.own,)
+
+
 def the_shorter(times: Times) -> Times:
     """For a mover who may have either clock: the less of each, with no opponent."""
-    own = times.own if times.opp is None else min(times.own, times.opp)
+    own = min(movers_times(times))
     inc = times.own_inc if times.opp is None else times.own_inc and min(times.own_inc, times.opp_inc or 0)
     return replace(times, own=own, own_inc=inc, opp=None, opp_inc=None, may_be_swapped=False)
 

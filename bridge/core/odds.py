@@ -8,7 +8,7 @@ and increments and new periods need no bookkeeping.
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bridge.core.clocks import pooled
+from bridge.core.clocks import movers_times, pooled
 from bridge.core.requests import Search
 from bridge.games.base import Position
 from bridge.model import Periods, Side, Times
@@ -20,18 +20,21 @@ class Account(Struct, frozen=True):
     """Where one seat stood after its last move."""
 
     tip: Position  # from which it moved
-    left: int  # on the real clock, before that move
+    left: tuple[int, ...]  # on the real clock, before that move; on both, if either may be the seat's
     togo: int | None
     debt_before: float
     debt: float
 
 
 class Odds:
-    """The one owner of the engine's accounts. It has one for each seat, as it may play both."""
+    """The one owner of the engine's accounts. It has one for each seat, as it may play both.
+
+    Where the turn is unknown, `first` is only whoever moved from the set-up position. That serves as well.
+    """
 
     def __init__(self, share: float) -> None:
         self._share = share
-        self._accounts: dict[bool | None, Account] = {}
+        self._accounts: dict[bool, Account] = {}
 
     def new_game(self) -> None:
         self._accounts.clear()
@@ -52,9 +55,8 @@ class Odds:
             byoyomi=clock.byoyomi and self.share_of(clock.byoyomi),
             overhead=overhead,
         )
-        if _seat(search) is not None:
+        if not clock.may_be_swapped:
             return told
-        # Either clock may be the engine's.
         opp = clock.opp and _less(self.share_of(clock.opp), debt, least)
         return replace(told, opp=opp, opp_inc=clock.opp_inc and self.share_of(clock.opp_inc))
 
@@ -78,10 +80,11 @@ class Odds:
         debt = before + (1 - self._share) * ms
         if togo == 1 and isinstance(clock, Periods) and clock.own.carry is False:
             before = debt = 0  # what the real clock has saved is lost with its period
-        self._accounts[_seat(search)] = Account(search.history.tip, left, togo, before, debt)
+        tip = search.history.tip
+        self._accounts[tip.first] = Account(tip, left, togo, before, debt)
 
     def _debt(self, search: Search, clock: Periods | Times) -> float:
-        last, (left, togo) = self._accounts.get(_seat(search)), _period(clock)
+        last, (left, togo) = self._accounts.get(search.history.tip.first), _period(clock)
         if not last or not _follows(search, last.tip) or (togo and not last.togo):
             return 0  # a new game, or the start of overtime
         # Some hosts give the same time for every move, and a move that cost nothing there costs nothing here.
@@ -92,16 +95,11 @@ def _less(ms: int, debt: int, least: int) -> int:
     return max(ms - debt, min(ms, least))
 
 
-def _period(clock: Periods | Times) -> tuple[int, int | None]:
-    """The mover's time, and the moves to make in it."""
+def _period(clock: Periods | Times) -> tuple[tuple[int, ...], int | None]:
+    """The times that may be the mover's, and the moves to make in this period."""
     if isinstance(clock, Times):
-        return clock.own, clock.togo
-    return clock.own.remaining or clock.own.deadline or 0, clock.own.togo
-
-
-def _seat(search: Search) -> bool | None:
-    """Whether `first` is to move, if that is known."""
-    return search.history.tip.first if search.history.is_turn_known else None
+        return movers_times(clock), clock.togo
+    return (clock.own.remaining or clock.own.deadline or 0,), clock.own.togo
 
 
 def _follows(search: Search, last: Position) -> bool:

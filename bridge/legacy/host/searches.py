@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bridge.core.clocks import movers_times
 from bridge.core.requests import PonderHit, Search
 from bridge.errors import Illegal, Invalid, Unsupported, quoted
 from bridge.games.base import Position
@@ -78,9 +79,10 @@ class SearchMaker:
         """Stockfish searches for ever on a time of 0, and other engines on a negative or a huge one."""
         clock, limits = search.clock, search.limits
         if isinstance(clock, Times):
-            if clock.overhead or max(clock.own, clock.byoyomi or 0, clock.own_inc or 0) > LONGEST:
+            left = movers_times(clock)
+            if clock.overhead or max(*left, clock.byoyomi or 0, clock.own_inc or 0) > LONGEST:
                 return True
-            if clock.own < 1 and not clock.byoyomi:
+            if min(left) < 1 and not clock.byoyomi:
                 return True
         if limits is NO_LIMITS or search.default_movetime:
             return False
