@@ -181,7 +181,8 @@ async def terminal(engine: LegacyProbe) -> None:
         raise Broken(f"no answer within {engine.patience():.0f} s")
     # Engines have many words for "no move", but none of them names a rank.
     if answered.move != engine.table.replies.no_move and re.search("[1-9]", answered.move):
-        raise Broken(f"it answered {quoted(answered.move)}")
+        right = engine.table.replies.no_move
+        raise Broken(f"it answered {quoted(answered.move)}, where no move is written {right!r}")
 
 
 @closing_check("must")

@@ -180,7 +180,8 @@ async def clock(engine: LegacyProbe) -> str | None:
     # An engine that moves at once, whatever it is told, may be playing from a book.
     ignores_it = findings.passed("movetime") or quicker.seconds > _NOTICEABLE
     fix = findings.suggest("clocks", "none") if ignores_it else None
-    raise Unknown("it thinks no longer when it has more time", fix)
+    risk = "" if fix else "; if its depth is fixed, a slow move can lose on time"
+    raise Unknown(f"it thinks no longer when it has more time{risk}", fix)
 
 
 @check("must", after="clock", workaround='hears_stop = "unclocked"')
