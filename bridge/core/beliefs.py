@@ -8,7 +8,7 @@ come twice in ten tries of its kind, and is then logged. No caution overrides a 
 """
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from typing import Any
@@ -23,6 +23,7 @@ from bridge.settings.schema import Settings
 from bridge.timers import Timers
 
 _WITHIN = 10  # tries
+_ALIKE, _SPREAD = 3, 1.02  # so many searches in a row, so close in length, show a fixed time
 
 # What a `go` may hold beyond `movetime` and plain clocks. These five are values of the setting `limits`,
 LIMITS = ("depth", "nodes", "mate", "togo", "infinite")
@@ -67,6 +68,7 @@ class Beliefs:
         self._base, self._log = settings, log
         self._stated = stated  # the keys of the settings that are facts
         self._distance, self._lags = Distance(settings, timers), Lags()
+        self._last_thinks: deque[float] = deque(maxlen=_ALIKE)  # of such searches in this game
         self._was_ever_slow = False  # which is logged only once
         self._tries = Counter[str]()  # by kind
         self._worked: set[str] = set()  # the kinds that have gone well at least once
@@ -112,6 +114,7 @@ class Beliefs:
 
     def new_game(self) -> None:
         self.tried("game")
+        self._last_thinks.clear()
         if self._for_the_game:
             self._for_the_game = {}
             self._update()
@@ -173,6 +176,13 @@ class Beliefs:
 
     def ended_on_its_clock(self, ms: float) -> None:
         self.longest_think = max(self.longest_think or 0, ms)
+        self._last_thinks.append(ms)
+
+    @property
+    def fixed_think(self) -> float:
+        """The time that each of its last clocked searches has taken, or 0 if they differ."""
+        thinks = self._last_thinks
+        return min(thinks) if len(thinks) == _ALIKE and max(thinks) <= min(thinks) * _SPREAD else 0
 
     def stopped(self, lag: float, was_told_the_time: bool) -> None:
         """It has answered so long after `stop`, or after the end of the `movetime` that it was told."""

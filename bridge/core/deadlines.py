@@ -9,7 +9,7 @@ from math import inf
 from msgspec import Struct
 
 from bridge.core.beliefs import Beliefs
-from bridge.core.clocks import as_periods, as_times, time_to_flag
+from bridge.core.clocks import as_periods, as_times, planned_share, time_to_flag
 from bridge.model import Periods, Times
 
 _LEAST_MOVETIME = 30  # no flag falls on a `movetime`, so a tiny one still gets the engine's move
@@ -17,6 +17,9 @@ _FALLEN, _AFTER_THE_FLAG = 4, 20  # a flag this near cannot be saved, so the eng
 # Shares of the time to the flag, for an engine that may ignore its clock.
 _UNPROVEN_SHARE, _HABIT_SHARE = 0.25, 0.375
 DEAF_SHARE = 0.1  # after which it is replaced, if it has not obeyed that `stop`
+_EXCESS_SHARE = 1 / 15  # by which a fixed time may exceed what the bridge would plan
+_BRIEF = 50  # searches shorter than this are alike because of the pipes and timers
+_INCREMENTS = 2.5  # that it may spend on top of its share, if they are large
 OVERRUN = 100  # a `movetime` that is no hard deadline is the engine's to keep, until it is this late
 
 
@@ -45,13 +48,20 @@ def deadlines_of(
 def time_to_manage_its_clock(clock: Periods | Times, beliefs: Beliefs) -> float | None:
     """How long an engine may think before we take it to ignore its clock. None if we never would.
 
-    It is infinite where a sound engine may spend all that it has, so that the flag's own deadline serves.
+    Where a sound engine may spend all that it has, this is past the flag, whose own deadline then serves.
     """
     times = as_times(as_periods(clock), has_byoyomi=False)
     to_flag = max(time_to_flag(clock), times.own)  # it is not told of a deadline that comes sooner
-    may_spend_all = 0 < (times.togo or 0) < 4 or (times.own_inc or times.byoyomi or 0) > times.own / 10
+    inc = times.own_inc or times.byoyomi or 0
+    extra = inf if 0 < (times.togo or 0) < 4 else _INCREMENTS * inc if inc > times.own / 10 else 0
     if beliefs.longest_think is None:
-        return inf if may_spend_all else to_flag * _UNPROVEN_SHARE
-    # One that thinks for a fixed time also ends its searches by itself, until its clock cannot afford that.
+        return to_flag * _UNPROVEN_SHARE + extra
+    # One that thinks to a fixed depth also ends its searches by itself, until its clock cannot afford that.
     is_in_reach = to_flag * _HABIT_SHARE < 2 * beliefs.longest_think
-    return to_flag * _HABIT_SHARE if is_in_reach and not may_spend_all else None
+    return to_flag * _HABIT_SHARE if is_in_reach and not extra else None
+
+
+def cannot_afford_its_habit(clock: Periods | Times, beliefs: Beliefs) -> bool:
+    """Whether it takes the same time whatever its clock says, and that is now too long for one move."""
+    to_flag = max(time_to_flag(clock), as_times(as_periods(clock), has_byoyomi=False).own)
+    return beliefs.fixed_think > max(min(planned_share(clock) + to_flag * _EXCESS_SHARE, to_flag), _BRIEF)

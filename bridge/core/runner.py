@@ -20,7 +20,13 @@ from msgspec.structs import replace
 
 from bridge.core.agenda import Agenda
 from bridge.core.beliefs import Fault
-from bridge.core.deadlines import DEAF_SHARE, OVERRUN, deadlines_of, time_to_manage_its_clock
+from bridge.core.deadlines import (
+    DEAF_SHARE,
+    OVERRUN,
+    cannot_afford_its_habit,
+    deadlines_of,
+    time_to_manage_its_clock,
+)
 from bridge.core.engine_side import Answer, Plan, Restarted, Run
 from bridge.core.events import Done, Event, Note, Refused
 from bridge.core.job import ENOUGH_TO_BLAME, Job, JobPhase
@@ -157,6 +163,9 @@ class JobRunner:
         """The engine is ready for the job."""
         supervisor, job = self._supervisor, self._agenda.job
         assert job
+        clock, beliefs = job.search.clock, self._beliefs
+        if clock and beliefs.settings.clocks == "untried" and cannot_afford_its_habit(clock, beliefs):
+            beliefs.saw(Fault.IGNORES_CLOCK)
         job.plan = supervisor.go(job.next_attempt(self._timers.now))
         self._watch(job, job.plan)
         if job.phase is JobPhase.CANCELLED:
@@ -234,6 +243,8 @@ class JobRunner:
             self._answered_illegally(job, answer, str(error))
             return
         self._supervisor.gave_a_move()
+        if not is_a_step:
+            self._supervisor.start_afresh()  # a second try that has brought a move has not failed
         is_as_asked = job.search.line and not (was_stopped or job.search.ponder or is_a_step)
         if is_as_asked and job.result and job.result.line:
             self._finish(job, job.result)  # as without the bridge, even if the host asked for `infinite`
@@ -295,7 +306,8 @@ class JobRunner:
             self._beliefs.saw(Fault.IGNORES_CLOCK)
             self._supervisor.stop()
             lag = max(self._beliefs.lag(), self._supervisor.least_lag)
-            self._timers.after(max(job.clock_ms * DEAF_SHARE, 2 * lag), self._on_deaf)
+            left = job.deadlines.answer - self._timers.now
+            self._timers.after(max(min(job.clock_ms * DEAF_SHARE, left / 3), 2 * lag), self._on_deaf)
 
     @property
     def _is_at_flag(self) -> bool:

@@ -32,6 +32,7 @@ _FIRST_STEP = 100
 _FIRST_REPORT = 1000
 _NEGLIGIBLE = 0.02  # of a clock: a host's `go` that has waited no longer still passes as it came
 _CAPPED_SHARE = 0.25  # of its clock, for an engine that may forget the clock beside a cap
+_IN_HAND = 250  # before the flag, for an engine that cannot manage a clock, and so may end a time late
 _NOTHING = frozenset[str]()
 _ON_ITS_CLOCK = Plan(is_on_its_clock=True)
 
@@ -235,11 +236,12 @@ class LimitChooser:
             stop_at = now + _CAPPED_SHARE * time_to_flag(clock) if may_forget_it else inf
             return Go(go.fields | told, replace(go.plan, is_on_its_clock=True, stop_at=stop_at), go.time)
         share = attempt.began - now + planned_share(clock)
-        if self.settings.clocks == "none":  # it may go on until `stop`, and then its lag is on the clock too
-            share = max(
-                share - (attempt.answer_by - attempt.stop_at if attempt.stop_at < inf else 0), share / 2
-            )
-        return replace(go, time=min(go.time, share, self._room(attempt, now)))
+        room = self._room(attempt, now)
+        if self.settings.clocks == "none":
+            # It may go on until `stop`. Then its lag is on the clock now, and must be saved for later moves.
+            share = max(share - 2 * self._run.beliefs.lag(of_a_movetime=True), share / 8)
+            room = max(room - _IN_HAND, room * 3 / 4)
+        return replace(go, time=min(go.time, share, room))
 
     def _may_tell_clock(self, go: Go, attempt: Attempt, clock: Periods | Times, now: float) -> bool:
         search, unstoppable = attempt.search, self.settings.hears_stop != "always"
