@@ -25,10 +25,14 @@ class World:
     def at(self, when, action):
         heapq.heappush(self._events, (when, next(self._order), action))
 
+    @property
+    def next_event(self):
+        return self._events[0][0] if self._events else float("inf")
+
     def run(self, until, stop=lambda: False):
         while not stop() and not (self.session and self.session.status is not None):
             timer = self.session.deadline if self.session else float("inf")
-            due = min(timer, self._events[0][0] if self._events else timer)
+            due = min(timer, self.next_event)
             if due > until:
                 self.now = until
                 return

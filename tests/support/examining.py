@@ -49,10 +49,16 @@ def check_process(*arguments, cwd=None):
 
 def examine(capfd, *arguments, detect=False, **traits):
     """Run a command line on an engine with these traits. Its `seconds` are those of the fake clock."""
-    traits, engines, clock = Traits(**traits), [], MockClock(autojump_threshold=0)
+    traits = Traits(**traits)
+    protocol = [] if detect else ["--engine", traits.dialect]
+    return run_on(capfd, partial(Examinee, traits), *arguments, *protocol)
+
+
+def run_on(capfd, start_engine, *arguments):
+    engines, clock = [], MockClock(autojump_threshold=0)
 
     def child(process, on_stdout, on_stderr, on_end):
-        engines.append(Examinee(traits, on_stdout, on_end))
+        engines.append(start_engine(on_stdout, on_end))
         return engines[-1]
 
     with pytest.MonkeyPatch.context() as patch:
@@ -61,8 +67,7 @@ def examine(capfd, *arguments, detect=False, **traits):
         patch.setattr(stopwatch, "delays_of", lambda pid: engines[pid].delays())
         for tool in (check, init):
             patch.setattr(tool, "run_tool", partial(trio.run, clock=clock))
-        protocol = [] if detect else ["--engine", traits.dialect]
-        args = parse([*arguments, *protocol, "--", sys.executable])
+        args = parse([*arguments, "--", sys.executable])
         try:
             status = {"check": check, "init": init}[args.name].main(args)
         except* BridgeError as errors:
