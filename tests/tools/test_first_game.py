@@ -24,7 +24,8 @@ def test_the_first_game(capfd, tmp_path, dialect, time, stop, seed=0):
     assert result.returncode == 0, result.stderr
     (tmp_path / "engine.toml").write_text(result.stdout)
     adapter = Adapter(tmp_path / "engine.toml")
-    if habits.scores != "none" and (dialect == "tinue" or habits.info == "fields"):
+    has_time_to_report = habits.info == "fields" and time != "moves at once"
+    if habits.scores != "none" and (dialect == "tinue" or has_time_to_report):
         assert adapter.settings.score_view == habits.scores
 
     match = Match(habits, rng.choice(HOSTS), adapter)
