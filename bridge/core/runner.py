@@ -305,6 +305,8 @@ class JobRunner:
         if job and not job.is_cancelled and (self._supervisor.state is State.SEARCHING or self._is_at_flag):
             self._beliefs.saw(Fault.IGNORES_CLOCK)
             self._supervisor.stop()
+            if self._beliefs.longest_think is not None:
+                return  # it ends its searches by itself, and a new process would only begin this one again
             lag = max(self._beliefs.lag(), self._supervisor.least_lag)
             left = job.deadlines.answer - self._timers.now
             self._timers.after(max(min(job.clock_ms * DEAF_SHARE, left / 3), 2 * lag), self._on_deaf)

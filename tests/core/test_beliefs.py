@@ -76,6 +76,18 @@ def test_a_doubt_in_the_adapter_is_no_fact():
     assert ask(rig, CLOCKS).startswith("go movetime")
 
 
+def test_a_deaf_search_to_a_fixed_depth_is_waited_for_once_one_has_ended():
+    rig = Rig("tei", host="tei")
+    rig.host("teinewgame 5")
+    rig.busy = True
+    for ms in (1900, 6000):
+        ask(rig, CLOCKS)
+        rig.wait(ms)
+        rig.engine("bestmove c3")
+        assert rig.replies() == ["bestmove c3"]
+    assert len(rig.processes) == 1
+
+
 @pytest.mark.parametrize(("life", "processes"), [(700, 10), (20_000, 31)])
 def test_an_idle_engine_that_keeps_dying_soon_after_its_start_is_given_up(life, processes):
     rig = Rig("uci", host="uci")

@@ -34,7 +34,7 @@ def test_a_move_is_planned_by_the_smaller_clock(clocks):
 def test_and_by_the_smaller_increment(clocks):
     rig = set_up(clocks="none")
     rig.host(f"go {clocks} winc 900 binc 50")
-    assert rig.go() == "go movetime 150"
+    assert rig.go() == "go movetime 130"  # less twice its lag
 
 
 @either_way

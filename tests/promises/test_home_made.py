@@ -93,9 +93,10 @@ def test_a_second_try_that_dies_after_its_move_does_not_end_the_run():
 
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("stop_lag", [1, inf], ids=["prompt", "deaf"])
-def test_a_tinue_engine_need_not_flush(host, stop_lag):
+@pytest.mark.parametrize("control", ["60+0", "10+0.1", "10+2"])
+def test_a_tinue_engine_need_not_flush(host, stop_lag, control):
     Match(Habits(flushes=False, stop_lag=stop_lag, **TIME["reads only movetime"]), host).play(
-        CONTROLS["60+0"]
+        CONTROLS[control]
     )
 
 

@@ -197,15 +197,13 @@ class Synchronizer:
         """Take in a `pong` or a `sync_done`. True if the engine has just become ready."""
         if kind == "pong":
             self._knows_ping, self._unanswered_pings = Knows.YES, max(self._unanswered_pings - 1, 0)
-            # Only the answer to our very last question can have come without a command to bring it out.
-            self.flushes |= not self._unanswered_pings and self._last_line in (
-                self._question,
-                self._commands.sync,
-            )
         elif self._commands.sync:
             self.knows_sync = Knows.YES
             if self._knows_ping is Knows.UNTRIED and self.is_waiting:
                 self._knows_ping = Knows.NO
+        # Only the answer to our very last question can have come without a command to bring it out.
+        asked = self._question if kind == "pong" else self._commands.sync
+        self.flushes |= not self._unanswered_pings and self._last_line == asked
         if self._unanswered and (kind == "pong" or not self._commands.ping):
             self._unanswered.popleft()
         ends_a_wait = self.is_waiting and (kind == "sync_done" or not self._commands.sync)
