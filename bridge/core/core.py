@@ -103,6 +103,11 @@ class Core:
         return len(self._agenda.queue)
 
     @property
+    def has_unknown_commands(self) -> bool:
+        """Whether the engine may have yet to print its answer to one."""
+        return self._supervisor.has_unknown_commands or self._agenda.has(UnknownCommand)
+
+    @property
     def engine_backlog(self) -> int:
         return self._supervisor.backlog
 
@@ -126,7 +131,7 @@ class Core:
                     self._run.host = request
                 case UnknownCommand(is_go=False) if supervisor.state in AT_WORK and not agenda.queue:
                     supervisor.interject(request.line)  # the host may wait for it before its `stop`
-                case Quit() if not (supervisor.has_unknown_commands or agenda.has(UnknownCommand)):
+                case Quit() if not self.has_unknown_commands:
                     self.events.append(Closed(has_quit=False))
                 case _:
                     self._enqueue(request)

@@ -175,7 +175,7 @@ def test_the_search_in_the_readme(shell):
     done = next(event for event in map(json.loads, bridge.stdout) if "best" in event)
     traffic = bridge.communicate()[1]
     assert done | {"elapsed": 0} == json.loads(answer) | {"elapsed": 0}
-    told = re.search(r"The engine is told `(.*?)` and `(.*?)…`, and says `(.*?)`", readme.read_text())
+    told = re.search(r"the engine is told `(.*?)` and `(.*?)…`, and says `(.*?)`", readme.read_text())
     assert [line for line in told.groups() if f"bridge  {line}" not in traffic] == []
 
 

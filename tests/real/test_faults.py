@@ -48,7 +48,7 @@ def test_a_frozen_stockfish_is_replaced_with_over_half_its_clock_left(tmp_path):
         gui.send("position startpos moves e2e4 e7e5", "go wtime 9000 btime 9000")
         lines = gui.until("bestmove")
         assert "fallback" not in " ".join(lines) and " pv " in lines[-2] and gui.finish() == 0
-    _, first, second = map(int, re.findall(r"go wtime (\d+)", transcript.read_text()))
+    _, first, second = map(int, re.findall(r'"line": "go wtime (\d+)', transcript.read_text()))
     assert first > second > 4500
 
 

@@ -76,7 +76,8 @@ def test_an_engine_that_ignores_the_end_of_its_input_is_not_left_running(machine
         getattr(network.connections[0], cut)()
         wait_until((tmp_path / "searching").exists)
         gui.send("stop")
-        assert gui.until("bestmove") == ["bestmove e2e4"]
+        restart, move = gui.until("bestmove")
+        assert "restarted the engine" in restart and move == "bestmove e2e4"
         assert len(first) >= 2 and all_gone(first)
         assert gui.finish() == 0 and all_gone(running_in(tmp_path))
 

@@ -239,4 +239,4 @@ def test_an_engine_killed_in_a_variant_is_replaced(variant, tmp_path):
     engine, log = program("fairy-stockfish"), tmp_path / "log"
     moves = play(bridge("uci", engine, flags=[f"--set=log_file={log}"]), board_of(variant), kill_at=9)
     assert moves[:9] == play([engine], board_of(variant))[:9] and len(moves) > 12
-    assert log.read_text().count("restart") == 1
+    assert log.read_text().count("restarting the engine") == 1

@@ -59,7 +59,7 @@ def test_stockfish_is_restarted_with_its_options(how, tmp_path):
         done = host.ask("search", **START, clock={"own": {"deadline": 60_000, "remaining": 3000}})
         assert done["x_seibridge_restarts"] == 1 and "x_seibridge_fallback" not in done
         assert host.finish() == 0 and all_gone([engine]) and "restarting the engine" in host.stderr
-    assert (tmp_path / "traffic").read_text().count("setoption name Hash value 3") == 2
+    assert (tmp_path / "traffic").read_text().count('"line": "setoption name Hash value 3"') == 2
 
 
 @pytest.mark.slow
@@ -67,7 +67,7 @@ def test_stockfish_is_restarted_with_its_options(how, tmp_path):
 @pytest.mark.parametrize(
     ("command", "told"),
     [
-        (["/no/such/engine"], ["/no/such/engine", "No such file"]),
+        (["/no/such/engine"], ["/no/such/engine", "no such executable file"]),
         (
             ["/bin/sh", "-c", "echo Usage: x; echo no net >&2; exit 3"],
             ["/bin/sh -c", "status 3", "stdout: Usage: x", "stderr: no net"],

@@ -103,7 +103,7 @@ def test_init_sends_roots_only_to_an_sei_engine_that_needs_them():
 
 @pytest.mark.parametrize("tool", ["init", "check"])
 @pytest.mark.parametrize(
-    ("command", "cause"), [("/no/such", "No such file"), ("/bin/true", "answers none of")]
+    ("command", "cause"), [("/no/such", "no such executable file"), ("/bin/true", "answers none of")]
 )
 def test_what_is_no_engine_gets_one_line(tool, command, cause):
     result = call(tool, "--", command)

@@ -291,11 +291,12 @@ class LegacyHost(HostSide[Command]):
         go = GoFields()
         try:
             go = self._searches.read(command, self._menu.features.time_unit)
-            if go.unknown and command.line:
+            search = None if go.unknown and command.line else self._search_of(command, go)
+            # Our own answer to a finished game would overtake what the engine prints for a `d` before it.
+            if not search or (search.history.tip.ending and command.line and self.core.has_unknown_commands):
                 self._pass_on(command)
                 self._say(self._replies.going)
                 return
-            search = self._search_of(command, go)
         except Refusal as error:
             self._say(self._replies.going)
             self._refuse(error, hold="ponder" in go.numbers)

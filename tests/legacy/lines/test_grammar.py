@@ -124,7 +124,8 @@ def test_nothing_from_a_legacy_host_hurts(dialect, lines):
     )
     rig.host(*lines, "stop", "stop", "isready")
     rig.wait(2000)
-    assert rig.session.status is None or "3 searches" in rig.replies()[-1]
+    has_quit = rig.session.status == 0 and "quit" in " ".join(lines).lower()
+    assert rig.session.status is None or has_quit or "3 searches" in rig.replies()[-1]
 
 
 @pytest.mark.slow
