@@ -379,8 +379,8 @@ class LegacyHost(Host):
         self.shown = {}  # what each query must show, until it has
 
     def stopped_by(self, stopped_at, turn):
-        """A living engine is waited for up to `ready_ms`, once to load and once to stop."""
-        return max(stopped_at, turn) + 125_000
+        """A living engine is waited for up to `ready_ms`, to load and to stop, and again after each fault."""
+        return max(stopped_at, turn) + 62_500 * max(2, len(self.world.faults))
 
     follows_own_go = False  # a `go` can end only the search just before it
 
@@ -421,7 +421,9 @@ class LegacyHost(Host):
             self.unlisted = value if self.passes else None
             self.send(self.unknown("option", self.option("Temperature", value), "Temperature"))
         else:
-            self.send("", self.unknown_command(rng.choice(["nonesuch", "bench"])))
+            word = rng.choice(["nonesuch", "bench"])
+            is_ambiguous = self.dialect == "usi" and self.pending  # as in `go`
+            self.send("", self.unknown_command("nonesuch" if is_ambiguous else word))
 
     def stop(self):
         self.interrupt()

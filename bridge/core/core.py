@@ -103,9 +103,9 @@ class Core:
         return len(self._agenda.queue)
 
     @property
-    def has_unknown_commands(self) -> bool:
+    def is_on_an_unknown_command(self) -> bool:
         """Whether the engine may have yet to print its answer to one."""
-        return self._supervisor.has_unknown_commands or self._agenda.has(UnknownCommand)
+        return bool(self._supervisor.unknown_command) or self._agenda.has(UnknownCommand)
 
     @property
     def engine_backlog(self) -> int:
@@ -131,7 +131,7 @@ class Core:
                     self._run.host = request
                 case UnknownCommand(is_go=False) if supervisor.state in AT_WORK and not agenda.queue:
                     supervisor.interject(request.line)  # the host may wait for it before its `stop`
-                case Quit() if not self.has_unknown_commands:
+                case Quit() if not (supervisor.has_unknown_commands or agenda.has(UnknownCommand)):
                     self.events.append(Closed(has_quit=False))
                 case _:
                     self._enqueue(request)

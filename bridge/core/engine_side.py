@@ -157,6 +157,9 @@ class EngineSide(ABC):
     def interject(self, line: str) -> None:
         """Pass on an unknown command while the engine searches."""
 
+    def stop_waiting(self) -> None:
+        """The search that it was being prepared for is no longer wanted."""
+
     def rest(self) -> None:
         """Do what could wait until the host had its answer."""
 

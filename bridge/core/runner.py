@@ -185,7 +185,9 @@ class JobRunner:
         assert job.given.clock
         if (allowed := time_to_manage_its_clock(job.given.clock, self._beliefs)) is not None:
             now = self._timers.now
-            if (due := min(now + allowed, job.deadlines.stop)) - now >= ENOUGH_TO_BLAME:
+            # A search that lasts until its `movetime` says nothing about its clock.
+            at_flag = job.deadlines.stop if job.search.limits.movetime is None else inf
+            if (due := min(now + allowed, at_flag)) - now >= ENOUGH_TO_BLAME:
                 self._timers.at(due, self._on_clock_ignored)
 
     def _cancel_timers_of_the_go(self) -> None:

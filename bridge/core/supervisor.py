@@ -126,6 +126,8 @@ class Supervisor:
             self.stop()
             self._enter(State.ABANDONED)
             self.check_again()
+        elif self.state is State.PREPARING:
+            self._engine.stop_waiting()
 
     def rest(self) -> None:
         """The host has had its answers."""
@@ -180,6 +182,10 @@ class Supervisor:
     @property
     def has_unknown_commands(self) -> bool:
         return self._given_name is not None and self._engine.has_unknown_commands
+
+    @property
+    def unknown_command(self) -> str | None:
+        return None if self._given_name is None else self._engine.unknown_command
 
     @property
     def least_lag(self) -> float:

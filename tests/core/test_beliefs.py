@@ -88,6 +88,16 @@ def test_a_deaf_search_to_a_fixed_depth_is_waited_for_once_one_has_ended():
     assert len(rig.processes) == 1
 
 
+def test_a_search_that_lasts_until_its_movetime_says_nothing_about_its_clock():
+    rig = Rig("tei")
+    rig.busy = True
+    rig.search(limits={"movetime": 300}, clock={"own": {"deadline": 8000, "remaining": 8000}})
+    rig.wait(285)
+    rig.engine("bestmove a1")
+    rig.search(clock={"own": {"deadline": 8000, "remaining": 8000}})
+    assert "wtime" in [line for line in rig.sent() if line.startswith("go")][-1]
+
+
 @pytest.mark.parametrize(("life", "processes"), [(700, 10), (20_000, 31)])
 def test_an_idle_engine_that_keeps_dying_soon_after_its_start_is_given_up(life, processes):
     rig = Rig("uci", host="uci")

@@ -160,6 +160,8 @@ class Thinker(Process):
     def may_fail(self):
         return len(self.world.faults) < self.world.most_faults
 
+    may_seem_to_have_ended = False
+
     def at_work(self):
         return super().at_work() or (self.search is not None and self.world.temper != "remote")
 
@@ -169,6 +171,8 @@ class Thinker(Process):
             self.pause(self.rng.choice([0, 700, 3000]))
 
     def strike(self, fault):
+        if fault == "stall" and self.may_seem_to_have_ended:
+            return
         self.world.faults.append(fault)
         self.frozen = fault == "hang"
         if fault == "stall":
@@ -257,6 +261,12 @@ class LegacyEngine(Thinker):
         return reaction in ("dies", "silent")
 
     @property
+    def may_seem_to_have_ended(self):
+        """Where `isready` cannot be asked, a stall in an unknown `go` looks like its end."""
+        cannot_be_asked = self.protocol == "usi" or (self.ucci and "readyok" not in self.said)
+        return cannot_be_asked and bool(self.search) and self.is_own_search
+
+    @property
     def is_blocked(self):
         """Stockfish reads nothing past a `bench` until its search is over."""
         return any(line.startswith("bench") for line in self.queue)
@@ -281,6 +291,8 @@ class LegacyEngine(Thinker):
             self.trip("unknown command")
             if self.survives_unknown_command():
                 self.say(f"Unknown command: {line}", "")
+        elif word in ("d", "flip") and self.queue:  # it keeps its place behind a `position`
+            self.queue.append(line)
         elif word == "d" and self.manner.name == "Unknown":
             self.trip("unknown command")
             if self.survives_unknown_command():

@@ -280,7 +280,7 @@ def test_resign_and_win_are_no_fallbacks(move):
 )
 def test_a_finished_position_is_a_score_and_no_move(host, position, answer):
     rig = Rig(host, host=host)
-    rig.host("teinewgame size 5", f"position {position}", "go depth 5")
+    rig.host(*["teinewgame size 5"] * (host == "tei"), f"position {position}", "go depth 5")
     assert rig.replies() == answer
     rig.host("go infinite")
     rig.wait(5000)

@@ -194,3 +194,38 @@ def test_the_move_of_such_a_search_that_waited_idly_for_stop_still_arrives():
     rig.host("stop")
     rig.engine("bestmove e2e4")
     assert rig.replies()[-1] == "bestmove e2e4"
+
+
+def test_a_stall_in_an_unknown_go_is_not_its_end():
+    rig = Rig("uci", host="uci")
+    rig.host("isready", "position startpos", "go rtime 200")
+    rig.attentive = False
+    rig.host("position startpos moves e2e4", "go depth 5")
+    rig.wait(2000)
+    rig.busy = rig.attentive = True
+    rig.wait(100)
+    rig.engine("info depth 1")
+    assert "go depth 5" not in rig.sent()
+    rig.engine("bestmove e2e4")
+    assert "go depth 5" in rig.sent() and len(rig.processes) == 1
+
+
+def test_stop_reaches_an_unknown_go_after_a_search_has_waited_for_it_in_vain():
+    rig = Rig("uci", host="uci")
+    rig.busy = True
+    rig.host("position startpos", "go rtime 99999", "go wtime 90 btime 90")
+    rig.wait(200)
+    assert rig.replies()[-1].startswith("bestmove") and "stop" not in rig.sent()
+    rig.host("stop")
+    assert rig.sent().count("stop") == 1
+
+
+@pytest.mark.parametrize(("has_answered", "status"), [(False, 1), (True, None)])
+def test_a_usi_engine_that_dies_long_after_a_query(has_answered, status):
+    rig = Rig("usi", host="usi")
+    rig.host("isready", "position startpos", "d")
+    if has_answered:
+        rig.engine("the board")
+    rig.wait(4000)
+    rig.crash()
+    assert rig.session.status == status

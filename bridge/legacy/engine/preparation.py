@@ -35,7 +35,7 @@ class SetUp(IntEnum):
     """How the engine must be waited for before it searches. Lines only raise this, and `isready` ends it."""
 
     DONE = auto()
-    UNAWAITED = auto()  # it has options to apply, but `isready` would make it reload
+    UNAWAITED = auto()  # it has options or a new game to apply, and is not asked `isready` for them
     SHORT = auto()  # it has had a new game, or a feature's option
     LOADING = auto()  # it is new, or has had options that may load files
 
@@ -216,8 +216,7 @@ class Preparer:
         self._placing = Placing.KEPT if is_kept else Placing.NONE
         if line:
             self._lines.append(line)
-            if self._commands.sync_new_game:
-                self._set_up = max(self._set_up, SetUp.SHORT)
+            self._set_up = max(self._set_up, SetUp.SHORT if self._commands.sync_new_game else SetUp.UNAWAITED)
         return Readiness.READY
 
     def _end_game(self, result: str, line: str | None) -> None:

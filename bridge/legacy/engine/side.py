@@ -273,6 +273,11 @@ class LegacyEngine(EngineSide):
         if said := [line for line in lines if line]:
             self._sync.send(*said)
 
+    def stop_waiting(self) -> None:
+        """The search only waited for an unknown `go` to end. The host's `stop` must not wait for that too."""
+        if self._unknown.gos and not self._sync.is_waiting:
+            self.events.append(Ready())
+
     def rest(self) -> None:
         """The barrier follows the answer, so that it is not on the engine's clock."""
         if self._tracker and (barrier := self._tracker.barrier()):

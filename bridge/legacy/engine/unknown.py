@@ -15,6 +15,7 @@ from bridge.legacy.engine.sync import Synchronizer
 from bridge.timers import Timers
 
 _INTERVAL = 250  # a busy machine can starve a process for less than this
+_PROMPTLY = 10
 _UNSEEN_SILENCE = 5000  # after which a search is over, where CPU time shows nothing
 
 
@@ -66,16 +67,32 @@ class UnknownCommands:
     ) -> None:
         self.phase = UnknownPhase.NONE
         self.gos: list[str] = []  # that may still bring a move
-        self.unfinished: str | None = None  # the last command, until the engine is seen to have finished it
         self.owes_a_move = False  # a `go` has gone idle with none, as one does that waits for `stop`
         self._beliefs, self._sync, self._timers, self._report = beliefs, sync, timers, report
         self._has_commands = False  # other than `go`, since it last answered `isready`
         self._last_move: str | None = None
+        self._unfinished: str | None = None
+        self._sent_at = 0.0  # of that command
+        self._asked_at = -inf  # `isready`, because its `go` seemed to be over
+        self._was_idle = False  # at some check since then
         self._stopped_at = inf  # since the last `go`
 
     @property
     def are_at_work(self) -> bool:
         return self.phase not in (UnknownPhase.NONE, UnknownPhase.NO_MOVE)
+
+    @property
+    def unfinished(self) -> str | None:
+        """The last command, until the engine is seen to have finished it.
+
+        Without `isready`, the only sign of that is that it has printed something, and then been idle.
+        """
+        has_printed = self._sync.link.printed_at >= self._sent_at
+        return None if self._is_past_checking and has_printed else self._unfinished
+
+    @property
+    def _is_past_checking(self) -> bool:
+        return self._was_idle and not (self.gos or self._may_ask)
 
     def must_end_before(self, request: Queued) -> bool:
         """Whether `isready` is needed now, so that no move of a `bench` is taken for a later one."""
@@ -94,7 +111,8 @@ class UnknownCommands:
 
     def sent(self, line: str, is_go: bool) -> None:
         now = self._timers.now
-        self.unfinished, self._signs = line, Signs(self._sync.link, now)
+        self._unfinished, self._signs = line, Signs(self._sync.link, now)
+        self._sent_at, self._asked_at, self._was_idle = now, -inf, False
         self.step(UnknownStep.GO if is_go else UnknownStep.COMMAND)
         if is_go:
             self.gos.append(line)
@@ -111,7 +129,9 @@ class UnknownCommands:
     def answered_all(self) -> None:
         """The engine has answered every `isready` that it was sent."""
         if not self.gos:
-            self.unfinished = None
+            self._unfinished = None
+        elif self._timers.now - self._asked_at <= _PROMPTLY + self._beliefs.round_trip:
+            self.step(UnknownStep.IDLE)  # so it was not stalled
 
     def stopped(self) -> None:
         self._stopped_at = min(self._stopped_at, self._timers.now)
@@ -130,12 +150,14 @@ class UnknownCommands:
     def step(self, step: UnknownStep) -> None:
         if step in (UnknownStep.COMMAND, UnknownStep.READY):
             self._has_commands = step is UnknownStep.COMMAND
+        if step is UnknownStep.READY and self._is_past_checking:
+            self._unfinished = None  # the host has gone on, so it waits for nothing from that command
         self.phase = UNKNOWN_TRANSITIONS[self.phase].get(step, self.phase)
         if self.phase is UnknownPhase.COMMAND and self.gos:
             self.gos.clear()
             self.owes_a_move = step is UnknownStep.IDLE
             if step is UnknownStep.MOVE and not self._has_commands:
-                self.unfinished = None
+                self._unfinished = None
             else:
                 self._ask()
             if not self._sync.is_waiting:
@@ -144,19 +166,26 @@ class UnknownCommands:
     def _on_check(self) -> None:
         """While the engine works it is left alone, unless it ignores `stop`."""
         now, ready_ms = self._timers.now, self._beliefs.settings.ready_ms
-        if not (self.gos or self.unfinished):
+        if not (self.gos or self._unfinished) or self._is_past_checking:
             return
         self._timers.after(_INTERVAL, self._on_check)
         silence = now - self._signs.last_at if self._signs.is_idle(now) else 0
         is_unseen = self.phase is UnknownPhase.SEARCH and self._beliefs.sign_of_life != "cpu"
-        if self.gos and silence >= (_UNSEEN_SILENCE if is_unseen else _INTERVAL):
+        is_idle = silence >= (_UNSEEN_SILENCE if is_unseen else _INTERVAL)
+        # A stalled engine looks idle too, but does not answer. So idleness counts only beside an answer.
+        has_answered = self._asked_at >= self._sent_at and self._sync.has_answered_all
+        if self.gos and is_idle and (has_answered or not self._may_ask):
             self.step(UnknownStep.IDLE)
         elif self.gos and now - self._stopped_at >= ready_ms:
             self._report(Failure("did not stop"))
-        elif silence >= _INTERVAL and not (self.gos or self._may_ask):
-            self.unfinished = None  # idleness is all that we can know
         elif silence >= ready_ms:
             self._report(Failure("showed no sign of life"))
+        elif self.gos and is_idle and self._asked_at < self._sent_at:
+            self._asked_at = now
+            self._ask()
+        elif not is_idle and self._sync.has_answered_all:
+            self._asked_at = -inf
+        self._was_idle |= is_idle
 
     def cancel_timers(self) -> None:
         self._timers.cancel(self._on_check)

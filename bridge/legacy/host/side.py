@@ -293,7 +293,8 @@ class LegacyHost(HostSide[Command]):
             go = self._searches.read(command, self._menu.features.time_unit)
             search = None if go.unknown and command.line else self._search_of(command, go)
             # Our own answer to a finished game would overtake what the engine prints for a `d` before it.
-            if not search or (search.history.tip.ending and command.line and self.core.has_unknown_commands):
+            would_overtake = search and search.history.tip.ending and self.core.is_on_an_unknown_command
+            if not search or (would_overtake and command.line):
                 self._pass_on(command)
                 self._say(self._replies.going)
                 return
