@@ -87,7 +87,7 @@ class UnknownCommands:
 
         Without `isready`, the only sign of that is that it has printed something, and then been idle.
         """
-        has_printed = self._sync.link.printed_at >= self._sent_at
+        has_printed = self._sync.link.printed_at > self._sent_at
         return None if self._is_past_checking and has_printed else self._unfinished
 
     @property
