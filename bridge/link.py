@@ -107,7 +107,6 @@ class EngineLink(Link):
         self.process = process
         self.status: int | None = None
         self.heard_at = -inf  # when it last printed anything
-        self.printed_at = -inf  # the same, but not on stderr
         self.stdout: deque[bytes] = deque(maxlen=_TAIL_LINES)
         self._stderr: deque[bytes] = deque(maxlen=_TAIL_LINES)
         self._stderr_lines = Lines()

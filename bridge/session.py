@@ -139,8 +139,6 @@ class Session:
         self._timers.set_time(now)
         engine = self._engine
         engine.link.heard_at = self._timers.now
-        if data:
-            engine.link.printed_at = self._timers.now
         if self._role is not Role.ENGINE:
             self._hold(data)
         too_long, whole = engine.link.read(data)

@@ -225,7 +225,6 @@ def test_a_usi_engine_that_dies_long_after_a_query(has_answered, status):
     rig = Rig("usi", host="usi")
     rig.host("isready", "position startpos", "d")
     if has_answered:
-        rig.wait(1)
         rig.engine("the board")
     rig.wait(4000)
     rig.crash()

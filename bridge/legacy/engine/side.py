@@ -87,6 +87,8 @@ class LegacyEngine(EngineSide):
     # Reading.
 
     def receive(self, lines: list[str]) -> None:
+        if lines:
+            self._unknown.printed()
         for line in lines:
             line = line.rstrip("\r")
             if not (tracker := self._tracker):

@@ -72,7 +72,7 @@ class UnknownCommands:
         self._has_commands = False  # other than `go`, since it last answered `isready`
         self._last_move: str | None = None
         self._unfinished: str | None = None
-        self._sent_at = 0.0  # of that command
+        self._has_printed = False  # since that command
         self._asked_at = -inf  # `isready`, because its `go` seemed to be over
         self._was_idle = False  # at some check since then
         self._stopped_at = inf  # since the last `go`
@@ -87,8 +87,7 @@ class UnknownCommands:
 
         Without `isready`, the only sign of that is that it has printed something, and then been idle.
         """
-        has_printed = self._sync.link.printed_at > self._sent_at
-        return None if self._is_past_checking and has_printed else self._unfinished
+        return None if self._is_past_checking and self._has_printed else self._unfinished
 
     @property
     def _is_past_checking(self) -> bool:
@@ -112,7 +111,7 @@ class UnknownCommands:
     def sent(self, line: str, is_go: bool) -> None:
         now = self._timers.now
         self._unfinished, self._signs = line, Signs(self._sync.link, now)
-        self._sent_at, self._asked_at, self._was_idle = now, -inf, False
+        self._asked_at, self._has_printed, self._was_idle = -inf, False, False
         self.step(UnknownStep.GO if is_go else UnknownStep.COMMAND)
         if is_go:
             self.gos.append(line)
@@ -132,6 +131,9 @@ class UnknownCommands:
             self._unfinished = None
         elif self._timers.now - self._asked_at <= _PROMPTLY + self._beliefs.round_trip:
             self.step(UnknownStep.IDLE)  # so it was not stalled
+
+    def printed(self) -> None:
+        self._has_printed = True
 
     def stopped(self) -> None:
         self._stopped_at = min(self._stopped_at, self._timers.now)
@@ -173,14 +175,14 @@ class UnknownCommands:
         is_unseen = self.phase is UnknownPhase.SEARCH and self._beliefs.sign_of_life != "cpu"
         is_idle = silence >= (_UNSEEN_SILENCE if is_unseen else _INTERVAL)
         # A stalled engine looks idle too, but does not answer. So idleness counts only beside an answer.
-        has_answered = self._asked_at >= self._sent_at and self._sync.has_answered_all
+        has_answered = self._asked_at > -inf and self._sync.has_answered_all
         if self.gos and is_idle and (has_answered or not self._may_ask):
             self.step(UnknownStep.IDLE)
         elif self.gos and now - self._stopped_at >= ready_ms:
             self._report(Failure("did not stop"))
         elif silence >= ready_ms:
             self._report(Failure("showed no sign of life"))
-        elif self.gos and is_idle and self._asked_at < self._sent_at:
+        elif self.gos and is_idle and self._asked_at == -inf:
             self._asked_at = now
             self._ask()
         elif not is_idle and self._sync.has_answered_all:
