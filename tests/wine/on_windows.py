@@ -149,19 +149,20 @@ def test_play_with_backslashes_in_a_command(tmp_path):
     assert "[Result" in (tmp_path / "games.ptn").read_text()
 
 
-def test_play_switches_a_console_to_ansi_mode():
+def test_play_in_a_console_that_knows_no_escape_codes():
     script = f"""
 import ctypes, msvcrt, os, subprocess
 console = os.open("CONOUT$", os.O_RDWR)
-handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(console)), ctypes.c_ulong()
+handle, count = ctypes.c_void_p(msvcrt.get_osfhandle(console)), ctypes.c_ulong()
 assert ctypes.windll.kernel32.SetConsoleMode(handle, 3)
 subprocess.run({[*BRIDGE, "play", *SLOW, "--size=3"]}, stdout=console, check=True)
-assert ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode))
-print(mode.value)
+screen = ctypes.create_unicode_buffer(20_000)
+assert ctypes.windll.kernel32.ReadConsoleOutputCharacterW(handle, screen, 19_999, 0, ctypes.byref(count))
+print(ascii(" ".join(screen.value.split())))
 """
     hidden = {"creationflags": subprocess.CREATE_NO_WINDOW, "stdin": subprocess.DEVNULL}
     result = subprocess.run([sys.executable, "-c", script], **hidden, capture_output=True, text=True)
-    assert result.stdout.strip() == "7", result.stderr  # 4 is ENABLE_VIRTUAL_TERMINAL_PROCESSING
+    assert "Result:" in result.stdout and not re.search(r"\[[\d;?]+[a-zA-Z]", result.stdout), result
 
 
 def test_init_writes_an_adapter_that_works(tmp_path):
