@@ -49,7 +49,7 @@ class Match:
 stockfish = partial(Match, rules=CHESS, protocol="uci", engine=STOCKFISH, adjudication=Adjudication())
 MATCHES = {
     "uci": stockfish("Stockfish under a UCI host", player=LegacyPlayer, least_thinking=98.5),
-    "sei": stockfish("Stockfish under an SEI host", player=SeiPlayer, least_thinking=98),
+    "sei": stockfish("Stockfish under an SEI host", player=SeiPlayer, least_thinking=98.5),
     "api": stockfish("Stockfish under the Python API", player=ApiPlayer, least_thinking=98),
     "tak": Match(
         "The built-in Tak engine under a TINUE host", TAK5, "tinue", TAK_ENGINE, LegacyPlayer, 98.5, 2
