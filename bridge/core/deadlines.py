@@ -45,15 +45,22 @@ def deadlines_of(
     return Deadlines(received + stop, received + answer)
 
 
+def _as_the_engine_sees(clock: Periods | Times) -> tuple[Times, int]:
+    """Its times, and the time to its flag. It is not told of a deadline that comes sooner."""
+    times = as_times(as_periods(clock), has_byoyomi=False)
+    return times, max(time_to_flag(clock), times.own)
+
+
 def time_to_manage_its_clock(clock: Periods | Times, beliefs: Beliefs) -> float | None:
     """How long an engine may think before we take it to ignore its clock. None if we never would.
 
     Where a sound engine may spend all that it has, this is past the flag, whose own deadline then serves.
     """
-    times = as_times(as_periods(clock), has_byoyomi=False)
-    to_flag = max(time_to_flag(clock), times.own)  # it is not told of a deadline that comes sooner
+    times, to_flag = _as_the_engine_sees(clock)
     inc = times.own_inc or times.byoyomi or 0
-    extra = inf if 0 < (times.togo or 0) < 4 else _INCREMENTS * inc if inc > times.own / 10 else 0
+    extra = _INCREMENTS * inc if inc > times.own / 10 else 0
+    if 0 < (times.togo or 0) < 4:
+        extra = inf
     if beliefs.longest_think is None:
         return to_flag * _UNPROVEN_SHARE + extra
     # One that thinks to a fixed depth also ends its searches by itself, until its clock cannot afford that.
@@ -63,5 +70,5 @@ def time_to_manage_its_clock(clock: Periods | Times, beliefs: Beliefs) -> float 
 
 def cannot_afford_its_habit(clock: Periods | Times, beliefs: Beliefs) -> bool:
     """Whether it takes the same time whatever its clock says, and that is now too long for one move."""
-    to_flag = max(time_to_flag(clock), as_times(as_periods(clock), has_byoyomi=False).own)
+    _, to_flag = _as_the_engine_sees(clock)
     return beliefs.fixed_think > max(min(planned_share(clock) + to_flag * _EXCESS_SHARE, to_flag), _BRIEF)
